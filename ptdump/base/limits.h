@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Bounds on what a dump may claim, set well above what real machines bring. */
+#ifndef PTD_BASE_LIMITS_H
+#define PTD_BASE_LIMITS_H
+
+/* docs/limits.md lists each of these. */
+#define PTD_MAX_CPUS 16384
+#define PTD_MAX_RING_BYTES (4ull << 30)
+#define PTD_MAX_TOPA_TABLES 16384
+#define PTD_MAX_LIST_LENGTH (1u << 22)
+#define PTD_MAX_SYMBOLS (1u << 23)
+#define PTD_MAX_SYMBOL_LENGTH 4096
+#define PTD_MAX_CODE_BYTES (4ull << 30)
+#define PTD_MAX_CALL_DEPTH 16384
+#define PTD_MAX_THREADS 1024
+
+#endif

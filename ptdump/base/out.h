@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Buffered text output, fast enough for hundreds of megabytes a second. */
+#ifndef PTD_BASE_OUT_H
+#define PTD_BASE_OUT_H
+
+#include <string.h>
+
+#include "base/host.h"
+#include "base/vec.h"
+
+/*
+ * The first failure sticks and later text is dropped, so writers need not check each call:
+ * ptd_out_flush() reports it. A zeroed ptd_out only collects text in memory.
+ */
+struct ptd_out {
+	PTD_VEC(char) text;
+	/* Takes the text whenever enough has gathered. Returns 0 or an errno value. */
+	int (*drain)(struct ptd_out *out, const char *text, size_t len);
+	size_t drain_at;
+	void *ctx;
+	int fd;
+	bool is_pipe;
+	const char *name; /* for error messages */
+	const struct ptd_host *host;
+	int error;
+};
+
+/* Writes to @fd, which stays the caller's. A stalled pipe does not delay cancellation. */
+void ptd_out_init(struct ptd_out *out, int fd, const char *name, const struct ptd_host *host);
+/* Drops whatever has not been flushed. */
+void ptd_out_fini(struct ptd_out *out);
+enum ptd_status ptd_out_flush(struct ptd_out *out, struct ptd_error *err);
+
+void ptd_out_write(struct ptd_out *out, const void *text, size_t len);
+void ptd_out_printf(struct ptd_out *out, const char *fmt, ...) PTD_PRINTF(2, 3);
+
+static inline void ptd_out_puts(struct ptd_out *out, const char *text)
+{
+	ptd_out_write(out, text, strlen(text));
+}
+
+char *ptd_out_make_room(struct ptd_out *out, size_t len);
+
+/*
+ * The quick way to write: get room for at most @len bytes, fill it with the ptd_put_*() functions,
+ * which each return the new end, and pass that to ptd_out_end(). NULL after a failure.
+ */
+static inline char *ptd_out_begin(struct ptd_out *out, size_t len)
+{
+	if (ptd_likely(out->text.allocated - out->text.count >= len))
+		return out->text.items + out->text.count;
+	return ptd_out_make_room(out, len);
+}
+
+static inline void ptd_out_end(struct ptd_out *out, const char *end)
+{
+	out->text.count = end - out->text.items;
+}
+
+static inline char *ptd_put(char *at, const void *text, size_t len)
+{
+	memcpy(at, text, len);
+	return at + len;
+}
+
+static inline char *ptd_put_str(char *at, const char *text)
+{
+	return ptd_put(at, text, strlen(text));
+}
+
+static inline char *ptd_put_spaces(char *at, size_t count)
+{
+	memset(at, ' ', count);
+	return at + count;
+}
+
+/* Exactly @digits digits. */
+static inline char *ptd_put_hex_width(char *at, uint64_t value, unsigned int digits)
+{
+	for (unsigned int i = digits; i--; value >>= 4)
+		at[i] = "0123456789abcdef"[value & 15];
+	return at + digits;
+}
+
+static inline char *ptd_put_hex(char *at, uint64_t value)
+{
+	return ptd_put_hex_width(at, value, (67 - __builtin_clzll(value | 1)) / 4);
+}
+
+static inline unsigned int ptd_decimal_digits(uint64_t value)
+{
+	unsigned int digits = 1;
+
+	for (; value >= 10000; value /= 10000)
+		digits += 4;
+	return digits + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
+/* Exactly @digits digits, with leading zeros. */
+static inline char *ptd_put_dec_width(char *at, uint64_t value, unsigned int digits)
+{
+	for (unsigned int i = digits; i--; value /= 10)
+		at[i] = (char)('0' + value % 10);
+	return at + digits;
+}
+
+static inline char *ptd_put_dec(char *at, uint64_t value)
+{
+	return ptd_put_dec_width(at, value, ptd_decimal_digits(value));
+}
+
+#endif

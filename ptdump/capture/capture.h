@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that decoding needs, copied out of the dump. Once built, any thread may read it. */
+#ifndef PTD_CAPTURE_CAPTURE_H
+#define PTD_CAPTURE_CAPTURE_H
+
+#include "base/cpuset.h"
+#include "capture/code.h"
+#include "capture/outdir.h"
+#include "capture/ring.h"
+#include "capture/side.h"
+#include "capture/symbols.h"
+#include "dump/dump.h"
+
+/* The `format` of manifest.json, which stands for every file in OUTDIR. */
+#define PTD_FORMAT 1
+
+/* Numbers are 0 when the dump does not say. */
+struct ptd_machine {
+	char release[PTD_ESCAPED_SIZE(64)];
+	char build_id[41]; /* in hex, or empty */
+	uint64_t kaslr_offset;
+	unsigned int nr_cpus; /* possible ones */
+	int panic_cpu; /* the CPU that crashed, or -1 */
+	bool is_guest; /* the kernel ran under a hypervisor */
+	uint32_t family, model, stepping;
+	uint32_t tsc_khz;
+	uint32_t tsc_art_num, tsc_art_den; /* TSC ticks per crystal tick: CPUID 0x15 EBX / EAX */
+	uint32_t max_nonturbo_ratio;
+};
+
+/* dmesg's clock reads ns + ((TSC - tsc) * mult >> shift). */
+struct ptd_timebase {
+	uint64_t tsc;
+	int64_t ns;
+	uint32_t mult, shift; /* mult is 0 when the TSC's rate is unknown; shift is below 64 */
+	/* If clear, the rate is right but the origin is not dmesg's, or is only estimated. */
+	bool is_dmesg;
+};
+
+struct ptd_log_line {
+	uint64_t ns;
+	char *text;
+};
+
+/* Every string in here is printable ASCII (see ptd_escape()). */
+struct ptd_capture {
+	struct ptd_machine machine;
+	struct ptd_timebase timebase;
+	struct ptd_freeze freeze;
+	PTD_VEC(struct ptd_ring) rings; /* by CPU, then those without one */
+	struct ptd_symbols symbols;
+	struct ptd_code code;
+	struct ptd_side side;
+	PTD_VEC(struct ptd_log_line) log; /* the kernel log, by time */
+	bool is_raw; /* only PT bytes: one ring, and nothing else */
+	bool damaged; /* something was lost that belongs to no one ring */
+	struct ptd_capture_files *files; /* the mappings behind the rings and the code */
+};
+
+struct ptd_capture_request {
+	/* The CPUs whose rings are wanted; NULL for all, with the rings that have no CPU. */
+	const struct ptd_cpuset *cpus;
+	bool with_panic_cpu; /* that one too */
+	bool search; /* as a last resort, search all memory for rings */
+	/* Where each dump.N goes. With NULL they go to unlinked temporary files. */
+	struct ptd_outdir *outdir;
+};
+
+/*
+ * Each of these fills a zeroed @capture, which the caller releases with ptd_capture_fini() even
+ * after a failure. Damage is worked around where it can be: it gets a warning, and sets a `damaged`
+ * flag. PTD_NO_TRACE says why the dump has no ring at all, and how to get one next time. That no
+ * wanted CPU has a ring is not an error here.
+ */
+enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *dump,
+				  const struct ptd_capture_request *request,
+				  const struct ptd_host *host, struct ptd_error *err);
+/* From a saved OUTDIR. */
+enum ptd_status ptd_capture_load(struct ptd_capture *capture, const char *path,
+				 const struct ptd_capture_request *request,
+				 const struct ptd_host *host, struct ptd_error *err);
+/* From a file of PT bytes. */
+enum ptd_status ptd_capture_load_raw(struct ptd_capture *capture, const char *path,
+				     struct ptd_error *err);
+void ptd_capture_fini(struct ptd_capture *capture);
+
+/* Writes all that ptd_capture_load() needs, but for the dump.N files and manifest.json. */
+enum ptd_status ptd_capture_save(const struct ptd_capture *capture, struct ptd_outdir *outdir,
+				 bool only_walked_code, const struct ptd_host *host,
+				 struct ptd_error *err);
+
+#endif

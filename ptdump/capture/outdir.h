@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes OUTDIR so that it is either whole or plainly unfinished, and never through a link. */
+#ifndef PTD_CAPTURE_OUTDIR_H
+#define PTD_CAPTURE_OUTDIR_H
+
+#include "base/status.h"
+
+struct ptd_outdir;
+
+/*
+ * Creates @path, or accepts it if empty. With @replace it may hold an earlier result, which stays
+ * as it is until ptd_outdir_commit(). Anything else is refused and left untouched.
+ */
+enum ptd_status ptd_outdir_open(const char *path, bool replace, struct ptd_outdir **outdir,
+				struct ptd_error *err);
+
+/* Creates a file, open for reading and writing. The caller closes @fd. */
+enum ptd_status ptd_outdir_create(struct ptd_outdir *outdir, const char *name, int *fd,
+				  struct ptd_error *err);
+
+/* Puts the new files in place of the earlier result, manifest.json last. */
+enum ptd_status ptd_outdir_commit(struct ptd_outdir *outdir, struct ptd_error *err);
+
+/* For PTD_AUTO(). Unless committed, removes what was created. *@outdir may be NULL. */
+void ptd_outdir_free(struct ptd_outdir **outdir);
+
+/* Creates an unlinked file under $TMPDIR, or else /var/tmp or /tmp. The caller closes @fd. */
+enum ptd_status ptd_temp_file(int *fd, struct ptd_error *err);
+
+#endif

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One trace buffer, unwrapped, and all that is known about how it was recorded. */
+#ifndef PTD_CAPTURE_RING_H
+#define PTD_CAPTURE_RING_H
+
+#include "base/text.h"
+#include "base/vec.h"
+
+/* IA32_RTIT_CTL and IA32_RTIT_STATUS: SDM volume 3, "Trace Configuration and Enable Controls". */
+#define PTD_CTL_TRACE_EN (1ull << 0)
+#define PTD_CTL_CYC_EN (1ull << 1)
+#define PTD_CTL_OS (1ull << 2)
+#define PTD_CTL_USER (1ull << 3)
+#define PTD_CTL_PWR_EVT_EN (1ull << 4)
+#define PTD_CTL_FUP_ON_PTW (1ull << 5)
+#define PTD_CTL_CR3_FILTER (1ull << 7)
+#define PTD_CTL_TOPA (1ull << 8)
+#define PTD_CTL_MTC_EN (1ull << 9)
+#define PTD_CTL_TSC_EN (1ull << 10)
+#define PTD_CTL_DIS_RETC (1ull << 11)
+#define PTD_CTL_PTW_EN (1ull << 12)
+#define PTD_CTL_BRANCH_EN (1ull << 13)
+#define PTD_CTL_EVENT_EN (1ull << 31)
+#define PTD_CTL_DIS_TNT (1ull << 55)
+#define PTD_CTL_MTC_FREQ(ctl) ((unsigned int)((ctl) >> 14 & 15))
+#define PTD_CTL_CYC_THRESH(ctl) ((unsigned int)((ctl) >> 19 & 15))
+#define PTD_CTL_PSB_FREQ(ctl) ((unsigned int)((ctl) >> 24 & 15))
+#define PTD_CTL_ADDR_CFG(ctl, n) ((unsigned int)((ctl) >> (32 + 4 * (n)) & 15))
+#define PTD_ADDR_FILTER 1
+#define PTD_ADDR_STOP 2
+#define PTD_ADDR_RANGES 4
+#define PTD_STATUS_ERROR (1ull << 4)
+#define PTD_STATUS_STOPPED (1ull << 5)
+
+/* Bytes of a ring that are not trace. They read as zeros, unless they are only in doubt. */
+enum ptd_hole_cause {
+	PTD_HOLE_MISSING, /* not in the dump: excluded, or past its end */
+	PTD_HOLE_ZEROS, /* reads as zeros where there must have been trace */
+	PTD_HOLE_DOUBT, /* around an inferred head: may be new trace or old. Not damage */
+};
+
+struct ptd_hole {
+	uint64_t offset, size; /* in ptd_ring.data */
+	enum ptd_hole_cause cause;
+};
+
+struct ptd_task {
+	int32_t pid; /* -1 when unknown */
+	char comm[PTD_ESCAPED_SIZE(16)];
+};
+
+enum ptd_recorder {
+	PTD_RECORDER_UNKNOWN, /* raw bytes, or a ring found by searching memory */
+	PTD_RECORDER_PERF_SNAPSHOT,
+	PTD_RECORDER_PERF_STREAM,
+	PTD_RECORDER_LOGGER,
+};
+
+struct ptd_ring {
+	/* The N of dump.N: the CPU's number, or "task-PID" or "found-K" when it has no CPU. */
+	char name[32];
+	int cpu; /* or -1 */
+	bool offline;
+	enum ptd_recorder recorder;
+	/* What the CPU was running when the dump was taken; for a task's ring, that task. */
+	struct ptd_task task;
+	/* Set when the ring is known to have ended before the crash, or nothing shows it did not. */
+	bool ended_early;
+
+	/* Why the ring could not be read, or NULL. If set, there is no data and no dump.N. */
+	char *failure;
+	/* The bytes of dump.N, mapped from a file. One more byte past the end is readable. */
+	const uint8_t *data;
+	uint64_t length;
+	PTD_VEC(struct ptd_hole) holes; /* in order, not overlapping */
+
+	uint64_t size; /* of the buffer in the kernel */
+	uint64_t head; /* where in that buffer the next byte would have gone */
+	bool wrapped;
+	bool head_inferred;
+	/* In words, for `info`: how the buffer was found, and how its head was. Never NULL. */
+	char *found_by, *head_by;
+	/* Damage that was worked around, or another thing users must know, in words; or NULL. */
+	char *note;
+	bool damaged; /* something was lost: holes other than doubt, a failure, or salvage */
+
+	bool has_ctl, has_status, has_output;
+	uint64_t ctl, status, output_base, output_mask_ptrs;
+	struct {
+		uint64_t first, last; /* inclusive; PTD_CTL_ADDR_CFG() says what each is for */
+	} ranges[PTD_ADDR_RANGES];
+	uint64_t stop_tsc; /* when the logger stopped this CPU, or 0 */
+	bool has_last_ip;
+	uint64_t last_ip; /* from the dump's notes */
+};
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One small interface over a dead kernel. It has a back end on crash, and one on dump files. */
+#ifndef PTD_DUMP_DUMP_H
+#define PTD_DUMP_DUMP_H
+
+#include "base/host.h"
+
+#define PTD_PAGE_SIZE 4096ull
+
+/* Receives one symbol; @type is its nm letter. Any status but PTD_OK ends the walk. */
+typedef enum ptd_status (*ptd_symbol_fn)(void *ctx, uint64_t addr, char type, const char *name,
+					 struct ptd_error *err);
+
+/*
+ * Main thread only. No call prints, exits or jumps out. Everything returned is the dump's word, and
+ * may be damaged or hostile.
+ */
+struct ptd_dump {
+	/* False unless every byte is in the dump. An excluded page fails wherever that is known. */
+	bool (*read_virt)(struct ptd_dump *dump, uint64_t va, void *dst, size_t len);
+	bool (*read_phys)(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len);
+	/* A symbol of the kernel proper, relocated. A per-CPU one gives its offset. */
+	bool (*symbol)(struct ptd_dump *dump, const char *name, uint64_t *addr);
+	/* Every symbol of the kernel proper; among aliases, the one the kernel prints is first. */
+	enum ptd_status (*each_symbol)(struct ptd_dump *dump, ptd_symbol_fn fn, void *ctx,
+				       struct ptd_error *err);
+	/* In bytes, or -1. @type is a struct's tag. Anonymous members are searched too. */
+	long (*struct_size)(struct ptd_dump *dump, const char *type);
+	long (*member_offset)(struct ptd_dump *dump, const char *type, const char *member);
+	long (*member_size)(struct ptd_dump *dump, const char *type, const char *member);
+	/* Copies the value of a VMCOREINFO key, such as "SYMBOL(_stext)". */
+	bool (*vmcoreinfo)(struct ptd_dump *dump, const char *key, char *value, size_t size);
+	/* The instruction pointer that the dump's notes hold for @cpu, if that is certain. */
+	bool (*last_ip)(struct ptd_dump *dump, unsigned int cpu, uint64_t *ip);
+
+	uint64_t max_pfn; /* no page frame from here on is in the dump */
+	/* Why symbols or types cannot be had, with the remedy; NULL when they can. */
+	const char *no_symbols, *no_types;
+};
+
+/* Source lines, for -l. Main thread only. */
+struct ptd_lines {
+	/* Writes "fs/read_write.c:582". @addr is relocated by @kaslr_offset if in the kernel proper. */
+	bool (*find)(struct ptd_lines *lines, uint64_t addr, uint64_t kaslr_offset, char *text,
+		     size_t size);
+};
+
+#endif
