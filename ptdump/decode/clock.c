@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns timing packets into TSC values. SDM volume 3, "Tracking Time". */
+#include "decode/clock.h"
+
+#define TSC_PACKET_RANGE (1ull << 56)
+#define TMA_CTC_BITS 16
+#define MTC_BITS 8
+
+void ptd_clock_init(struct ptd_clock *clock, const struct ptd_capture *capture,
+		    const struct ptd_ring *ring)
+{
+	const struct ptd_machine *machine = &capture->machine;
+
+	*clock = (struct ptd_clock){
+		.capture = capture,
+		.mtc_shift = PTD_CTL_MTC_FREQ(ring->ctl),
+		.use_mtc = ring->has_ctl && (ring->ctl & PTD_CTL_MTC_EN) && machine->tsc_art_num &&
+			   machine->tsc_art_den,
+	};
+}
+
+/* A TSC packet lacks the top byte, which a server fills within a year. */
+static uint64_t widen_tsc(uint64_t low, uint64_t near)
+{
+	uint64_t tsc = (near & ~(TSC_PACKET_RANGE - 1)) | low;
+
+	if (tsc > near && tsc - near > TSC_PACKET_RANGE / 2 && tsc >= TSC_PACKET_RANGE)
+		return tsc - TSC_PACKET_RANGE;
+	if (tsc < near && near - tsc > TSC_PACKET_RANGE / 2)
+		return tsc + TSC_PACKET_RANGE;
+	return tsc;
+}
+
+static bool set_exact(struct ptd_clock *clock, uint64_t tsc)
+{
+	clock->exact = tsc;
+	clock->cycles = 0;
+	clock->now = PTD_MAX(clock->now, tsc);
+	return true;
+}
+
+static uint64_t crystal_to_tsc(const struct ptd_clock *clock, uint64_t ticks)
+{
+	return ticks * clock->capture->machine.tsc_art_num / clock->capture->machine.tsc_art_den;
+}
+
+static bool take_mtc(struct ptd_clock *clock, uint8_t ctc)
+{
+	int64_t period = 1ll << clock->mtc_shift;
+
+	if (!clock->use_mtc || !clock->has_tma)
+		return false;
+	if (clock->has_mtc) {
+		clock->crystal_ticks += (uint8_t)(ctc - clock->last_mtc) * period;
+	} else {
+		int64_t range = 1ll << PTD_MIN(clock->mtc_shift + MTC_BITS, TMA_CTC_BITS);
+
+		clock->crystal_ticks = (ctc * period - clock->tma_ctc) & (range - 1);
+		/* An MTC that fell due just before the TMA may be written just after it. */
+		if (clock->crystal_ticks > range - period)
+			clock->crystal_ticks -= range;
+	}
+	clock->has_mtc = true;
+	clock->last_mtc = ctc;
+	return clock->crystal_ticks > 0 &&
+	       set_exact(clock, clock->crystal_tsc + crystal_to_tsc(clock, clock->crystal_ticks));
+}
+
+static bool take_cyc(struct ptd_clock *clock, uint64_t cycles)
+{
+	uint32_t tsc_ratio = clock->capture->machine.max_nonturbo_ratio;
+	uint64_t elapsed;
+
+	if (!clock->exact || !clock->core_ratio || !tsc_ratio)
+		return false;
+	clock->cycles += cycles;
+	elapsed = clock->cycles * tsc_ratio / clock->core_ratio;
+	/* The ratio is approximate, but the next MTC has not come yet. */
+	if (clock->use_mtc)
+		elapsed = PTD_MIN(elapsed, crystal_to_tsc(clock, 1ull << clock->mtc_shift));
+	clock->now = PTD_MAX(clock->now, clock->exact + elapsed);
+	return true;
+}
+
+bool ptd_clock_update(struct ptd_clock *clock, const struct pt_packet *packet)
+{
+	switch (packet->type) {
+	case ppt_tsc:
+		clock->has_tma = false;
+		return set_exact(clock,
+				 widen_tsc(packet->payload.tsc.tsc, clock->capture->timebase.tsc));
+	case ppt_tma:
+		clock->crystal_tsc = clock->exact - packet->payload.tma.fc;
+		clock->tma_ctc = packet->payload.tma.ctc;
+		clock->has_tma = clock->exact != PTD_TSC_UNKNOWN;
+		clock->has_mtc = false;
+		return false;
+	case ppt_mtc:
+		return take_mtc(clock, packet->payload.mtc.ctc);
+	case ppt_cyc:
+		return take_cyc(clock, packet->payload.cyc.value);
+	case ppt_cbr:
+		clock->core_ratio = packet->payload.cbr.ratio;
+		return false;
+	default:
+		return false;
+	}
+}
+
+uint64_t ptd_ns_to_tsc(const struct ptd_capture *capture, int64_t ns)
+{
+	const struct ptd_timebase *base = &capture->timebase;
+	__int128 scaled = ((__int128)ns - base->ns) * ((__int128)1 << base->shift);
+	__int128 tsc = base->tsc + (scaled + (scaled > 0 ? base->mult - 1 : 0)) / base->mult;
+
+	return tsc < 1 ? 1 : tsc >= PTD_TSC_NEVER ? PTD_TSC_NEVER - 1 : (uint64_t)tsc;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reduces a segment's packets to the few that steer the flow, keeping the time on the way. */
+#ifndef PTD_DECODE_CUE_H
+#define PTD_DECODE_CUE_H
+
+#include "decode/clock.h"
+#include "decode/packet.h"
+
+enum ptd_cue_kind {
+	PTD_CUE_NONE, /* used up: read another */
+	PTD_CUE_TNT,
+	PTD_CUE_TIP,
+	PTD_CUE_FUP,
+	PTD_CUE_ENABLE,
+	PTD_CUE_DISABLE,
+	PTD_CUE_OVERFLOW,
+	PTD_CUE_STOP,
+	/* The segment is over after any of these. */
+	PTD_CUE_END,
+	PTD_CUE_BAD,
+	PTD_CUE_FOREIGN,
+};
+
+struct ptd_cue {
+	enum ptd_cue_kind kind;
+	bool has_ip;
+	bool full; /* a TNT that was written because it filled up, so right after its last branch */
+	bool abort; /* a FUP at which a transaction aborted */
+	uint8_t bit_count;
+	uint64_t bits; /* the oldest is bit bit_count - 1 */
+	uint64_t ip;
+	/* The first and last times told since the cue before, or PTD_TSC_UNKNOWN. */
+	uint64_t first_tsc, last_tsc;
+};
+
+/* What a PSB+ says. */
+struct ptd_psb {
+	enum ptd_cue_kind result; /* PTD_CUE_NONE if sound; else why it is not */
+	bool has_ip; /* tracing was on */
+	uint64_t ip, tsc;
+};
+
+struct ptd_reader {
+	struct ptd_cursor cursor;
+	struct ptd_clock clock;
+	struct ptd_cue cue;
+	bool non_root, long_mode;
+};
+
+/* Starts a zeroed or used @reader on @segment, and reads its PSB+. False when memory is short. */
+bool ptd_reader_start(struct ptd_reader *reader, const struct ptd_capture *capture,
+		      const struct ptd_ring *ring, const struct ptd_segment *segment,
+		      struct ptd_psb *psb);
+void ptd_reader_fini(struct ptd_reader *reader);
+/* Replaces reader->cue with the next. */
+void ptd_reader_next(struct ptd_reader *reader);
+
+#endif

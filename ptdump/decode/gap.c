@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The reasons why the flow has a gap. docs/gaps.md explains each. */
+#include "decode/gap.h"
+
+const struct ptd_gap_info ptd_gaps[PTD_GAP_KINDS] = {
+	[PTD_GAP_USER] = { "user", "user mode" },
+	[PTD_GAP_GUEST] = { "guest", "guest mode" },
+	[PTD_GAP_FILTER] = { "filter", "outside the address filter" },
+	[PTD_GAP_OFF] = { "off", "tracing was switched off" },
+	[PTD_GAP_STOP] = { "tracestop", "TraceStop ended the trace" },
+	[PTD_GAP_OVERFLOW] = { "overflow", "overflow: the CPU dropped packets" },
+	[PTD_GAP_DOUBT] = { "doubt", "trace near the inferred head is in doubt, and left out" },
+	[PTD_GAP_SPIN] = { "spin", "a loop that leaves no packets ran an unknown number of times",
+			   .is_remark = true },
+	[PTD_GAP_UNVERIFIED] = { "unverified",
+				 "unverified: the logger's record of code changes does not cover this stretch",
+				 .is_remark = true },
+	[PTD_GAP_RETURN] = { "return", "a return whose call lies in an earlier gap" },
+	[PTD_GAP_MODE] = { "mode", "code that is not 64-bit" },
+	[PTD_GAP_NO_CODE] = { "no-code",
+			      "code that was freed or unmapped by the time of the dump" },
+	[PTD_GAP_UNLOADED] = { "unloaded", "code that was unloaded before the dump" },
+	[PTD_GAP_PATCHING] = { "patching", "code that was being patched at about this time" },
+	[PTD_GAP_MISMATCH] = { "mismatch",
+			       "mismatch of trace and code: the code changed, or one is damaged",
+			       .is_damage = true },
+	[PTD_GAP_CODE_LOST] = { "code-missing", "a code page is missing from the dump",
+				.is_damage = true },
+	[PTD_GAP_TRACE_MISSING] = { "trace-missing", "a trace page is missing from the dump",
+				    .is_damage = true },
+	[PTD_GAP_TRACE_ZEROS] = { "trace-zeros", "a trace page is missing: it reads as zeros",
+				  .is_damage = true },
+	[PTD_GAP_BAD_PACKET] = { "bad-packet", "damaged trace: a bad packet", .is_damage = true },
+	[PTD_GAP_FOREIGN_PACKET] = { "unknown-packet",
+				     "a packet of Event Trace, PEBS or triggers, which is not decoded",
+				     .is_damage = true },
+};

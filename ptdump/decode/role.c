@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Knows the kernel functions that do not simply call and return. */
+#include "decode/role.h"
+
+#include <string.h>
+
+static const struct {
+	const char *pattern;
+	enum ptd_role role;
+} roles[] = {
+	{ "__x86_indirect_*", PTD_ROLE_THUNK },
+	{ "__indirect_thunk_start", PTD_ROLE_THUNK },
+	{ "__SCT__*", PTD_ROLE_THUNK },
+	{ "__static_call_text_start", PTD_ROLE_THUNK },
+	{ "__static_call_return", PTD_ROLE_THUNK },
+	{ "__pfx_*", PTD_ROLE_THUNK },
+	{ "__x86_return_*", PTD_ROLE_THUNK },
+	{ "its_return_thunk", PTD_ROLE_THUNK },
+	{ "call_depth_return_thunk", PTD_ROLE_THUNK },
+	{ "retbleed_return_thunk", PTD_ROLE_THUNK },
+	{ "srso_*", PTD_ROLE_THUNK },
+	{ "return_to_handler", PTD_ROLE_RETURN_HOOK },
+	{ "arch_rethook_trampoline", PTD_ROLE_RETURN_HOOK },
+	{ "__kretprobe_trampoline", PTD_ROLE_RETURN_HOOK },
+	{ "kretprobe_trampoline", PTD_ROLE_RETURN_HOOK },
+	/* __switch_to_asm has just changed stacks when it jumps here. */
+	{ "__switch_to", PTD_ROLE_SWITCH },
+	{ "ret_from_fork", PTD_ROLE_NEW_TASK },
+	{ "ret_from_fork_asm", PTD_ROLE_NEW_TASK },
+	/* Not do_idle() or below: idle injection runs those in other tasks. */
+	{ "schedule_idle", PTD_ROLE_IDLE },
+	{ "cpu_startup_entry", PTD_ROLE_IDLE },
+	{ "asm_exc_*", PTD_ROLE_EXCEPTION },
+	{ "text_poke_bp_batch", PTD_ROLE_PATCHER },
+	{ "smp_text_poke_batch_finish", PTD_ROLE_PATCHER },
+};
+
+bool ptd_name_matches(const char *name, const char *pattern)
+{
+	while (*pattern && *pattern == *name) {
+		pattern++;
+		name++;
+	}
+	return *pattern ? *pattern == '*' : !*name || *name == '.';
+}
+
+bool ptd_name_matches_any(const char *name, const char *const *patterns)
+{
+	for (; *patterns; patterns++)
+		if (ptd_name_matches(name, *patterns))
+			return true;
+	return false;
+}
+
+enum ptd_role ptd_role_of(const struct ptd_symbols *symbols, uint32_t sym)
+{
+	const char *name = ptd_symbol_name(symbols, sym);
+
+	if (strstr(name, ".cold"))
+		return PTD_ROLE_COLD;
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(roles); i++)
+		if (ptd_name_matches(name, roles[i].pattern))
+			return roles[i].role;
+	return PTD_ROLE_NONE;
+}

@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes the walker through a segment: interrupts, tracing on and off, gaps, and the way back. */
+#include "decode/walker.h"
+
+#include "decode/walk.h"
+
+#define BATCH_STEPS (1u << 18)
+/* With no sure address for this long, a batch ends anyway, and can no longer be taken back. */
+#define MAX_BATCH_STEPS (1u << 20)
+
+bool ptd_walker_init(struct ptd_walker *walker, const struct ptd_history *history)
+{
+	*walker = (struct ptd_walker){ .mode = PTD_WALK_DONE };
+	return ptd_blocks_init(&walker->blocks, history);
+}
+
+void ptd_walker_fini(struct ptd_walker *walker)
+{
+	ptd_blocks_fini(&walker->blocks);
+	ptd_reader_fini(&walker->reader);
+}
+
+bool ptd_walk_in_guest(const struct ptd_walker *w)
+{
+	return w->reader.non_root && !w->is_guest_ring;
+}
+
+uint64_t ptd_walk_next_switch(const struct ptd_walker *w)
+{
+	return w->epoch.switch_sure ? w->epoch.next_switch : PTD_NO_SWITCH;
+}
+
+bool ptd_walk_in_range(const struct ptd_walker *w, uint64_t ip, unsigned int type)
+{
+	for (unsigned int i = 0; i < PTD_ADDR_RANGES; i++)
+		if (PTD_CTL_ADDR_CFG(w->ring->ctl, i) == type && ip >= w->ring->ranges[i].first &&
+		    ip <= w->ring->ranges[i].last)
+			return true;
+	return false;
+}
+
+static bool has_filter(const struct ptd_walker *w)
+{
+	for (unsigned int i = 0; i < PTD_ADDR_RANGES; i++)
+		if (PTD_CTL_ADDR_CFG(w->ring->ctl, i) == PTD_ADDR_FILTER)
+			return true;
+	return false;
+}
+
+bool ptd_walk_is_filtered_out(const struct ptd_walker *w, uint64_t ip)
+{
+	return has_filter(w) && !ptd_walk_in_range(w, ip, PTD_ADDR_FILTER);
+}
+
+/* Whether code at @ip, in the CPU's present mode, is the traced kernel's. If not, says why. */
+static bool is_ours(const struct ptd_walker *w, uint64_t ip, enum ptd_gap *cause)
+{
+	*cause = ptd_walk_in_guest(w)  ? PTD_GAP_GUEST :
+		 !ptd_is_kernel_ip(ip) ? PTD_GAP_USER :
+					 PTD_GAP_MODE;
+	return *cause == PTD_GAP_MODE && w->reader.long_mode;
+}
+
+void ptd_walk_land(struct ptd_walker *w, uint64_t ip)
+{
+	enum ptd_gap cause;
+
+	w->at = is_ours(w, ip, &cause) ? ptd_blocks_get(&w->blocks, ip) : NULL;
+	if (!w->at)
+		ptd_walk_gap(w, cause);
+}
+
+static void forget_returns(struct ptd_walker *w)
+{
+	w->returns.depth = 0;
+	w->returns.incomplete = true;
+}
+
+/* A gap may end at @ip. It does if the code there is ours; else it may have a new cause. */
+static void come_back(struct ptd_walker *w, uint64_t ip, bool by_interrupt)
+{
+	struct ptd_step *step;
+	enum ptd_gap cause;
+
+	if (!is_ours(w, ip, &cause)) {
+		if (cause != w->away_for)
+			ptd_walk_gap(w, cause);
+		return;
+	}
+	ptd_walk_settle_time(w);
+	if (w->away_for != PTD_GAP_USER && w->away_for != PTD_GAP_GUEST)
+		ptd_epoch_seek(&w->epoch, w->epoch.side,
+			       (struct ptd_when){ w->now, w->flow->end_tsc });
+	w->mode = PTD_WALK_KERNEL;
+	w->at = ptd_blocks_get(&w->blocks, ip);
+	step = ptd_walk_event(w, PTD_STEP_RESUME);
+	step->target = ptd_walk_next_switch(w);
+	step->flags |= by_interrupt ? PTD_STEP_ASYNC : 0;
+	ptd_walk_be_sure(w);
+}
+
+static void end_segment(struct ptd_walker *w)
+{
+	static const enum ptd_gap holes[] = {
+		[PTD_HOLE_MISSING] = PTD_GAP_TRACE_MISSING,
+		[PTD_HOLE_ZEROS] = PTD_GAP_TRACE_ZEROS,
+		[PTD_HOLE_DOUBT] = PTD_GAP_DOUBT,
+	};
+	const struct ptd_hole *hole = w->segment.hole;
+
+	/* At a hole or the ring's end, no packet shows that any further instruction ran. */
+	if (hole && (w->segment.synced || hole->cause != PTD_HOLE_DOUBT)) {
+		ptd_walk_gap(w, holes[hole->cause]);
+	} else if (w->at && w->next_psb.has_ip) {
+		if (ptd_walk_to(w, w->next_psb.ip) && ptd_walk_is_spinning(w))
+			ptd_walk_gap(w, PTD_GAP_SPIN);
+	} else if (w->at && w->next_psb.result == PTD_CUE_NONE) {
+		ptd_walk_gap(w, PTD_GAP_OFF);
+	}
+	w->mode = PTD_WALK_DONE;
+}
+
+/* Handles the cues that mean the same in a gap as in code. False for any other. */
+static bool take_common_cue(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	switch (cue->kind) {
+	case PTD_CUE_OVERFLOW:
+		ptd_walk_consume(w);
+		ptd_walk_gap(w, PTD_GAP_OVERFLOW);
+		forget_returns(w);
+		return true;
+	case PTD_CUE_STOP:
+		ptd_walk_consume(w);
+		if (w->mode == PTD_WALK_KERNEL || w->away_for != PTD_GAP_STOP)
+			ptd_walk_gap(w, PTD_GAP_STOP);
+		return true;
+	case PTD_CUE_END:
+		end_segment(w);
+		return true;
+	case PTD_CUE_BAD:
+		/* The damage may begin well before the first byte that makes no sense. */
+		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
+		end_segment(w);
+		return true;
+	case PTD_CUE_FOREIGN:
+		ptd_walk_gap(w, PTD_GAP_FOREIGN_PACKET);
+		end_segment(w);
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* A FUP: something from outside happened before the instruction that it names. */
+static void take_async(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	bool is_abort = cue->abort;
+
+	/* If the walk fails, the FUP is still there to come back at. */
+	if (!ptd_walk_to(w, cue->ip))
+		return;
+	if (ptd_walk_is_spinning(w))
+		ptd_walk_gap(w, PTD_GAP_SPIN);
+	ptd_walk_consume(w);
+	cue = ptd_walk_peek(w);
+	ptd_walk_settle_time(w);
+
+	if (cue->kind == PTD_CUE_TIP) {
+		ptd_walk_consume(w);
+		ptd_walk_event(w, is_abort ? PTD_STEP_ABORT : PTD_STEP_INTERRUPT)->target = cue->ip;
+		ptd_walk_land(w, cue->ip);
+		ptd_walk_be_sure(w);
+	} else if (cue->kind == PTD_CUE_DISABLE) {
+		enum ptd_gap cause = cue->has_ip ? PTD_GAP_FILTER : PTD_GAP_OFF;
+
+		ptd_walk_consume(w);
+		if (ptd_walk_peek(w)->kind == PTD_CUE_STOP)
+			cause = PTD_GAP_STOP;
+		ptd_walk_gap(w, cause)->flags |= PTD_STEP_ASYNC;
+	} else if (!take_common_cue(w, cue)) {
+		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
+	}
+}
+
+/* A TIP.PGD with no FUP: a branch left what is traced. */
+static void take_exit(struct ptd_walker *w, const struct ptd_cue *next)
+{
+	struct ptd_cue cue = *next;
+	const struct ptd_step *last = ptd_walk_to_exit(w, &cue);
+	enum ptd_gap cause = PTD_GAP_FILTER;
+
+	ptd_walk_consume(w);
+	if (!last)
+		return;
+	if (ptd_walk_peek(w)->kind == PTD_CUE_STOP) {
+		cause = PTD_GAP_STOP;
+	} else if (last->kind == PTD_STEP_VM_ENTRY) {
+		cause = PTD_GAP_GUEST;
+	} else if ((last->kind == PTD_STEP_IRET || last->kind == PTD_STEP_FAR) &&
+		   !ptd_is_kernel_ip(cue.ip)) {
+		cause = PTD_GAP_USER;
+		w->at = NULL;
+	} else if (w->ring->has_ctl && !has_filter(w)) {
+		ptd_walk_withdraw(w, PTD_GAP_MISMATCH);
+		return;
+	}
+	ptd_walk_gap(w, cause);
+}
+
+static void walk_kernel(struct ptd_walker *w)
+{
+	const struct ptd_cue *cue = w->bit_count ? NULL : ptd_walk_peek(w);
+
+	if (!cue || cue->kind == PTD_CUE_TNT || cue->kind == PTD_CUE_TIP)
+		ptd_walk_branches(w);
+	else if (cue->kind == PTD_CUE_FUP)
+		take_async(w, cue);
+	else if (cue->kind == PTD_CUE_DISABLE)
+		take_exit(w, cue);
+	else if (!take_common_cue(w, cue))
+		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
+}
+
+static void take_fup_while_away(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	enum ptd_gap cause;
+
+	/* After an overflow a FUP stands alone, and says where tracing went on. */
+	if (w->away_for == PTD_GAP_OVERFLOW) {
+		ptd_walk_consume(w);
+		come_back(w, cue->ip, false);
+		return;
+	}
+	if (w->away_for != PTD_GAP_USER && w->away_for != PTD_GAP_GUEST &&
+	    is_ours(w, cue->ip, &cause)) {
+		come_back(w, cue->ip, false);
+		return;
+	}
+	ptd_walk_consume(w);
+	cue = ptd_walk_peek(w);
+	if (cue->kind == PTD_CUE_TIP) {
+		ptd_walk_consume(w);
+		come_back(w, cue->ip, true);
+	}
+}
+
+static void walk_away(struct ptd_walker *w)
+{
+	const struct ptd_cue *cue = ptd_walk_peek(w);
+	bool lost = w->away_for >= PTD_GAP_RETURN;
+
+	/* The CPU went on pushing and popping return addresses wherever it wrote packets. */
+	if (lost || cue->kind == PTD_CUE_TNT || cue->kind == PTD_CUE_TIP)
+		forget_returns(w);
+	switch (cue->kind) {
+	case PTD_CUE_FUP:
+		take_fup_while_away(w, cue);
+		break;
+	case PTD_CUE_TIP:
+	case PTD_CUE_ENABLE:
+		/* The TNT bits just dropped may belong after a deferred TIP. */
+		lost &= w->defers_tips && cue->kind == PTD_CUE_TIP;
+		ptd_walk_consume(w);
+		if (!lost)
+			come_back(w, cue->ip, false);
+		break;
+	case PTD_CUE_TNT:
+	case PTD_CUE_DISABLE:
+		ptd_walk_consume(w);
+		break;
+	default:
+		take_common_cue(w, cue);
+	}
+}
+
+static void read_psb(struct ptd_walker *w, const struct ptd_segment *segment, struct ptd_psb *psb)
+{
+	w->out_of_memory |= !ptd_reader_start(&w->reader, w->blocks.history->capture, w->ring,
+					      segment, psb);
+}
+
+void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_t start)
+{
+	struct ptd_segment segment;
+
+	/* A guest's own trace has the non-root bit set throughout, and so also where it ends. */
+	if (w->ring != ring) {
+		w->ring = ring;
+		segment = ptd_segment_at(ring, ptd_segment_start(ring, ring->length));
+		read_psb(w, &segment, &w->psb);
+		w->is_guest_ring = w->blocks.history->capture->machine.is_guest &&
+				   w->reader.non_root;
+	}
+	w->segment = ptd_segment_at(ring, start);
+	segment = ptd_segment_at(ring, w->segment.end);
+	read_psb(w, &segment, &w->next_psb);
+	read_psb(w, &w->segment, &w->psb);
+
+	w->batch_steps = BATCH_STEPS;
+	w->started = w->defers_tips = false;
+	w->count = w->bit_count = 0;
+	w->returns.depth = 0;
+	w->returns.incomplete = false;
+	w->now = w->psb.tsc;
+	w->pending = (struct ptd_pending_time){ 0 };
+	w->mode = PTD_WALK_AWAY;
+	w->at = NULL;
+}
+
+static void begin_segment(struct ptd_walker *w)
+{
+	const struct ptd_history *history = w->blocks.history;
+	bool is_first = w->segment.start == ptd_next_psb(w->ring, 0);
+	/* Erratum BDM70: a PSB+ just before a TIP.PGE may hold a FUP though tracing was off. */
+	bool is_on = w->psb.has_ip && ptd_walk_peek(w)->kind != PTD_CUE_ENABLE;
+
+	ptd_epoch_seek(&w->epoch, ptd_ring_side(history->capture, w->ring),
+		       (struct ptd_when){ w->now, w->now });
+	if (is_on && is_ours(w, w->psb.ip, &w->away_for)) {
+		w->mode = PTD_WALK_KERNEL;
+		w->at = ptd_blocks_get(&w->blocks, w->psb.ip);
+	} else if (!is_on) {
+		w->away_for = has_filter(w) ? PTD_GAP_FILTER : PTD_GAP_USER;
+	}
+	ptd_walk_event(w, PTD_STEP_BEGIN)->target = ptd_walk_next_switch(w);
+	ptd_walk_be_sure(w);
+	if (is_first && is_on && !w->at)
+		ptd_walk_gap(w, w->away_for);
+	if (w->segment.synced && (is_first || w->now != PTD_TSC_UNKNOWN) &&
+	    !ptd_history_covers(history, w->now))
+		ptd_walk_gap(w, PTD_GAP_UNVERIFIED);
+}
+
+bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)
+{
+	uint64_t end_tsc = w->segment.end < w->ring->length ? w->next_psb.tsc : w->ring->stop_tsc;
+
+	if (w->mode == PTD_WALK_DONE || w->out_of_memory)
+		return false;
+	w->flow = flow;
+	flow->psb = w->segment.start;
+	flow->first_count = w->count;
+	flow->start_tsc = w->now;
+	flow->end_tsc = end_tsc && end_tsc >= w->psb.tsc ? end_tsc : PTD_TSC_NEVER;
+	flow->steps.count = flow->ticks.count = flow->own_steps.used = flow->gaps = 0;
+	w->pending.before = 0;
+	ptd_walk_be_sure(w);
+	if (!w->started)
+		begin_segment(w);
+	w->started = true;
+
+	while (w->mode != PTD_WALK_DONE && !w->out_of_memory && w->sure_steps < w->batch_steps &&
+	       flow->steps.count < MAX_BATCH_STEPS) {
+		if (w->mode == PTD_WALK_KERNEL)
+			walk_kernel(w);
+		else
+			walk_away(w);
+	}
+	ptd_walk_event(w, PTD_STEP_END);
+	if (w->mode == PTD_WALK_DONE)
+		ptd_walk_settle_time(w);
+	else
+		w->count = ptd_flow_end_count(flow);
+	w->out_of_memory |= w->blocks.out_of_memory;
+	return !w->out_of_memory;
+}
