@@ -28,9 +28,9 @@ bool ptd_vec_grow(void *items_pointer, size_t *allocated, size_t wanted, size_t 
 
 #define ptd_vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
-#define ptd_vec_for_each(item, vec)                        \
-	for (__typeof__((vec)->items) item = (vec)->items; \
-	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
+#define ptd_vec_for_each(item, vec)                                                           \
+	for (__auto_type item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
+	     (item)++)
 
 #define ptd_vec_fini(vec) \
 	(free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->allocated = 0))
