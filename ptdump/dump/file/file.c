@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The back end on dump files. */
+#include "dump/file/file.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "dump/file/memory.h"
+#include "dump/file/vmlinux.h"
+#include "dump/kallsyms.h"
+#include "dump/notes.h"
+#include "dump/paging.h"
+#include "dump/vmcoreinfo.h"
+
+#define REMEDY "pass the kernel's vmlinux with --vmlinux, or use ptdump in crash"
+
+struct file_dump {
+	struct ptd_dump dump;
+	struct ptd_memory memory;
+	struct ptd_paging paging;
+	struct ptd_symtab symtab;
+	struct ptd_types *types;
+	const char *info; /* VMCOREINFO */
+	size_t info_len;
+	char found_info[PTD_PAGE_SIZE];
+	struct ptd_error no_symbols, no_types;
+};
+
+static struct file_dump *file_of(struct ptd_dump *dump)
+{
+	return (struct file_dump *)dump;
+}
+
+bool ptd_is_dump_header(const uint8_t *start, size_t len)
+{
+	/* The last is the partition header of Fujitsu's SADUMP. */
+	static const char *const signatures[] = { ELFMAG, PTD_KDUMP_SIGNATURE, PTD_FLAT_SIGNATURE,
+						  "sadump" };
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(signatures); i++)
+		if (len >= strlen(signatures[i]) &&
+		    !memcmp(start, signatures[i], strlen(signatures[i])))
+			return true;
+	return false;
+}
+
+static bool read_phys(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len)
+{
+	return ptd_memory_read(&file_of(dump)->memory, pa, dst, len);
+}
+
+static bool read_virt(struct ptd_dump *dump, uint64_t va, void *dst, size_t len)
+{
+	return ptd_paging_read(&file_of(dump)->paging, va, dst, len);
+}
+
+static bool symbol(struct ptd_dump *dump, const char *name, uint64_t *addr)
+{
+	const struct ptd_symtab_entry *entry = ptd_symtab_find(&file_of(dump)->symtab, name);
+
+	if (entry)
+		*addr = entry->addr;
+	return entry || ptd_vmcoreinfo_symbol(dump, name, addr);
+}
+
+static enum ptd_status each_symbol(struct ptd_dump *dump, ptd_symbol_fn fn, void *ctx,
+				   struct ptd_error *err)
+{
+	return ptd_symtab_each(&file_of(dump)->symtab, fn, ctx, err);
+}
+
+static struct ptd_member describe(struct ptd_dump *dump, const char *type, const char *member)
+{
+	struct ptd_types *types = file_of(dump)->types;
+	struct ptd_member found;
+
+	if (types && types->find(types, type, member, &found))
+		return found;
+	return (struct ptd_member){ -1, -1 };
+}
+
+static long struct_size(struct ptd_dump *dump, const char *type)
+{
+	return describe(dump, type, NULL).size;
+}
+
+static long member_offset(struct ptd_dump *dump, const char *type, const char *member)
+{
+	return describe(dump, type, member).offset;
+}
+
+static long member_size(struct ptd_dump *dump, const char *type, const char *member)
+{
+	return describe(dump, type, member).size;
+}
+
+static bool vmcoreinfo(struct ptd_dump *dump, const char *key, char *value, size_t size)
+{
+	return ptd_vmcoreinfo_find(file_of(dump)->info, file_of(dump)->info_len, key, value, size);
+}
+
+static bool last_ip(struct ptd_dump *dump, unsigned int cpu, uint64_t *ip)
+{
+	const struct ptd_layout *layout = &file_of(dump)->memory.parts.items[0].layout;
+
+	return ptd_notes_last_ip(
+		dump, (struct ptd_notes){ layout->notes.items, layout->notes.count }, cpu, ip);
+}
+
+/* Whether VMCOREINFO, as found in memory, is this kernel's and not a guest's or an earlier one's. */
+static bool describes_this_kernel(struct file_dump *self)
+{
+	char release[65], uts[4 + 6 * 65];
+	struct ptd_error ignored;
+	uint64_t addr, pa;
+
+	return vmcoreinfo(&self->dump, "OSRELEASE", release, sizeof(release)) &&
+	       ptd_paging_init(&self->paging, &self->dump, &ignored) == PTD_OK &&
+	       ptd_vmcoreinfo_symbol(&self->dump, "init_uts_ns", &addr) &&
+	       ptd_paging_translate(&self->paging, addr, &pa) &&
+	       read_phys(&self->dump, pa, uts, sizeof(uts)) &&
+	       memmem(uts, sizeof(uts), release, strlen(release) + 1);
+}
+
+/*
+ * A hypervisor puts VMCOREINFO in its dump only if the guest told it where that is. Since 4.13 the
+ * kernel keeps the text at the start of a page.
+ */
+static enum ptd_status search_vmcoreinfo(struct file_dump *self, const struct ptd_host *host,
+					 struct ptd_error *err)
+{
+	static const char start[] = "OSRELEASE=";
+	uint64_t end = self->dump.max_pfn;
+
+	self->info = self->found_info;
+	for (uint64_t pfn = 0; (pfn = ptd_memory_next(&self->memory, pfn)) < end; pfn++) {
+		PTD_TRY(ptd_check_cancel(host, err));
+		if (pfn % 4096 == 0)
+			ptd_progress(host, "searching for VMCOREINFO", pfn, end);
+		if (!read_phys(&self->dump, pfn * PTD_PAGE_SIZE, self->found_info, PTD_PAGE_SIZE) ||
+		    memcmp(self->found_info, start, strlen(start)))
+			continue;
+		self->info_len = strnlen(self->found_info, PTD_PAGE_SIZE);
+		if (describes_this_kernel(self))
+			return PTD_OK;
+	}
+	return ptd_fail(
+		err, PTD_MISSING,
+		"the dump has no usable VMCOREINFO, in its notes or its memory; try ptdump in crash");
+}
+
+static enum ptd_status find_kernel(struct file_dump *self, const struct ptd_host *host,
+				   struct ptd_error *err)
+{
+	const struct ptd_layout *layout = &self->memory.parts.items[0].layout;
+	enum ptd_status status;
+
+	self->dump.max_pfn = layout->max_pfn;
+	self->info = layout->vmcoreinfo.items;
+	self->info_len = layout->vmcoreinfo.count;
+	if (ptd_paging_init(&self->paging, &self->dump, err) == PTD_OK)
+		return PTD_OK;
+	status = search_vmcoreinfo(self, host, err);
+	ptd_progress(host, NULL, 0, 0);
+	return status;
+}
+
+static void copy_info(struct file_dump *self, const char *key, char *text, size_t size)
+{
+	char value[65] = "";
+
+	vmcoreinfo(&self->dump, key, value, sizeof(value));
+	ptd_escape(text, size, value, sizeof(value));
+}
+
+static enum ptd_status check_vmlinux(struct file_dump *self, const struct ptd_vmlinux *vmlinux,
+				     struct ptd_error *err)
+{
+	char build_id[PTD_ESCAPED_SIZE(64)], release[PTD_ESCAPED_SIZE(64)];
+
+	copy_info(self, "BUILD-ID", build_id, sizeof(build_id));
+	copy_info(self, "OSRELEASE", release, sizeof(release));
+	return ptd_vmlinux_check(vmlinux, build_id, release, err);
+}
+
+static void load_symbols(struct file_dump *self, const struct ptd_vmlinux *vmlinux)
+{
+	struct ptd_error *why = &self->no_symbols;
+	enum ptd_status status = ptd_kallsyms_load(&self->symtab, &self->dump, why);
+	uint64_t stext;
+
+	/* Without CONFIG_KALLSYMS_ALL, kallsyms has no variables. */
+	if (!ptd_symtab_find(&self->symtab, "init_task") && vmlinux &&
+	    ptd_vmcoreinfo_symbol(&self->dump, "_stext", &stext)) {
+		struct ptd_symtab full = { 0 };
+
+		if (ptd_vmlinux_symbols(vmlinux, stext, &full, why) == PTD_OK) {
+			ptd_symtab_fini(&self->symtab);
+			self->symtab = full;
+			status = PTD_OK;
+		}
+	}
+	if (status == PTD_OK)
+		return;
+	ptd_error_set(why, "%s; " REMEDY, why->message);
+	self->dump.no_symbols = why->message;
+}
+
+static void load_types(struct file_dump *self, const struct ptd_vmlinux *vmlinux)
+{
+	struct ptd_error *why = &self->no_types;
+
+	if (ptd_types_from_dump(&self->types, &self->dump, why) == PTD_OK ||
+	    (vmlinux && ptd_vmlinux_types(vmlinux, &self->types, why) == PTD_OK))
+		return;
+	ptd_error_set(why, "%s; " REMEDY, why->message);
+	self->dump.no_types = self->dump.no_symbols ? self->dump.no_symbols : why->message;
+}
+
+static enum ptd_status load(struct file_dump *self, const char *const *paths, size_t count,
+			    const struct ptd_vmlinux *vmlinux, const struct ptd_host *host,
+			    struct ptd_error *err)
+{
+	enum ptd_status status;
+
+	PTD_TRY(ptd_memory_open(&self->memory, paths, count, host, err));
+	status = find_kernel(self, host, err);
+	if (status != PTD_OK)
+		return ptd_context(err, status, "%s", paths[0]);
+	if (vmlinux)
+		PTD_TRY(check_vmlinux(self, vmlinux, err));
+	load_symbols(self, vmlinux);
+	/* Again, for the direct map, which only the symbols can locate. */
+	PTD_TRY(ptd_paging_init(&self->paging, &self->dump, err));
+	load_types(self, vmlinux);
+	return PTD_OK;
+}
+
+enum ptd_status ptd_dump_file_open(struct ptd_dump **dump, const char *const *paths, size_t count,
+				   struct ptd_vmlinux *vmlinux, const struct ptd_host *host,
+				   struct ptd_error *err)
+{
+	struct file_dump *self = calloc(1, sizeof(*self));
+	enum ptd_status status;
+
+	*dump = NULL;
+	if (!self)
+		return ptd_fail_memory(err);
+	self->dump = (struct ptd_dump){
+		.read_virt = read_virt,
+		.read_phys = read_phys,
+		.symbol = symbol,
+		.each_symbol = each_symbol,
+		.struct_size = struct_size,
+		.member_offset = member_offset,
+		.member_size = member_size,
+		.vmcoreinfo = vmcoreinfo,
+		.last_ip = last_ip,
+	};
+	*dump = &self->dump;
+	status = load(self, paths, count, vmlinux, host, err);
+	if (status != PTD_OK)
+		ptd_dump_file_free(dump);
+	return status;
+}
+
+void ptd_dump_file_free(struct ptd_dump **dump)
+{
+	struct file_dump *self = file_of(*dump);
+
+	if (!self)
+		return;
+	if (self->types)
+		self->types->free(self->types);
+	ptd_symtab_fini(&self->symtab);
+	ptd_memory_fini(&self->memory);
+	free(self);
+	*dump = NULL;
+}

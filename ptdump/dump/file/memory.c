@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The dead machine's physical memory, from a dump file or the parts of a split one. */
+#include "dump/file/memory.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Prime, so that tables and per-CPU areas at round strides do not evict each other. */
+#define CACHED_PAGES 251
+
+struct ptd_cached_page {
+	uint64_t pfn;
+	bool known, present;
+	uint8_t bytes[PTD_PAGE_SIZE];
+};
+
+/* Every part carries the whole of the notes, and with them the time of the crash. */
+static bool is_same_crash(const struct ptd_layout *a, const struct ptd_layout *b)
+{
+	return a->split && b->split && a->max_pfn == b->max_pfn &&
+	       a->notes.count == b->notes.count &&
+	       (!a->notes.count || !memcmp(a->notes.items, b->notes.items, a->notes.count));
+}
+
+/* Finds the first stretch of page frames that no part is for. */
+static bool find_gap(const struct ptd_memory *memory, uint64_t *first, uint64_t *end)
+{
+	const struct ptd_layout *whole = &memory->parts.items[0].layout;
+	bool moved = true;
+
+	if (!whole->split)
+		return false;
+	for (*first = 0; moved;) {
+		moved = false;
+		*end = whole->max_pfn;
+		ptd_vec_for_each(part, &memory->parts) {
+			if (part->layout.first_pfn > *first) {
+				*end = PTD_MIN(*end, part->layout.first_pfn);
+			} else if (part->layout.end_pfn > *first) {
+				*first = part->layout.end_pfn;
+				moved = true;
+			}
+		}
+	}
+	return *first < whole->max_pfn;
+}
+
+static enum ptd_status add_part(struct ptd_memory *memory, const char *path, struct ptd_error *err)
+{
+	struct ptd_part *part;
+	enum ptd_status status;
+
+	if (!ptd_vec_reserve(&memory->parts, 1))
+		return ptd_fail_memory(err);
+	part = &memory->parts.items[memory->parts.count++];
+	status = ptd_part_open(part, path, memory->host, err);
+	if (status != PTD_OK)
+		return ptd_context(err, status, "%s", path);
+	if (memory->parts.count > 1 &&
+	    !is_same_crash(&memory->parts.items[0].layout, &part->layout))
+		return ptd_fail(err, PTD_CORRUPT, "%s is not a part of the same split dump", path);
+	if (part->layout.cut)
+		ptd_warn(memory->host, "%s is truncated; using the pages that survive", path);
+	return PTD_OK;
+}
+
+/* makedumpfile splits neither flattened nor packed files, so the headers alone can tell. */
+static bool is_missing_part(const struct ptd_memory *memory, const char *path)
+{
+	PTD_AUTO(ptd_input_fini) struct ptd_input input = { .fd = -1 };
+	PTD_AUTO(ptd_layout_fini) struct ptd_layout layout = { 0 };
+	struct ptd_error ignored;
+
+	if (ptd_input_open(&input, path, &ignored) != PTD_OK ||
+	    ptd_layout_init(&layout, &input, &ignored) != PTD_OK || !layout.notes.count ||
+	    !is_same_crash(&memory->parts.items[0].layout, &layout))
+		return false;
+	ptd_vec_for_each(part, &memory->parts)
+		if (layout.first_pfn < part->layout.end_pfn &&
+		    part->layout.first_pfn < layout.end_pfn)
+			return false;
+	return layout.first_pfn < layout.end_pfn;
+}
+
+static enum ptd_status add_siblings(struct ptd_memory *memory, const char *beside,
+				    struct ptd_error *err)
+{
+	PTD_AUTO(ptd_free_ptr) char *copy = strdup(beside);
+	const char *folder = copy ? dirname(copy) : NULL;
+	DIR *listing = folder ? opendir(folder) : NULL;
+	enum ptd_status status = PTD_OK;
+	struct dirent *entry;
+
+	if (!listing)
+		return PTD_OK;
+	while (status == PTD_OK && (entry = readdir(listing))) {
+		char path[PATH_MAX];
+
+		if (entry->d_type != DT_BLK && entry->d_type != DT_CHR &&
+		    snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name) < PATH_MAX &&
+		    is_missing_part(memory, path))
+			status = add_part(memory, path, err);
+	}
+	closedir(listing);
+	return status;
+}
+
+enum ptd_status ptd_memory_open(struct ptd_memory *memory, const char *const *paths, size_t count,
+				const struct ptd_host *host, struct ptd_error *err)
+{
+	uint64_t first, end;
+
+	memory->host = host;
+	memory->cache = calloc(CACHED_PAGES, sizeof(*memory->cache));
+	if (!memory->cache)
+		return ptd_fail_memory(err);
+	PTD_TRY(add_part(memory, paths[0], err));
+	for (size_t i = 1; i < count; i++)
+		PTD_TRY(add_part(memory, paths[i], err));
+	if (find_gap(memory, &first, &end))
+		PTD_TRY(add_siblings(memory, paths[0], err));
+	if (find_gap(memory, &first, &end))
+		ptd_warn(
+			host,
+			"%s is part of a split dump, and the part with memory from %#llx to %#llx is not beside it; name that file with --split",
+			paths[0], first * PTD_PAGE_SIZE, end * PTD_PAGE_SIZE);
+	return PTD_OK;
+}
+
+void ptd_memory_fini(struct ptd_memory *memory)
+{
+	ptd_vec_for_each(part, &memory->parts)
+		ptd_part_fini(part);
+	ptd_vec_fini(&memory->parts);
+	free(memory->cache);
+}
+
+static bool read_page(struct ptd_memory *memory, uint64_t pfn, uint8_t *page)
+{
+	ptd_vec_for_each(part, &memory->parts) {
+		if (ptd_part_read(part, pfn, page))
+			return true;
+		if (part->stage_errno && !memory->warned) {
+			ptd_warn(
+				memory->host,
+				"cannot write a temporary file (%s), so pages will seem to be missing from the dump; set TMPDIR to a folder with room",
+				strerror(part->stage_errno));
+			memory->warned = true;
+		}
+	}
+	return false;
+}
+
+bool ptd_memory_read(struct ptd_memory *memory, uint64_t pa, void *dst, size_t len)
+{
+	for (size_t done = 0, part; done < len; done += part) {
+		uint64_t pfn = (pa + done) / PTD_PAGE_SIZE, offset = (pa + done) % PTD_PAGE_SIZE;
+		struct ptd_cached_page *page = &memory->cache[pfn % CACHED_PAGES];
+
+		if (!page->known || page->pfn != pfn) {
+			page->known = true;
+			page->pfn = pfn;
+			page->present = read_page(memory, pfn, page->bytes);
+		}
+		if (!page->present)
+			return false;
+		part = PTD_MIN(len - done, PTD_PAGE_SIZE - offset);
+		memcpy((char *)dst + done, page->bytes + offset, part);
+	}
+	return true;
+}
+
+uint64_t ptd_memory_next(const struct ptd_memory *memory, uint64_t pfn)
+{
+	uint64_t next = PTD_MAX_PFN;
+
+	ptd_vec_for_each(part, &memory->parts) {
+		uint64_t candidate = ptd_layout_next(&part->layout, pfn);
+
+		next = PTD_MIN(next, candidate);
+	}
+	return next;
+}

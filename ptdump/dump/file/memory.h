@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The dead machine's physical memory, from a dump file or the parts of a split one. */
+#ifndef PTD_DUMP_FILE_MEMORY_H
+#define PTD_DUMP_FILE_MEMORY_H
+
+#include "dump/file/part.h"
+
+struct ptd_memory {
+	PTD_VEC(struct ptd_part) parts; /* the first is the file that the user named first */
+	struct ptd_cached_page *cache;
+	const struct ptd_host *host;
+	bool warned;
+};
+
+/*
+ * Fills a zeroed @memory, which the caller releases even after a failure. Parts of a split dump that
+ * @paths leave out are looked for beside the first. What is cut or missing gets a warning.
+ */
+enum ptd_status ptd_memory_open(struct ptd_memory *memory, const char *const *paths, size_t count,
+				const struct ptd_host *host, struct ptd_error *err);
+void ptd_memory_fini(struct ptd_memory *memory);
+
+bool ptd_memory_read(struct ptd_memory *memory, uint64_t pa, void *dst, size_t len);
+/* The first page frame from @pfn on that may be in the dump, or else PTD_MAX_PFN. */
+uint64_t ptd_memory_next(const struct ptd_memory *memory, uint64_t pfn);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Dumps inside gzip, xz, zstd, bzip2 or lz4. */
+#ifndef PTD_DUMP_FILE_UNPACK_H
+#define PTD_DUMP_FILE_UNPACK_H
+
+#include "dump/format/input.h"
+
+/* Whether the stored bytes start as one of those formats does. */
+bool ptd_is_packed(const struct ptd_input *input);
+
+/*
+ * If they do, makes @input, not yet indexed, read an unpacked temporary copy: none of these formats
+ * can seek. A stream that is cut gives what came before the cut.
+ */
+enum ptd_status ptd_unpack(struct ptd_input *input, const struct ptd_host *host,
+			   struct ptd_error *err);
+
+#endif

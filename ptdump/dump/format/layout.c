@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where a dump file keeps its notes and each page, whatever its format. */
+#include "dump/format/formats.h"
+
+#include <elf.h>
+#include <string.h>
+
+#include "dump/notes.h"
+
+static bool is_usable(const struct ptd_input *input, struct ptd_span span)
+{
+	return span.size && span.size <= PTD_MAX_NOTE_BYTES &&
+	       ptd_input_has(input, span.offset, span.size);
+}
+
+/* Lost notes are no error: the kernel's memory has copies of what matters in them. */
+static enum ptd_status load_notes(struct ptd_layout *layout, const struct ptd_input *input,
+				  struct ptd_note_spans spans, struct ptd_error *err)
+{
+	struct ptd_notes notes;
+	struct ptd_note note;
+
+	if (is_usable(input, spans.notes)) {
+		if (!ptd_vec_reserve(&layout->notes, spans.notes.size))
+			return ptd_fail_memory(err);
+		if (ptd_input_read(input, spans.notes.offset, layout->notes.items,
+				   spans.notes.size))
+			layout->notes.count = spans.notes.size;
+	}
+	notes = (struct ptd_notes){ layout->notes.items, layout->notes.count };
+	if (!is_usable(input, spans.vmcoreinfo) && ptd_notes_next(&notes, "VMCOREINFO", 0, &note))
+		spans.vmcoreinfo = (struct ptd_span){
+			spans.notes.offset + (note.bytes - layout->notes.items), note.size
+		};
+	if (!is_usable(input, spans.vmcoreinfo))
+		return PTD_OK;
+	if (!ptd_vec_reserve(&layout->vmcoreinfo, spans.vmcoreinfo.size))
+		return ptd_fail_memory(err);
+	if (ptd_input_read(input, spans.vmcoreinfo.offset, layout->vmcoreinfo.items,
+			   spans.vmcoreinfo.size))
+		layout->vmcoreinfo.count = spans.vmcoreinfo.size;
+	return PTD_OK;
+}
+
+enum ptd_status ptd_layout_init(struct ptd_layout *layout, const struct ptd_input *input,
+				struct ptd_error *err)
+{
+	struct ptd_note_spans spans = { 0 };
+	char magic[8];
+
+	layout->cut = input->cut;
+	if (!ptd_input_read(input, 0, magic, sizeof(magic)))
+		return ptd_fail(err, PTD_CORRUPT, "the file is too short to be a dump");
+	if (!memcmp(magic, ELFMAG, SELFMAG))
+		PTD_TRY(ptd_elf_init(layout, input, &spans, err));
+	else if (!memcmp(magic, PTD_KDUMP_SIGNATURE, sizeof(magic)))
+		PTD_TRY(ptd_diskdump_init(layout, input, &spans, err));
+	else if (input->flattened)
+		return ptd_fail(err, PTD_CORRUPT, "the flattened file holds no dump header");
+	return load_notes(layout, input, spans, err);
+}
+
+void ptd_layout_fini(struct ptd_layout *layout)
+{
+	ptd_vec_fini(&layout->notes);
+	ptd_vec_fini(&layout->vmcoreinfo);
+	ptd_vec_fini(&layout->segments);
+	ptd_vec_fini(&layout->ranks);
+}
+
+bool ptd_layout_find(const struct ptd_layout *layout, const struct ptd_input *input, uint64_t pfn,
+		     struct ptd_page_place *place)
+{
+	if (pfn >= layout->max_pfn)
+		return false;
+	if (layout->format == PTD_FORMAT_ELF)
+		return ptd_elf_find(layout, input, pfn, place);
+	return ptd_diskdump_find(layout, input, pfn, place);
+}
+
+uint64_t ptd_layout_next(const struct ptd_layout *layout, uint64_t pfn)
+{
+	if (pfn >= layout->max_pfn)
+		return PTD_MAX_PFN;
+	if (layout->format == PTD_FORMAT_OTHER)
+		return pfn;
+	return layout->format == PTD_FORMAT_ELF ? ptd_elf_next(layout, pfn) :
+						  ptd_diskdump_next(layout, pfn);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where a dump file keeps its notes and each page.
+ *
+ * libkdumpfile and crash both give zeros for some pages that a file has lost, and zeros are valid
+ * trace and valid code. The layout tells what is really there.
+ */
+#ifndef PTD_DUMP_FORMAT_LAYOUT_H
+#define PTD_DUMP_FORMAT_LAYOUT_H
+
+#include "dump/dump.h"
+#include "dump/format/input.h"
+
+#define PTD_KDUMP_SIGNATURE "KDUMP   "
+#define PTD_MAX_NOTE_BYTES (64u << 20)
+#define PTD_MAX_PFN (1ull << 40)
+
+struct ptd_span {
+	uint64_t offset, size;
+};
+
+/* Bytes of physical memory that an ELF file holds. */
+struct ptd_segment {
+	uint64_t start, end, offset;
+	uint64_t reach; /* the highest end of this segment and those before it */
+};
+
+enum ptd_format {
+	PTD_FORMAT_OTHER, /* nothing else in the layout is set */
+	PTD_FORMAT_ELF,
+	PTD_FORMAT_KDUMP,
+};
+
+struct ptd_layout {
+	enum ptd_format format;
+	uint64_t max_pfn;
+	bool cut; /* the file is shorter than its headers say, or its writer ran out of room */
+	PTD_VEC(uint8_t) notes;
+	PTD_VEC(char) vmcoreinfo; /* without a terminator */
+
+	PTD_VEC(struct ptd_segment) segments; /* ELF: by start; they may overlap */
+
+	/* The rest is for kdump-compressed files. A split one holds only some page frames. */
+	bool split;
+	uint64_t first_pfn, end_pfn;
+	uint64_t bitmap_at, descriptors_at;
+	PTD_VEC(uint64_t) ranks; /* how many pages the file holds before each block of the bitmap */
+};
+
+/* A page's bytes, perhaps compressed, and in a kdump-compressed file the entry that lists them. */
+struct ptd_page_place {
+	struct ptd_span data, descriptor;
+};
+
+/* Checks the headers and fills a zeroed @layout. The caller releases it even after a failure. */
+enum ptd_status ptd_layout_init(struct ptd_layout *layout, const struct ptd_input *input,
+				struct ptd_error *err);
+void ptd_layout_fini(struct ptd_layout *layout);
+
+/* False when the page was excluded, or is cut off. */
+bool ptd_layout_find(const struct ptd_layout *layout, const struct ptd_input *input, uint64_t pfn,
+		     struct ptd_page_place *place);
+/* Skips holes: the first page frame from @pfn on that may be in the file, or else PTD_MAX_PFN. */
+uint64_t ptd_layout_next(const struct ptd_layout *layout, uint64_t pfn);
+
+#endif

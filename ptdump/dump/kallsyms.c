@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads kallsyms. The format is that of the kernel's scripts/kallsyms.c and kernel/kallsyms.c. */
+#include "dump/kallsyms.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+#include "dump/vmcoreinfo.h"
+
+#define TOKENS 256
+/* KSYM_NAME_LEN: a token is part of a name. */
+#define MAX_TOKEN_LENGTH 512
+/* Expansion copies this much at a time, whatever the token's length. */
+#define COPY_STEP 16
+
+/* How an entry of the address table gives an address. Nothing in the dump says which applies. */
+enum address_rule {
+	ABSOLUTE_PER_CPU, /* 4.6 to 6.14, with SMP */
+	FROM_BASE, /* 6.15 to 6.19, and without SMP */
+	FROM_ENTRY, /* from 7.0 */
+	WHOLE, /* kallsyms_addresses, without CONFIG_KALLSYMS_BASE_RELATIVE */
+};
+
+/* Reads on through memory of unknown extent, never touching a page before it is needed. */
+struct stream {
+	struct ptd_dump *dump;
+	uint64_t next_read;
+	size_t at, size;
+	bool failed; /* sticks, and all bytes are then zero */
+	uint8_t bytes[PTD_PAGE_SIZE];
+};
+
+struct tokens {
+	uint16_t lengths[TOKENS];
+	char text[TOKENS][MAX_TOKEN_LENGTH + COPY_STEP];
+};
+
+struct tables {
+	uint64_t names, token_table, token_index, addresses, base;
+	uint32_t count;
+	bool whole, has_base;
+};
+
+static uint8_t next_byte(struct stream *stream)
+{
+	if (ptd_unlikely(stream->at == stream->size)) {
+		stream->at = 0;
+		stream->size = PTD_PAGE_SIZE - stream->next_read % PTD_PAGE_SIZE;
+		if (stream->failed || !stream->dump->read_virt(stream->dump, stream->next_read,
+							       stream->bytes, stream->size)) {
+			stream->failed = true;
+			memset(stream->bytes, 0, stream->size);
+		}
+		stream->next_read += stream->size;
+	}
+	return stream->bytes[stream->at++];
+}
+
+static uint64_t next_number(struct stream *stream, unsigned int size)
+{
+	uint64_t value = 0;
+
+	for (unsigned int i = 0; i < size; i++)
+		value |= (uint64_t)next_byte(stream) << 8 * i;
+	return value;
+}
+
+static enum ptd_status fail_missing(struct ptd_error *err)
+{
+	return ptd_fail(err, PTD_MISSING, "a page of kallsyms is not in the dump");
+}
+
+static enum ptd_status fail_damaged(struct ptd_error *err, const char *how)
+{
+	return ptd_fail(err, PTD_CORRUPT, "kallsyms is damaged: %s", how);
+}
+
+static bool locate(struct ptd_dump *dump, const char *name, uint64_t *addr)
+{
+	return ptd_vmcoreinfo_symbol(dump, name, addr) || dump->symbol(dump, name, addr);
+}
+
+static enum ptd_status find_tables(struct tables *tables, struct ptd_dump *dump,
+				   struct ptd_error *err)
+{
+	uint64_t count_at, base_at;
+
+	tables->whole = !locate(dump, "kallsyms_offsets", &tables->addresses);
+	if ((tables->whole && !locate(dump, "kallsyms_addresses", &tables->addresses)) ||
+	    !locate(dump, "kallsyms_names", &tables->names) ||
+	    !locate(dump, "kallsyms_num_syms", &count_at) ||
+	    !locate(dump, "kallsyms_token_table", &tables->token_table) ||
+	    !locate(dump, "kallsyms_token_index", &tables->token_index))
+		return ptd_fail(
+			err, PTD_UNSUPPORTED,
+			"VMCOREINFO does not locate kallsyms, which takes Linux 6.0 and CONFIG_KALLSYMS");
+	tables->has_base = locate(dump, "kallsyms_relative_base", &base_at);
+	if (!dump->read_virt(dump, count_at, &tables->count, sizeof(tables->count)) ||
+	    (tables->has_base &&
+	     !dump->read_virt(dump, base_at, &tables->base, sizeof(tables->base))))
+		return fail_missing(err);
+	if (tables->count > PTD_MAX_SYMBOLS)
+		return ptd_fail(err, PTD_LIMIT, "kallsyms claims %u symbols; the limit is %u",
+				tables->count, PTD_MAX_SYMBOLS);
+	return PTD_OK;
+}
+
+static enum ptd_status read_tokens(struct tokens *tokens, struct ptd_dump *dump,
+				   const struct tables *tables, struct ptd_error *err)
+{
+	struct stream stream = { .dump = dump, .next_read = tables->token_table };
+	uint16_t starts[TOKENS];
+	size_t offset = 0;
+
+	if (!dump->read_virt(dump, tables->token_index, starts, sizeof(starts)))
+		return fail_missing(err);
+	for (unsigned int i = 0; i < TOKENS; i++) {
+		size_t len = 0;
+
+		/* The tokens follow each other, so the index doubles as a check on the table. */
+		if (starts[i] != offset)
+			return fail_damaged(err, "its tokens do not match their index");
+		while ((tokens->text[i][len] = (char)next_byte(&stream)))
+			if (++len == MAX_TOKEN_LENGTH)
+				return fail_damaged(err, "a token has no end");
+		if (stream.failed)
+			return fail_missing(err);
+		tokens->lengths[i] = len;
+		offset += len + 1;
+	}
+	return PTD_OK;
+}
+
+/* Expands the next name, type letter first. Returns its length, or 0 if it is too long. */
+static size_t next_name(struct stream *stream, const struct tokens *tokens, char *name)
+{
+	unsigned int count = next_byte(stream);
+	size_t len = 0;
+
+	/* Since 6.1. Names were under 128 bytes before, so no older table sets this bit. */
+	if (count & 0x80)
+		count = (count & 0x7f) | next_byte(stream) << 7;
+	while (count--) {
+		uint8_t token = next_byte(stream);
+
+		if (len + tokens->lengths[token] > PTD_MAX_SYMBOL_LENGTH)
+			return 0;
+		for (size_t i = 0; i < tokens->lengths[token]; i += COPY_STEP)
+			memcpy(name + len + i, tokens->text[token] + i, COPY_STEP);
+		if (!tokens->lengths[token])
+			return 0;
+		len += tokens->lengths[token];
+	}
+	return len;
+}
+
+/* Each entry's addr is left as it stands in the address table. */
+static enum ptd_status read_entries(struct ptd_symtab *symtab, struct ptd_dump *dump,
+				    const struct tables *tables, struct ptd_error *err)
+{
+	PTD_AUTO(ptd_free_ptr) struct tokens *tokens = calloc(1, sizeof(*tokens));
+	struct stream addresses = { .dump = dump, .next_read = tables->addresses };
+	struct stream names = { .dump = dump, .next_read = tables->names };
+	char name[PTD_MAX_SYMBOL_LENGTH + COPY_STEP];
+
+	if (!tokens)
+		return ptd_fail_memory(err);
+	PTD_TRY(read_tokens(tokens, dump, tables, err));
+	for (uint32_t i = 0; i < tables->count; i++) {
+		uint64_t stored = next_number(&addresses, tables->whole ? 8 : 4);
+		size_t len = next_name(&names, tokens, name);
+
+		if (names.failed || addresses.failed)
+			return fail_missing(err);
+		if (len < 2)
+			return fail_damaged(err, "a name is empty or too long");
+		PTD_TRY(ptd_symtab_add(symtab, stored, name[0], name + 1, len - 1, err));
+	}
+	return PTD_OK;
+}
+
+static uint64_t address_of(const struct tables *tables, enum address_rule rule, size_t index,
+			   uint64_t stored)
+{
+	int64_t offset = (int32_t)stored;
+
+	switch (rule) {
+	case ABSOLUTE_PER_CPU:
+		return offset >= 0 ? stored : tables->base - 1 - offset;
+	case FROM_BASE:
+		return tables->base + stored;
+	case FROM_ENTRY:
+		return tables->addresses + 4 * index + offset;
+	default:
+		return stored;
+	}
+}
+
+/* The right rule is the one that puts _stext where it is known to be. */
+static enum ptd_status choose_rule(const struct ptd_symtab *symtab, const struct tables *tables,
+				   uint64_t stext, enum address_rule *rule, struct ptd_error *err)
+{
+	const struct ptd_symtab_entry *entry = ptd_symtab_find(symtab, "_stext");
+	enum address_rule last = tables->whole ? WHOLE : FROM_ENTRY;
+
+	*rule = tables->has_base && !tables->whole ? ABSOLUTE_PER_CPU : last;
+	for (; entry && *rule <= last; (*rule)++)
+		if (address_of(tables, *rule, entry - symtab->entries.items, entry->addr) == stext)
+			return PTD_OK;
+	return fail_damaged(err, "it does not agree with VMCOREINFO on _stext");
+}
+
+/*
+ * One wrong length byte can pair every later name with its neighbour's address, and so blame the
+ * wrong function. These lie past the code, where such a slip shows.
+ */
+static bool agrees_with_vmcoreinfo(const struct ptd_symtab *symtab, struct ptd_dump *dump)
+{
+	static const char *const witnesses[] = { "init_top_pgt", "init_uts_ns", "vmap_area_list" };
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(witnesses); i++) {
+		const struct ptd_symtab_entry *entry = ptd_symtab_find(symtab, witnesses[i]);
+		uint64_t addr;
+
+		if (entry && ptd_vmcoreinfo_symbol(dump, witnesses[i], &addr) &&
+		    addr != entry->addr)
+			return false;
+	}
+	return true;
+}
+
+static enum ptd_status load(struct ptd_symtab *symtab, struct ptd_dump *dump, struct ptd_error *err)
+{
+	struct tables tables = { 0 };
+	uint64_t stext, previous = 0;
+	enum address_rule rule;
+
+	PTD_TRY(find_tables(&tables, dump, err));
+	if (!locate(dump, "_stext", &stext))
+		return ptd_fail(err, PTD_MISSING, "VMCOREINFO does not give _stext");
+	PTD_TRY(read_entries(symtab, dump, &tables, err));
+	PTD_TRY(choose_rule(symtab, &tables, stext, &rule, err));
+	ptd_vec_for_each(entry, &symtab->entries) {
+		entry->addr = address_of(&tables, rule, entry - symtab->entries.items, entry->addr);
+		if (entry->addr < previous)
+			return fail_damaged(err, "its addresses are out of order");
+		previous = entry->addr;
+	}
+	if (!agrees_with_vmcoreinfo(symtab, dump))
+		return fail_damaged(err, "its names do not match its addresses");
+	return PTD_OK;
+}
+
+enum ptd_status ptd_kallsyms_load(struct ptd_symtab *symtab, struct ptd_dump *dump,
+				  struct ptd_error *err)
+{
+	enum ptd_status status = load(symtab, dump, err);
+
+	if (status != PTD_OK)
+		ptd_symtab_fini(symtab);
+	return status;
+}
