@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Does to the kernel what the logger must react to. Write an action's name to /proc/logger_test. */
+#include <linux/delay.h>
+#include <linux/intel_pt_log.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/proc_fs.h>
+#include <linux/sched/clock.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+
+#include <asm/apic.h>
+#include <asm/nmi.h>
+
+#define STALL_SECONDS 5
+#define FLOOD_PATCHES 4400 /* more than the logger keeps */
+#define FLOOD_SITES 200
+
+static DEFINE_STATIC_KEY_FALSE(site_key);
+static DEFINE_STATIC_KEY_FALSE(flood_key);
+static atomic_t counter;
+static int *nowhere;
+static int deaf_cpu = -1;
+
+static noinline void logger_key_on(void)
+{
+	atomic_add(3, &counter);
+}
+
+static noinline void logger_key_off(void)
+{
+	atomic_add(5, &counter);
+}
+
+static noinline void logger_key_site(void *unused)
+{
+	if (static_branch_unlikely(&site_key))
+		logger_key_on();
+	else
+		logger_key_off();
+	atomic_inc(&counter);
+}
+
+static noinline void logger_probe_site(void *unused)
+{
+	for (int i = 0; i < 3; i++)
+		atomic_add(i, &counter);
+}
+
+static int logger_probe_hit(struct kprobe *probe, struct pt_regs *regs)
+{
+	atomic_inc(&counter);
+	return 0;
+}
+
+static void visit_sites(void)
+{
+	on_each_cpu(logger_key_site, NULL, true);
+	on_each_cpu(logger_probe_site, NULL, true);
+}
+
+/* Leaves the key on and the probe gone, so the dump's text differs from most of what ran. */
+static void patch_sites(void)
+{
+	/* Past the ftrace site, so that the probe is an INT3 and then, once optimized, a jump. */
+	struct kprobe probe = { .addr = (void *)logger_probe_site + 5,
+				.pre_handler = logger_probe_hit };
+
+	visit_sites();
+	static_branch_enable(&site_key);
+	visit_sites();
+	if (register_kprobe(&probe))
+		panic("logger_test: no kprobe");
+	visit_sites();
+	for (int i = 0; i < 100 && !kprobe_optimized(&probe); i++)
+		msleep(20);
+	msleep(100);
+	static_branch_disable(&site_key);
+	visit_sites();
+	unregister_kprobe(&probe);
+	static_branch_enable(&site_key);
+	visit_sites();
+}
+
+static noinline void logger_flood_sites(void)
+{
+#pragma GCC unroll 200
+	for (int i = 0; i < FLOOD_SITES; i++)
+		if (static_branch_unlikely(&flood_key))
+			atomic_inc(&counter);
+}
+
+/* The flip of site_key is pushed out of the logger's memory, but not out of an idle CPU's ring. */
+static void flood_patches(void)
+{
+	visit_sites();
+	static_branch_enable(&site_key);
+	visit_sites();
+	for (int done = 0; done < FLOOD_PATCHES; done += 2 * FLOOD_SITES) {
+		static_branch_enable(&flood_key);
+		logger_flood_sites();
+		static_branch_disable(&flood_key);
+	}
+	visit_sites();
+}
+
+static noinline void logger_stop_here(void)
+{
+	atomic_add(7, &counter);
+}
+
+static void oops(void)
+{
+	WRITE_ONCE(*READ_ONCE(nowhere), 1);
+}
+
+static void bug(void)
+{
+	BUG();
+}
+
+static void plain_panic(void)
+{
+	panic("logger_test");
+}
+
+static void warn(void)
+{
+	WARN(1, "logger_test warns\n");
+}
+
+static void warn_once(void)
+{
+	WARN_ON_ONCE(1);
+}
+
+static void request_freeze(void)
+{
+	intel_pt_log_freeze();
+	atomic_inc(&counter);
+}
+
+/* The page fault cannot push its frame, and the address is no stack's guard page. */
+static void double_fault(void)
+{
+	asm volatile("mov $0x1000, %%rsp; push %%rax" ::: "memory");
+}
+
+static void hang_task(void)
+{
+	msleep(STALL_SECONDS * MSEC_PER_SEC);
+}
+
+/* Halting instead of spinning spares the emulator billions of instructions. */
+static void hog_cpu(void)
+{
+	u64 end = local_clock() + STALL_SECONDS * NSEC_PER_SEC;
+
+	preempt_disable();
+	rcu_read_lock();
+	while (local_clock() < end)
+		native_safe_halt();
+	rcu_read_unlock();
+	preempt_enable();
+}
+
+static void lock_up_hard(void)
+{
+	local_irq_disable();
+	for (;;)
+		native_halt();
+}
+
+static void use_after_free(void)
+{
+	int *object = kmalloc(sizeof(*object), GFP_KERNEL);
+
+	kfree(object);
+	OPTIMIZER_HIDE_VAR(object);
+	atomic_set(&counter, *object);
+}
+
+static int stay_in_nmi(unsigned int type, struct pt_regs *regs)
+{
+	while (smp_processor_id() == READ_ONCE(deaf_cpu))
+		native_halt();
+	return NMI_DONE;
+}
+
+/* A CPU inside an NMI handler takes no other NMI. */
+static void go_deaf(void)
+{
+	register_nmi_handler(NMI_LOCAL, stay_in_nmi, 0, "logger_test");
+	WRITE_ONCE(deaf_cpu, get_cpu());
+	apic->send_IPI_mask(cpumask_of(deaf_cpu), NMI_VECTOR);
+	put_cpu();
+}
+
+static const struct action {
+	const char *name;
+	void (*run)(void);
+} actions[] = {
+	{ "visit", visit_sites },
+	{ "patch", patch_sites },
+	{ "flood", flood_patches },
+	{ "stop", logger_stop_here },
+	{ "oops", oops },
+	{ "bug", bug },
+	{ "panic", plain_panic },
+	{ "warn", warn },
+	{ "warn_once", warn_once },
+	{ "freeze", request_freeze },
+	{ "double_fault", double_fault },
+	{ "hang", hang_task },
+	{ "hog", hog_cpu },
+	{ "hard_lockup", lock_up_hard },
+	{ "use_after_free", use_after_free },
+	{ "deaf", go_deaf },
+};
+
+/* Takes several names, so that nothing else fills the rings between them. */
+static ssize_t logger_write(struct file *file, const char __user *from, size_t size, loff_t *at)
+{
+	char text[64] = "", *rest = text, *name;
+
+	if (size >= sizeof(text) || copy_from_user(text, from, size))
+		return -EINVAL;
+
+	while ((name = strsep(&rest, " \n")) && *name) {
+		size_t i = 0;
+
+		while (i < ARRAY_SIZE(actions) && strcmp(name, actions[i].name))
+			i++;
+		if (i == ARRAY_SIZE(actions))
+			return -EINVAL;
+		actions[i].run();
+	}
+	return size;
+}
+
+static const struct proc_ops logger_ops = { .proc_write = logger_write };
+
+static int __init logger_test_init(void)
+{
+	return proc_create("logger_test", 0200, NULL, &logger_ops) ? 0 : -ENOMEM;
+}
+
+static void __exit logger_test_exit(void)
+{
+	remove_proc_entry("logger_test", NULL);
+}
+
+module_init(logger_test_init);
+module_exit(logger_test_exit);
+MODULE_DESCRIPTION("Provokes the Intel PT logger");
+MODULE_LICENSE("GPL");

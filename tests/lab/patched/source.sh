@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Keeps Debian's kernel source in $PTDUMP_LAB/linux/SERIES, with the logger's series applied:
+#   tree/      the patched source
+#   pristine/  Debian's version of each file that a patch has touched
+#   added      the files that a patch has created
+
+lab=${PTDUMP_LAB:-${XDG_CACHE_HOME:-$HOME/.cache}/ptdump-lab}
+patches=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../../../kernel-patch")
+
+die()
+{
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+source_version()
+{
+	LC_ALL=C apt-cache policy "linux-source-$1" | sed -n 's/^ *Candidate: \([0-9]\)/\1/p' | grep . ||
+		die "apt knows no package linux-source-$1; run apt-get update"
+}
+
+# The changes without their messages, which do not affect the build.
+series_diff()
+{
+	sed -sn '/^diff --git/,$p' "$patches/$1"/*.patch /dev/null
+}
+
+# Held until the caller exits.
+lock_source()
+{
+	mkdir -p "$lab/linux"
+	exec 9>"$lab/linux/$1.lock"
+	flock 9
+}
+
+# extract_source SERIES VERSION FOLDER [TAR_ARGUMENT...]
+extract_source()
+{
+	(cd "$3" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "linux-source-$1=$2") >&2
+	dpkg-deb --fsys-tarfile "$3"/*.deb | tar -xO "./usr/src/linux-source-$1.tar.xz" |
+		tar -xJ -C "$3" --strip-components=1 --no-same-owner "${@:4}"
+	rm "$3"/*.deb
+}
+
+unpack_source()
+{
+	local series=$1 version=$2 dir=$lab/linux/$1
+
+	[ "$(cat "$dir/version" 2>/dev/null)" != "$version" ] || return 0
+	# Objects go too: unpacked files keep their dates, which would mislead make.
+	rm -rf "$dir" "$lab/linux/logger-$series" "$lab/linux/logger-$series"-*
+	mkdir -p "$dir/tree" "$dir/pristine"
+	extract_source "$series" "$version" "$dir/tree" --exclude=asic_reg
+	touch "$dir/added"
+	echo "$version" >"$dir/version"
+}
+
+# Patches a copy and brings over only the files that differ, so that make rebuilds only those.
+apply_series()
+{
+	local series=$1 dir=$lab/linux/$1 file patch
+
+	for file in $(series_diff "$series" | sed -n 's|^+++ b/||p' | sort -u); do
+		if [ -e "$dir/pristine/$file" ] || grep -qxF "$file" "$dir/added"; then
+			continue
+		elif [ -e "$dir/tree/$file" ]; then
+			install -Dm644 "$dir/tree/$file" "$dir/pristine/$file"
+		else
+			echo "$file" >>"$dir/added"
+		fi
+	done
+
+	rm -rf "$dir/next"
+	cp -r "$dir/pristine" "$dir/next"
+	for patch in "$patches/$series"/*.patch; do
+		patch -s -p1 --fuzz=0 --batch --forward --no-backup-if-mismatch -d "$dir/next" \
+			<"$patch" >&2 || die "${patch##*/} does not apply to linux-source-$series"
+	done
+
+	while read -r file; do
+		[ -e "$dir/next/$file" ] || rm -f "$dir/tree/$file"
+	done <"$dir/added"
+	while read -r file; do
+		cmp -s "$dir/next/$file" "$dir/tree/$file" ||
+			install -Dm644 "$dir/next/$file" "$dir/tree/$file"
+	done < <(find "$dir/next" -type f -printf '%P\n')
+	rm -rf "$dir/next"
+}
