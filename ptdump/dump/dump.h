@@ -43,6 +43,9 @@ struct ptd_lines {
 	/* Writes "fs/read_write.c:582". @addr is relocated by @kaslr_offset if in the kernel proper. */
 	bool (*find)(struct ptd_lines *lines, uint64_t addr, uint64_t kaslr_offset, char *text,
 		     size_t size);
+	/* Refuses lines that are another kernel's. NULL if that is ruled out. @build_id may be "". */
+	enum ptd_status (*check)(struct ptd_lines *lines, const char *build_id, const char *release,
+				 struct ptd_error *err);
 };
 
 #endif

@@ -161,7 +161,7 @@ static enum ptd_status read_entries(struct ptd_symtab *symtab, struct ptd_dump *
 	PTD_AUTO(ptd_free_ptr) struct tokens *tokens = calloc(1, sizeof(*tokens));
 	struct stream addresses = { .dump = dump, .next_read = tables->addresses };
 	struct stream names = { .dump = dump, .next_read = tables->names };
-	char name[PTD_MAX_SYMBOL_LENGTH + COPY_STEP];
+	char name[PTD_MAX_SYMBOL_LENGTH + COPY_STEP] = "";
 
 	if (!tokens)
 		return ptd_fail_memory(err);

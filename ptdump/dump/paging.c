@@ -28,7 +28,7 @@ static unsigned int shift_of(unsigned int level)
 
 static bool is_leaf(uint64_t entry, unsigned int level)
 {
-	return level == 1 || (level <= 3 && (entry & LARGE));
+	return level <= 1 || (level <= 3 && (entry & LARGE));
 }
 
 /* In a large page's entry, the low address bits hold PAT. */

@@ -59,6 +59,15 @@ const struct ptd_symtab_entry *ptd_symtab_find(const struct ptd_symtab *symtab, 
 	return first;
 }
 
+bool ptd_symtab_address(const struct ptd_symtab *symtab, const char *name, uint64_t *addr)
+{
+	const struct ptd_symtab_entry *entry = ptd_symtab_find(symtab, name);
+
+	if (entry)
+		*addr = entry->addr;
+	return entry;
+}
+
 enum ptd_status ptd_symtab_each(const struct ptd_symtab *symtab, ptd_symbol_fn fn, void *ctx,
 				struct ptd_error *err)
 {
@@ -68,4 +77,25 @@ enum ptd_status ptd_symtab_each(const struct ptd_symtab *symtab, ptd_symbol_fn f
 		PTD_TRY(fn(ctx, entry->addr, text[0], text + 1, err));
 	}
 	return PTD_OK;
+}
+
+/* The order of scripts/kallsyms.c: weak aliases last, then the fewest leading underscores. */
+static int compare_symbols(const void *left, const void *right, void *text)
+{
+	const struct ptd_symtab_entry *a = left, *b = right;
+	const char *a_text = (char *)text + a->text, *b_text = (char *)text + b->text;
+	int order = (*a_text == 'W') - (*b_text == 'W');
+
+	if (a->addr != b->addr)
+		return a->addr < b->addr ? -1 : 1;
+	if (!order)
+		order = (int)strspn(a_text + 1, "_") - (int)strspn(b_text + 1, "_");
+	return order ? order : strcmp(a_text + 1, b_text + 1);
+}
+
+void ptd_symtab_sort(struct ptd_symtab *symtab)
+{
+	if (symtab->entries.count)
+		qsort_r(symtab->entries.items, symtab->entries.count,
+			sizeof(struct ptd_symtab_entry), compare_symbols, symtab->text.items);
 }

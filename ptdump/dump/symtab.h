@@ -21,10 +21,13 @@ struct ptd_symtab {
 
 enum ptd_status ptd_symtab_add(struct ptd_symtab *symtab, uint64_t addr, char type,
 			       const char *name, size_t len, struct ptd_error *err);
+/* By address, and among aliases much as the kernel would. */
+void ptd_symtab_sort(struct ptd_symtab *symtab);
 void ptd_symtab_fini(struct ptd_symtab *symtab);
 
 /* Of several with this name, the global one, or else the first. NULL if there is none. */
 const struct ptd_symtab_entry *ptd_symtab_find(const struct ptd_symtab *symtab, const char *name);
+bool ptd_symtab_address(const struct ptd_symtab *symtab, const char *name, uint64_t *addr);
 /* In the order added. */
 enum ptd_status ptd_symtab_each(const struct ptd_symtab *symtab, ptd_symbol_fn fn, void *ctx,
 				struct ptd_error *err);

@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <search.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/vec.h"
@@ -21,19 +22,89 @@ static bool find_unit(Dwarf *dwarf, uint64_t addr, Dwarf_Die *unit)
 	return false;
 }
 
-bool ptd_dwarf_line(Dwarf *dwarf, uint64_t addr, const char **file, const char **build_folder,
-		    int *line)
+static void full_path(Dwarf_Die *unit, const char *file, char path[PATH_MAX])
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Line *row;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+	if (!folder || *file == '/' || !strncmp(file, folder, strlen(folder)))
+		snprintf(path, PATH_MAX, "%s", file);
+	else
+		snprintf(path, PATH_MAX, "%s/%s", folder, file);
+}
+
+void ptd_dwarf_find_tree(Dwarf *dwarf, char tree[PATH_MAX])
+{
+	Dwarf_CU *next = NULL;
 	Dwarf_Die unit;
 
-	if (!find_unit(dwarf, addr, &unit))
+	while (!dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL)) {
+		const char *name = dwarf_diename(&unit);
+
+		full_path(&unit, name ? name : "", tree);
+		if (ptd_find_tree(tree))
+			return;
+	}
+}
+
+struct row {
+	Dwarf_Addr addr;
+	const char *file;
+	int line;
+	bool is_statement, is_end;
+};
+
+static struct row row_at(Dwarf_Lines *lines, size_t index)
+{
+	Dwarf_Line *line = dwarf_onesrcline(lines, index);
+	struct row row = { .file = dwarf_linesrc(line, NULL, NULL) };
+
+	dwarf_lineaddr(line, &row.addr);
+	dwarf_lineno(line, &row.line);
+	dwarf_linebeginstatement(line, &row.is_statement);
+	dwarf_lineendsequence(line, &row.is_end);
+	return row;
+}
+
+/*
+ * Inlining puts several rows at one address. gdb prefers the last that starts a statement, and libdw
+ * the very last. Choosing as gdb does keeps our lines the same as crash's.
+ */
+static struct row find_row(Dwarf_Lines *lines, size_t count, uint64_t addr)
+{
+	struct row best = { 0 }, row;
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (row_at(lines, middle).addr <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	addr = low ? row_at(lines, low - 1).addr : 0;
+	while (low-- && !best.is_statement && (row = row_at(lines, low)).addr == addr)
+		if (!row.is_end && (!best.file || row.is_statement))
+			best = row;
+	return best;
+}
+
+bool ptd_dwarf_line(Dwarf *dwarf, uint64_t addr, const char *tree, char *text, size_t size)
+{
+	char path[PATH_MAX];
+	Dwarf_Lines *lines;
+	struct row row;
+	Dwarf_Die unit;
+	size_t count;
+
+	if (!find_unit(dwarf, addr, &unit) || dwarf_getsrclines(&unit, &lines, &count))
 		return false;
-	row = dwarf_getsrc_die(&unit, addr);
-	*file = dwarf_linesrc(row, NULL, NULL);
-	*build_folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-	return *file && !dwarf_lineno(row, line);
+	row = find_row(lines, count, addr);
+	if (!row.file)
+		return false;
+	full_path(&unit, row.file, path);
+	return ptd_format_line(text, size, path, tree, row.line);
 }
 
 struct definition {

@@ -56,11 +56,8 @@ static bool read_virt(struct ptd_dump *dump, uint64_t va, void *dst, size_t len)
 
 static bool symbol(struct ptd_dump *dump, const char *name, uint64_t *addr)
 {
-	const struct ptd_symtab_entry *entry = ptd_symtab_find(&file_of(dump)->symtab, name);
-
-	if (entry)
-		*addr = entry->addr;
-	return entry || ptd_vmcoreinfo_symbol(dump, name, addr);
+	return ptd_symtab_address(&file_of(dump)->symtab, name, addr) ||
+	       ptd_vmcoreinfo_symbol(dump, name, addr);
 }
 
 static enum ptd_status each_symbol(struct ptd_dump *dump, ptd_symbol_fn fn, void *ctx,
@@ -103,9 +100,20 @@ static bool last_ip(struct ptd_dump *dump, unsigned int cpu, uint64_t *ip)
 {
 	const struct ptd_layout *layout = &file_of(dump)->memory.parts.items[0].layout;
 
-	return ptd_notes_last_ip(
-		dump, (struct ptd_notes){ layout->notes.items, layout->notes.count }, cpu, ip);
+	return ptd_notes_last_ip(dump, ptd_layout_notes(layout), cpu, ip);
 }
+
+static const struct ptd_dump operations = {
+	.read_virt = read_virt,
+	.read_phys = read_phys,
+	.symbol = symbol,
+	.each_symbol = each_symbol,
+	.struct_size = struct_size,
+	.member_offset = member_offset,
+	.member_size = member_size,
+	.vmcoreinfo = vmcoreinfo,
+	.last_ip = last_ip,
+};
 
 /* Whether VMCOREINFO, as found in memory, is this kernel's and not a guest's or an earlier one's. */
 static bool describes_this_kernel(struct file_dump *self)
@@ -246,17 +254,7 @@ enum ptd_status ptd_dump_file_open(struct ptd_dump **dump, const char *const *pa
 	*dump = NULL;
 	if (!self)
 		return ptd_fail_memory(err);
-	self->dump = (struct ptd_dump){
-		.read_virt = read_virt,
-		.read_phys = read_phys,
-		.symbol = symbol,
-		.each_symbol = each_symbol,
-		.struct_size = struct_size,
-		.member_offset = member_offset,
-		.member_size = member_size,
-		.vmcoreinfo = vmcoreinfo,
-		.last_ip = last_ip,
-	};
+	self->dump = operations;
 	*dump = &self->dump;
 	status = load(self, paths, count, vmlinux, host, err);
 	if (status != PTD_OK)

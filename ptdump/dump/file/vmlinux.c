@@ -10,18 +10,20 @@
 #include <string.h>
 
 #include "dump/file/dwarf.h"
-#include "dump/lines.h"
 #include "dump/paging.h"
 
 static bool find_line(struct ptd_lines *lines, uint64_t addr, uint64_t kaslr_offset, char *text,
 		      size_t size)
 {
 	const struct ptd_vmlinux *vmlinux = (struct ptd_vmlinux *)lines;
-	const char *file, *build_folder;
-	int line;
 
-	return ptd_dwarf_line(vmlinux->dwarf, addr - kaslr_offset, &file, &build_folder, &line) &&
-	       ptd_format_line(text, size, file, build_folder, line);
+	return ptd_dwarf_line(vmlinux->dwarf, addr - kaslr_offset, vmlinux->tree, text, size);
+}
+
+static enum ptd_status check_lines(struct ptd_lines *lines, const char *build_id,
+				   const char *release, struct ptd_error *err)
+{
+	return ptd_vmlinux_check((struct ptd_vmlinux *)lines, build_id, release, err);
 }
 
 enum ptd_status ptd_vmlinux_open(struct ptd_vmlinux **vmlinux, const char *path,
@@ -35,7 +37,7 @@ enum ptd_status ptd_vmlinux_open(struct ptd_vmlinux **vmlinux, const char *path,
 	*vmlinux = self;
 	if (!self)
 		return ptd_fail_memory(err);
-	self->lines.find = find_line;
+	self->lines = (struct ptd_lines){ find_line, check_lines };
 	self->path = path;
 	self->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (self->fd < 0)
@@ -52,6 +54,8 @@ enum ptd_status ptd_vmlinux_open(struct ptd_vmlinux **vmlinux, const char *path,
 	for (ssize_t i = 0; i < len && 2 * i + 2 < (ssize_t)sizeof(self->build_id); i++)
 		snprintf(self->build_id + 2 * i, 3, "%02x", ((const uint8_t *)id)[i]);
 	self->dwarf = dwarf_begin_elf(self->elf, DWARF_C_READ, NULL);
+	if (self->dwarf)
+		ptd_dwarf_find_tree(self->dwarf, self->tree);
 	return PTD_OK;
 }
 
@@ -117,20 +121,6 @@ static char type_letter(Elf *elf, const GElf_Sym *sym)
 	return GELF_ST_BIND(sym->st_info) == STB_GLOBAL ? (char)toupper(letter) : letter;
 }
 
-/* The order of scripts/kallsyms.c: weak aliases last, then the fewest leading underscores. */
-static int compare_symbols(const void *left, const void *right, void *text)
-{
-	const struct ptd_symtab_entry *a = left, *b = right;
-	const char *a_text = (char *)text + a->text, *b_text = (char *)text + b->text;
-	int order = (*a_text == 'W') - (*b_text == 'W');
-
-	if (a->addr != b->addr)
-		return a->addr < b->addr ? -1 : 1;
-	if (!order)
-		order = (int)strspn(a_text + 1, "_") - (int)strspn(b_text + 1, "_");
-	return order ? order : strcmp(a_text + 1, b_text + 1);
-}
-
 static enum ptd_status read_symbols(const struct ptd_vmlinux *vmlinux, uint64_t stext,
 				    struct ptd_symtab *symtab, struct ptd_error *err)
 {
@@ -156,8 +146,7 @@ static enum ptd_status read_symbols(const struct ptd_vmlinux *vmlinux, uint64_t 
 	ptd_vec_for_each(entry, &symtab->entries)
 		if (entry->addr >= PTD_KERNEL_MAP)
 			entry->addr += shift;
-	qsort_r(symtab->entries.items, symtab->entries.count, sizeof(struct ptd_symtab_entry),
-		compare_symbols, symtab->text.items);
+	ptd_symtab_sort(symtab);
 	return PTD_OK;
 }
 

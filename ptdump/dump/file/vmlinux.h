@@ -4,6 +4,7 @@
 #define PTD_DUMP_FILE_VMLINUX_H
 
 #include <elfutils/libdw.h>
+#include <limits.h>
 
 #include "dump/file/types.h"
 #include "dump/symtab.h"
@@ -15,6 +16,7 @@ struct ptd_vmlinux {
 	int fd;
 	Elf *elf;
 	Dwarf *dwarf;
+	char tree[PATH_MAX]; /* where the sources were when it was built */
 };
 
 /* @path must outlive @vmlinux, which the caller releases even after a failure. */

@@ -5,8 +5,6 @@
 #include <elf.h>
 #include <string.h>
 
-#include "dump/notes.h"
-
 static bool is_usable(const struct ptd_input *input, struct ptd_span span)
 {
 	return span.size && span.size <= PTD_MAX_NOTE_BYTES &&
@@ -27,7 +25,7 @@ static enum ptd_status load_notes(struct ptd_layout *layout, const struct ptd_in
 				   spans.notes.size))
 			layout->notes.count = spans.notes.size;
 	}
-	notes = (struct ptd_notes){ layout->notes.items, layout->notes.count };
+	notes = ptd_layout_notes(layout);
 	if (!is_usable(input, spans.vmcoreinfo) && ptd_notes_next(&notes, "VMCOREINFO", 0, &note))
 		spans.vmcoreinfo = (struct ptd_span){
 			spans.notes.offset + (note.bytes - layout->notes.items), note.size

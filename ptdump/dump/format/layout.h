@@ -8,8 +8,8 @@
 #ifndef PTD_DUMP_FORMAT_LAYOUT_H
 #define PTD_DUMP_FORMAT_LAYOUT_H
 
-#include "dump/dump.h"
 #include "dump/format/input.h"
+#include "dump/notes.h"
 
 #define PTD_KDUMP_SIGNATURE "KDUMP   "
 #define PTD_MAX_NOTE_BYTES (64u << 20)
@@ -56,6 +56,11 @@ struct ptd_page_place {
 enum ptd_status ptd_layout_init(struct ptd_layout *layout, const struct ptd_input *input,
 				struct ptd_error *err);
 void ptd_layout_fini(struct ptd_layout *layout);
+
+static inline struct ptd_notes ptd_layout_notes(const struct ptd_layout *layout)
+{
+	return (struct ptd_notes){ layout->notes.items, layout->notes.count };
+}
 
 /* False when the page was excluded, or is cut off. */
 bool ptd_layout_find(const struct ptd_layout *layout, const struct ptd_input *input, uint64_t pfn,
