@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Facts about the running machine, from /proc, /sys and /etc. */
+#ifndef PTD_COMMAND_PROGRAM_MACHINE_H
+#define PTD_COMMAND_PROGRAM_MACHINE_H
+
+#include "base/status.h"
+
+#define PTD_VERSION_CODE(major, minor, patch) ((major)*1000000 + (minor)*1000 + (patch))
+
+/* Each of these looks under @root, which is "" but in tests. */
+
+/* The start of a file, without its last newline, and with spaces for NULs. Empty if unreadable. */
+bool ptd_machine_read(const char *root, const char *path, char *text, size_t size);
+/* -1 if the file cannot be read. */
+long long ptd_machine_number(const char *root, const char *path, int base);
+/* Whether the first line of a file that starts with @key has @word in it. */
+bool ptd_machine_has_word(const char *root, const char *path, const char *key, const char *word);
+
+/* The PTD_VERSION_CODE() of the first dotted number in @text, or 0. */
+long ptd_parse_version(const char *text);
+/* Asks makedumpfile. 0 if it is not installed. */
+long ptd_machine_makedumpfile(const char *root);
+/* What kdump's settings pass to makedumpfile -d. */
+long ptd_machine_dump_level(const char *root);
+
+struct ptd_perf_process {
+	long pid;
+	bool snapshot, all_cpus;
+};
+
+/* Finds a `perf record` of Intel PT; of several, the one that serves best. */
+bool ptd_machine_perf(const char *root, struct ptd_perf_process *perf);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tells what SOURCE is from its content. */
+#ifndef PTD_COMMAND_PROGRAM_RECOGNISE_H
+#define PTD_COMMAND_PROGRAM_RECOGNISE_H
+
+#include "base/status.h"
+
+enum ptd_source_kind {
+	PTD_SOURCE_DUMP,
+	PTD_SOURCE_FOLDER,
+	PTD_SOURCE_RAW,
+};
+
+/* Raw PT has no signature. With @expect_raw, a file need not even hold a PSB to be taken for it. */
+enum ptd_status ptd_recognise(const char *path, bool expect_raw, enum ptd_source_kind *kind,
+			      struct ptd_error *err);
+
+#endif
