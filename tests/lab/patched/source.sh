@@ -20,10 +20,16 @@ source_version()
 		die "apt knows no package linux-source-$1; run apt-get update"
 }
 
-# The changes without their messages, which do not affect the build.
+# The changes without their messages.
 series_diff()
 {
 	sed -sn '/^diff --git/,$p' "$patches/$1"/*.patch /dev/null
+}
+
+# What can change the kernel, so that new documentation does not make every dump stale.
+series_code()
+{
+	series_diff "$1" | awk '/^diff --git/ { skip = $3 ~ "^a/Documentation/" } !skip'
 }
 
 # Held until the caller exits.
@@ -86,4 +92,25 @@ apply_series()
 			install -Dm644 "$dir/next/$file" "$dir/tree/$file"
 	done < <(find "$dir/next" -type f -printf '%P\n')
 	rm -rf "$dir/next"
+}
+
+# kmake SERIES OBJECT_FOLDER ARGUMENT...
+kmake()
+{
+	make -s -C "$lab/linux/$1/tree" O="$2" -j"$(nproc)" KBUILD_BUILD_USER=lab \
+		KBUILD_BUILD_HOST=ptdump "${@:3}"
+}
+
+# configure SERIES OBJECT_FOLDER FRAGMENT...: a later fragment overrides an earlier one.
+configure()
+{
+	local wanted=$2/wanted.config lost
+
+	mkdir -p "$2"
+	awk -F= '/^CONFIG_/ { last[$1] = $0 } END { for (name in last) print last[name] }' \
+		"${@:3}" | sed '/=n$/d' | sort >"$wanted"
+	kmake "$1" "$2" KCONFIG_ALLCONFIG="$wanted" allnoconfig
+	# Kconfig drops an option silently when its dependencies are not met.
+	lost=$(grep -vxFf "$2/.config" "$wanted" || true)
+	[ -z "$lost" ] || die "${2##*/} lacks these options: $lost"
 }

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# 1,000 cycles of on and off. Losing one page or one object a cycle is well over the limits.
+
+cycle() {
+	for _ in $(seq "$1"); do
+		put enable 0 && put enable 1 || return
+	done
+}
+
+settle() {
+	sleep 2
+	for cache in /sys/kernel/slab/*/shrink; do
+		echo 1 >"$cache"
+	done
+}
+
+# Free pages, those on the per-CPU lists and those in slabs, which are counted by object.
+spare_pages() {
+	awk '/^nr_free_pages|^nr_slab_|^ *count:/ { sum += $2 } END { print sum }' \
+		/proc/vmstat /proc/zoneinfo
+}
+
+objects() {
+	awk 'NR > 2 { sum += $2 } END { print sum }' /proc/slabinfo
+}
+
+put filter schedule
+cycle 20
+settle
+pages=$(spare_pages) objects=$(objects) areas=$(grep -c pages= /proc/vmallocinfo)
+check "1000 cycles of on and off" cycle 1000
+settle
+pages=$((pages - $(spare_pages))) objects=$(($(objects) - objects))
+areas=$(($(grep -c pages= /proc/vmallocinfo) - areas))
+check "they leak no pages (change: $pages)" test $pages -lt 250
+check "they leak no slab objects (change: $objects)" test $objects -lt 250
+check "they leak no vmalloc areas (change: $areas)" test $areas -lt 10
+put filter ""
