@@ -54,6 +54,7 @@ struct ptd_capture {
 	PTD_VEC(struct ptd_log_line) log; /* the kernel log, by time */
 	bool is_raw; /* only PT bytes: one ring, and nothing else */
 	bool damaged; /* something was lost that belongs to no one ring */
+	PTD_VEC(char *) losses; /* the first few warnings that said what */
 	struct ptd_capture_files *files; /* the mappings behind the rings and the code */
 };
 

@@ -12,6 +12,7 @@ struct ptd_code_page {
 	/* NULL for a page that the kernel had mapped as code, but the dump lacks or has as zeros. */
 	const uint8_t *bytes;
 	atomic_bool walked;
+	bool left_out; /* no bytes either: the dump had them, but the saved folder does not */
 };
 
 struct ptd_code {
@@ -26,5 +27,8 @@ size_t ptd_code_read(const struct ptd_code *code, uint64_t addr, uint8_t *dst, s
 
 /* Whether @addr was code that the dump has lost, as opposed to not being code at the crash. */
 bool ptd_code_is_lost(const struct ptd_code *code, uint64_t addr);
+
+/* Whether @addr was code that a saved folder left out, since no trace had gone there. */
+bool ptd_code_is_left_out(const struct ptd_code *code, uint64_t addr);
 
 #endif

@@ -3,28 +3,39 @@
 #ifndef PTD_CAPTURE_OUTDIR_H
 #define PTD_CAPTURE_OUTDIR_H
 
-#include "base/status.h"
+#include "base/temp.h"
+
+#define PTD_MANIFEST_FILE "manifest.json"
+#define PTD_CAPTURE_FILE "capture.bin"
+#define PTD_CODE_FILE "code.bin"
 
 struct ptd_outdir;
 
+/* Whether @name can be the N of dump.N. Such a name is safe in a path. */
+bool ptd_is_ring_name(const char *name);
+
 /*
  * Creates @path, or accepts it if empty. With @replace it may hold an earlier result, which stays
- * as it is until ptd_outdir_commit(). Anything else is refused and left untouched.
+ * as it is until ptd_outdir_commit(); other files beside that result are left alone. Any other
+ * folder is refused and left untouched.
  */
 enum ptd_status ptd_outdir_open(const char *path, bool replace, struct ptd_outdir **outdir,
 				struct ptd_error *err);
 
-/* Creates a file, open for reading and writing. The caller closes @fd. */
+/*
+ * Creates a file, open for reading and writing. The caller closes @fd. @name must be one that -F
+ * replaces (see outdir.c). Under perf.data/ and perf.files/ it may be any path; folders are made.
+ */
 enum ptd_status ptd_outdir_create(struct ptd_outdir *outdir, const char *name, int *fd,
 				  struct ptd_error *err);
+
+/* Creates an unlinked file on OUTDIR's file system, or with NULL as ptd_temp_file() does. */
+enum ptd_status ptd_outdir_temp_file(struct ptd_outdir *outdir, int *fd, struct ptd_error *err);
 
 /* Puts the new files in place of the earlier result, manifest.json last. */
 enum ptd_status ptd_outdir_commit(struct ptd_outdir *outdir, struct ptd_error *err);
 
 /* For PTD_AUTO(). Unless committed, removes what was created. *@outdir may be NULL. */
 void ptd_outdir_free(struct ptd_outdir **outdir);
-
-/* Creates an unlinked file under $TMPDIR, or else /var/tmp or /tmp. The caller closes @fd. */
-enum ptd_status ptd_temp_file(int *fd, struct ptd_error *err);
 
 #endif

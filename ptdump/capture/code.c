@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Looks up the bytes of the kernel's code. */
+#include "capture/code.h"
+
+#include <string.h>
+
+#include "dump/dump.h"
+
+static struct ptd_code_page *find_page(const struct ptd_code *code, uint64_t addr)
+{
+	size_t low = 0, high = code->pages.count;
+
+	addr -= addr % PTD_PAGE_SIZE;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		struct ptd_code_page *page = &code->pages.items[middle];
+
+		if (page->addr == addr)
+			return page;
+		if (page->addr < addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+size_t ptd_code_read(const struct ptd_code *code, uint64_t addr, uint8_t *dst, size_t len)
+{
+	size_t done = 0;
+
+	while (done < len) {
+		struct ptd_code_page *page = find_page(code, addr + done);
+		size_t offset = (addr + done) % PTD_PAGE_SIZE;
+		size_t part = PTD_MIN(len - done, PTD_PAGE_SIZE - offset);
+
+		if (!page || !page->bytes)
+			break;
+		/* Looking first keeps the cache line shared between threads. */
+		if (!atomic_load_explicit(&page->walked, memory_order_relaxed))
+			atomic_store_explicit(&page->walked, true, memory_order_relaxed);
+		memcpy(dst + done, page->bytes + offset, part);
+		done += part;
+	}
+	return done;
+}
+
+bool ptd_code_is_lost(const struct ptd_code *code, uint64_t addr)
+{
+	const struct ptd_code_page *page = find_page(code, addr);
+
+	return page && !page->bytes && !page->left_out;
+}
+
+bool ptd_code_is_left_out(const struct ptd_code *code, uint64_t addr)
+{
+	const struct ptd_code_page *page = find_page(code, addr);
+
+	return page && page->left_out;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files behind a capture's rings and code. They are mapped, so none holds a descriptor. */
+#ifndef PTD_CAPTURE_FILES_H
+#define PTD_CAPTURE_FILES_H
+
+#include "capture/capture.h"
+
+struct ptd_mapping {
+	const uint8_t *bytes;
+	uint64_t length;
+};
+
+struct ptd_capture_files {
+	PTD_VEC(struct ptd_mapping) mappings;
+};
+
+/* Maps the first @length bytes of @fd, read-only, with at least one more readable byte after. */
+enum ptd_status ptd_mapping_init(struct ptd_mapping *mapping, int fd, uint64_t length,
+				 struct ptd_error *err);
+void ptd_mapping_fini(struct ptd_mapping *mapping);
+
+/* The same, for as long as @capture lasts. */
+enum ptd_status ptd_capture_map(struct ptd_capture *capture, int fd, uint64_t length,
+				const uint8_t **bytes, struct ptd_error *err);
+
+/* Creates @ring's dump.N in @outdir, or an unlinked file if that is NULL. */
+enum ptd_status ptd_ring_file(struct ptd_outdir *outdir, const struct ptd_ring *ring, int *fd,
+			      struct ptd_error *err);
+
+static inline bool ptd_is_zero(const uint8_t *bytes, size_t len)
+{
+	return !len || (!bytes[0] && !__builtin_memcmp(bytes, bytes + 1, len - 1));
+}
+
+#endif

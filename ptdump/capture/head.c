@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds where new trace meets old. The times of the PSBs narrow it to one PSB period, and the
+ * timing packets in that period prove how much of it is new. docs/rings.md has the reasoning.
+ */
+#include "capture/head.h"
+
+#include <intel-pt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_HEADER_BYTES 256
+/* A longer period than this is left in doubt as a whole. */
+#define MAX_NARROWED_BYTES (8u << 20)
+/* Stray bytes that read as a TSC packet almost never land this close after the true time. */
+#define MAX_TSC_STEP (1ull << 40)
+
+const uint8_t ptd_psb[PTD_PSB_BYTES] = { 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82,
+					 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82 };
+
+struct packets {
+	struct pt_packet_decoder *decoder;
+	struct pt_packet packet;
+	uint64_t start, end; /* of that packet */
+};
+
+struct sync_point {
+	uint64_t offset, tsc;
+};
+
+static struct packets packets_init(const uint8_t *bytes, size_t len)
+{
+	struct packets packets = { 0 };
+	struct pt_config config;
+
+	pt_config_init(&config);
+	config.begin = (uint8_t *)bytes;
+	config.end = config.begin + len;
+	packets.decoder = pt_pkt_alloc_decoder(&config);
+	if (packets.decoder)
+		pt_pkt_sync_set(packets.decoder, 0);
+	return packets;
+}
+
+static void packets_fini(struct packets *packets)
+{
+	pt_pkt_free_decoder(packets->decoder);
+}
+
+static bool next_packet(struct packets *packets)
+{
+	int size = pt_pkt_next(packets->decoder, &packets->packet, sizeof(packets->packet));
+
+	if (size <= 0)
+		return false;
+	packets->start = packets->end;
+	packets->end += size;
+	return true;
+}
+
+bool ptd_read_psb(const uint8_t *bytes, size_t len, uint64_t *tsc)
+{
+	PTD_AUTO(packets_fini)
+	struct packets packets = packets_init(bytes, PTD_MIN(len, MAX_HEADER_BYTES));
+
+	*tsc = 0;
+	if (!next_packet(&packets) || packets.packet.type != ppt_psb)
+		return false;
+	while (next_packet(&packets)) {
+		switch (packets.packet.type) {
+		case ppt_tsc:
+			*tsc = packets.packet.payload.tsc.tsc;
+			break;
+		case ppt_psbend:
+		case ppt_ovf:
+			return true;
+		case ppt_pad:
+		case ppt_tma:
+		case ppt_mtc:
+		case ppt_cyc:
+		case ppt_cbr:
+		case ppt_pip:
+		case ppt_vmcs:
+		case ppt_mode:
+		case ppt_fup:
+		case ppt_mnt:
+			break;
+		default:
+			return false;
+		}
+	}
+	return false;
+}
+
+static void copy_around(uint8_t *dst, const uint8_t *data, uint64_t size, uint64_t start,
+			size_t len)
+{
+	for (size_t done = 0, part; done < len; done += part) {
+		uint64_t at = (start + done) % size;
+
+		part = PTD_MIN(len - done, size - at);
+		memcpy(dst + done, data + at, part);
+	}
+}
+
+/* The next PSB with a time, from @from on. It may straddle the end of the buffer. */
+static bool next_sync_point(const uint8_t *data, uint64_t size, uint64_t from,
+			    struct sync_point *point)
+{
+	for (; from < size; from++) {
+		const uint8_t *found = memmem(data + from, size - from, ptd_psb, PTD_PSB_BYTES);
+		uint8_t header[MAX_HEADER_BYTES];
+
+		from = found ? (uint64_t)(found - data) : PTD_MAX(from, size - PTD_PSB_BYTES + 1);
+		copy_around(header, data, size, from, sizeof(header));
+		/* In a longer run of the pattern, only the last 16 bytes are the PSB. */
+		if (memcmp(header + 2, ptd_psb, PTD_PSB_BYTES) &&
+		    ptd_read_psb(header, sizeof(header), &point->tsc) && point->tsc) {
+			point->offset = from;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The payload of the first MTC in @bytes, or -1. */
+static int first_mtc(const uint8_t *bytes, size_t len)
+{
+	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
+
+	while (next_packet(&packets)) {
+		if (packets.packet.type == ppt_mtc)
+			return packets.packet.payload.mtc.ctc;
+	}
+	return -1;
+}
+
+/* A run of MTC packets that each count one more than the last. */
+struct mtc_run {
+	int next; /* the payload that would continue it, or -1 before its first */
+	uint64_t proves; /* the offset of its last packet, once it has two */
+	bool ended;
+};
+
+static void follow_mtc(struct mtc_run *run, const struct packets *packets)
+{
+	uint8_t ctc = packets->packet.payload.mtc.ctc;
+
+	if (run->ended)
+		return;
+	run->ended = run->next >= 0 && ctc != run->next;
+	if (!run->ended && run->next >= 0)
+		run->proves = packets->start;
+	run->next = (uint8_t)(ctc + 1);
+}
+
+/* The first MTC after a TMA follows from its CTC, whichever of the periods was in use. */
+static bool fits_tma(uint16_t ctc, uint8_t mtc)
+{
+	for (unsigned int freq = 0; freq <= 12; freq += 3) {
+		unsigned int known = 0xffffu >> freq & 0xff;
+
+		if ((((ctc >> freq) + 1) & known) == (mtc & known))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * @bytes run from the newest PSB to the oldest, and @old_mtc is the first MTC after that. Sets
+ * *@new_end to where the proof that they are new ends, and *@old_start to where they cannot be.
+ */
+static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, int old_mtc, uint64_t *new_end,
+		   uint64_t *old_start)
+{
+	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
+	struct mtc_run run = { .next = -1 };
+	bool in_header = true;
+	uint16_t ctc = 0;
+
+	*new_end = 0;
+	*old_start = len;
+	while (next_packet(&packets)) {
+		const struct pt_packet *packet = &packets.packet;
+
+		if (packet->type == ppt_tsc) {
+			if (packet->payload.tsc.tsc - tsc > MAX_TSC_STEP)
+				break;
+			/* The CPU woke, and MTCs start afresh. */
+			tsc = packet->payload.tsc.tsc;
+			*new_end = in_header ? 0 : packets.start;
+			run = (struct mtc_run){ .next = -1 };
+		} else if (packet->type == ppt_tma) {
+			ctc = packet->payload.tma.ctc;
+		} else if (packet->type == ppt_mtc) {
+			run.ended |= run.next < 0 && !fits_tma(ctc, packet->payload.mtc.ctc);
+			follow_mtc(&run, &packets);
+		} else if (packet->type == ppt_psbend) {
+			in_header = false;
+		}
+	}
+	/* Old bytes can swallow up to a whole packet's length before they fail to parse. */
+	*old_start = PTD_MIN(len, packets.end + PTD_PSB_BYTES);
+	/* A run that goes straight on into the old trace has crossed the seam by chance. */
+	if (run.ended || (old_mtc >= 0 && run.next != old_mtc))
+		*new_end = PTD_MAX(*new_end, run.proves);
+}
+
+static enum ptd_status add_seam(const uint8_t *data, uint64_t size, struct sync_point newer,
+				struct sync_point older, uint64_t tsc, struct ptd_seams *seams,
+				struct ptd_error *err)
+{
+	bool at_end = older.offset <= newer.offset;
+	uint64_t len = older.offset + (at_end ? size : 0) - newer.offset;
+	uint64_t new_end = 0, old_start = len;
+
+	if (seams->count++ >= PTD_MAX_SEAMS)
+		return PTD_OK;
+	if (len <= MAX_NARROWED_BYTES) {
+		size_t beyond = PTD_MIN(size - len, 1u << 16);
+		PTD_AUTO(ptd_free_ptr) uint8_t *bytes = malloc(len + beyond);
+
+		if (!bytes)
+			return ptd_fail_memory(err);
+		copy_around(bytes, data, size, newer.offset, len + beyond);
+		narrow(bytes, len, newer.tsc, first_mtc(bytes + len, beyond), &new_end, &old_start);
+	}
+	seams->list[seams->count - 1] = (struct ptd_seam){
+		.start = (newer.offset + new_end) % size,
+		.size = old_start - new_end,
+		.tsc = tsc,
+		.at_end = at_end,
+	};
+	return PTD_OK;
+}
+
+enum ptd_status ptd_find_seams(const uint8_t *data, uint64_t size, struct ptd_seams *seams,
+			       const struct ptd_host *host, struct ptd_error *err)
+{
+	struct sync_point first, last, next;
+	uint64_t before = UINT64_MAX;
+
+	seams->count = 0;
+	if (!next_sync_point(data, size, 0, &first))
+		return PTD_OK;
+	/* A seam is dated by the earlier of two PSBs, so that one overwritten time cannot win. */
+	for (last = first; next_sync_point(data, size, last.offset + PTD_PSB_BYTES, &next);
+	     last = next) {
+		PTD_TRY(ptd_check_cancel(host, err));
+		if (next.tsc < last.tsc)
+			PTD_TRY(add_seam(data, size, last, next, PTD_MIN(before, last.tsc), seams,
+					 err));
+		before = last.tsc;
+	}
+	if (first.tsc <= last.tsc)
+		PTD_TRY(add_seam(data, size, last, first, PTD_MIN(before, last.tsc), seams, err));
+	return PTD_OK;
+}
+
+void ptd_find_last_packet(const uint8_t *data, uint64_t size, uint64_t zeros, uint64_t *start,
+			  uint64_t *end)
+{
+	PTD_AUTO(packets_fini) struct packets packets = { 0 };
+	uint64_t sync = zeros >= PTD_PSB_BYTES ? zeros - PTD_PSB_BYTES : 0;
+
+	while (sync && memcmp(data + sync, ptd_psb, PTD_PSB_BYTES))
+		sync--;
+	*start = *end = zeros;
+	packets = packets_init(data + sync, size - sync);
+	while (sync + packets.end < zeros) {
+		if (!next_packet(&packets))
+			return;
+	}
+	*start = sync + packets.start;
+	*end = sync + packets.end;
+}
