@@ -84,9 +84,15 @@ static enum ptd_status open_library(struct ptd_part *part, struct ptd_error *err
 	/* A mapping would turn a read error, or the file's end, into SIGBUS. */
 	kdump_set_number_attr(part->library, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
 	kdump_set_number_attr(part->library, "cache.size", LIBRARY_CACHE_PAGES);
-	if (kdump_open_fd(part->library, part->stage_fd < 0 ? part->input.fd : part->stage_fd))
+	if (kdump_open_fd(part->library, part->stage_fd < 0 ? part->input.fd : part->stage_fd)) {
+		/* In 0.5.1, freeing a context whose file failed to open crashes. So keep it. */
+		static kdump_ctx_t *volatile abandoned;
+
+		abandoned = part->library;
+		part->library = NULL;
 		return ptd_fail(err, PTD_CORRUPT, "libkdumpfile cannot read it: %s",
-				kdump_get_err(part->library));
+				kdump_get_err(abandoned));
+	}
 	return part->layout.format == PTD_FORMAT_OTHER ? ask_library(part, err) : PTD_OK;
 }
 
