@@ -51,6 +51,7 @@ def run(*command: str | Path, cwd: Path | None = None,
     except OSError as error:
         raise LabError(f"cannot run {words[0]}: {error.strerror}") from error
     if done.returncode:
-        tail = done.stdout.splitlines()[-20:] + done.stderr.splitlines()[-30:]
+        lines = done.stdout.splitlines()[-20:] + done.stderr.splitlines()[-30:]
+        tail = [line[:300] for line in lines]
         raise LabError("\n".join([f"{shlex.join(words)} exited {done.returncode}", *tail]))
     return done.stdout
