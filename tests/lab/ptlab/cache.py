@@ -44,38 +44,43 @@ def lock(name: str) -> Iterator[None]:
         yield
 
 
-def is_fresh(name: str, key: str) -> bool:
+def _has_key(folder: Path, key: str) -> bool:
     try:
-        return (root() / name / KEY_FILE).read_text(encoding="ascii") == key
+        return (folder / KEY_FILE).read_text(encoding="ascii") == key
     except FileNotFoundError:
         return False
 
 
-def entry(name: str, key: str, build: Callable[[Path], None]) -> Path:
+def entry(name: str, key: str, build: Callable[[Path], None], keep_previous: bool = False) -> Path:
     """Return the folder `name`, first filling it with build(folder) unless it has this key.
 
     The folder given to build() is renamed afterwards. A failed build stays in work/ to be
-    looked at, and leaves the previous entry as it was.
+    looked at, and leaves the entry as it was. With keep_previous the entry that was replaced is
+    kept, so that going to and fro between two checkouts does not rebuild it each time.
     """
     final = root() / name
-    if is_fresh(name, key):
+    if _has_key(final, key):
         return final
     with lock(name):
-        if is_fresh(name, key):
+        if _has_key(final, key):
             return final
         work = root() / "work" / name.replace("/", "_")
-        old = work.with_name(work.name + ".old")
-        for leftover in (work, old):
-            shutil.rmtree(leftover, ignore_errors=True)
-        work.mkdir(parents=True)
-        log(f"making {name}")
-        start = time.monotonic()
-        build(work)
-        (work / KEY_FILE).write_text(key, encoding="ascii")
+        previous = work.with_name(work.name + ".previous")
+        shutil.rmtree(work, ignore_errors=True)
+        if _has_key(previous, key):
+            previous.rename(work)
+        else:
+            work.mkdir(parents=True)
+            log(f"making {name}")
+            start = time.monotonic()
+            build(work)
+            (work / KEY_FILE).write_text(key, encoding="ascii")
+            log(f"made {name} in {time.monotonic() - start:.0f} s")
+        shutil.rmtree(previous, ignore_errors=True)
         final.parent.mkdir(parents=True, exist_ok=True)
         if final.exists():
-            final.rename(old)
+            final.rename(previous)
         work.rename(final)
-        shutil.rmtree(old, ignore_errors=True)
-        log(f"made {name} in {time.monotonic() - start:.0f} s")
+        if not keep_previous:
+            shutil.rmtree(previous, ignore_errors=True)
     return final
