@@ -69,6 +69,45 @@ bool ptd_request_wants(const struct ptd_capture_request *request, const struct p
 	       (request->with_panic_cpu && cpu >= 0 && cpu == machine->panic_cpu);
 }
 
+/* Marks a page's worth of zeros or more between @start and @end. Only damage leaves those. */
+static bool mark_zeros(struct ptd_ring *ring, uint64_t start, uint64_t end)
+{
+	/* Any such run covers one of these bytes. */
+	for (uint64_t at = start + PTD_PAGE_SIZE - 1; at < end; at += PTD_PAGE_SIZE) {
+		struct ptd_hole hole = { .offset = at, .cause = PTD_HOLE_ZEROS };
+
+		if (ring->data[at])
+			continue;
+		while (hole.offset > start && !ring->data[hole.offset - 1])
+			hole.offset--;
+		while (at < end && !ring->data[at])
+			at++;
+		hole.size = at - hole.offset;
+		if (hole.size < PTD_PAGE_SIZE)
+			continue;
+		ring->damaged = true;
+		if (!ptd_vec_push(&ring->holes, hole))
+			return false;
+	}
+	return true;
+}
+
+enum ptd_status ptd_ring_mark_zeros(struct ptd_ring *ring, struct ptd_error *err)
+{
+	__auto_type known = ring->holes;
+	bool has_room = true;
+	uint64_t at = 0;
+
+	memset(&ring->holes, 0, sizeof(ring->holes));
+	ptd_vec_for_each(hole, &known) {
+		has_room = has_room && mark_zeros(ring, at, hole->offset) &&
+			   ptd_vec_push(&ring->holes, *hole);
+		at = hole->offset + hole->size;
+	}
+	ptd_vec_fini(&known);
+	return has_room && mark_zeros(ring, at, ring->length) ? PTD_OK : ptd_fail_memory(err);
+}
+
 static void warn_of_holes(const struct ptd_ring *ring, const char *who, enum ptd_hole_cause cause,
 			  const char *what, const struct ptd_host *host)
 {
@@ -150,7 +189,8 @@ static enum ptd_status copy(struct ptd_buffer *buffer, struct ptd_kernel *kernel
 
 	PTD_TRY(ptd_ring_file(kernel->request->outdir, ring, &fd, err));
 	PTD_TRY(ptd_buffer_unwrap(buffer, kernel, fd, err));
-	return ptd_capture_map(kernel->capture, fd, ring->length, &ring->data, err);
+	PTD_TRY(ptd_capture_map(kernel->capture, fd, ring->length, &ring->data, err));
+	return ptd_ring_mark_zeros(ring, err);
 }
 
 enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel *kernel,
@@ -164,7 +204,7 @@ enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel 
 		PTD_TRY(check_readable(buffer, kernel, err));
 	kernel->rings_seen += !buffer->failure.text[0];
 	kernel->rings_lost += buffer->failure.text[0] && ring->damaged;
-	if (ring->cpu >= 0)
+	if (ring->cpu >= 0 && (!buffer->failure.text[0] || ring->damaged))
 		ptd_cpuset_add(&kernel->settled, ring->cpu);
 	if (kernel->request->search)
 		PTD_TRY(claim_pages(buffer, kernel, err));

@@ -22,6 +22,7 @@
 #define CREATE_FILE (O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC)
 #define MAX_TREE_DEPTH 16
 #define MAX_RING_NAME 31
+#define MAX_CPU_DIGITS 5
 
 struct ptd_outdir {
 	int fd, stage_fd;
@@ -44,8 +45,9 @@ bool ptd_is_ring_name(const char *name)
 	const char *numbered = after(name, "task-") ?: after(name, "found-");
 	const char *number = numbered ?: name;
 
-	return strlen(name) <= MAX_RING_NAME && *number >= '0' && *number <= '9' &&
-	       !number[strspn(number, numbered ? "0123456789-" : "0123456789")];
+	/* Debian calls its vmcores dump.YYYYmmddHHMM, and -F must never take one for ours. */
+	return strlen(name) <= (numbered ? MAX_RING_NAME : MAX_CPU_DIGITS) && *number >= '0' &&
+	       *number <= '9' && !number[strspn(number, numbered ? "0123456789-" : "0123456789")];
 }
 
 static bool is_our_tree(const char *name)

@@ -177,6 +177,8 @@ static enum ptd_status load_ring(const struct loader *loader, struct ptd_ring *r
 	if (size < ring->length)
 		PTD_TRY(shorten(ring, size, err));
 	PTD_TRY(ptd_capture_map(loader->capture, fd, size, &ring->data, err));
+	/* The file may have been damaged since it was saved. */
+	PTD_TRY(ptd_ring_mark_zeros(ring, err));
 	return loader->request->outdir ? copy_ring(loader, ring, name, err) : PTD_OK;
 }
 
