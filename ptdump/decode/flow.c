@@ -4,6 +4,29 @@
 
 #define CHUNK_STEPS 256
 
+struct ptd_flow_part ptd_flow_within(const struct ptd_flow *flow, struct ptd_bound bound)
+{
+	struct ptd_pos pos = { flow->psb, 2 * flow->first_count };
+	struct ptd_tick_cursor ticks = { 0 };
+	struct ptd_flow_part part = { 0 };
+
+	if (flow->psb < bound.pos.psb && (bound.tsc == PTD_TSC_NEVER || flow->end_tsc < bound.tsc))
+		return (struct ptd_flow_part){ .steps = flow->steps.count };
+	for (; part.steps < flow->steps.count; part.steps++) {
+		unsigned int count = flow->steps.items[part.steps]->count;
+
+		if (!ptd_within(bound, pos, ptd_flow_when(flow, &ticks, part.steps))) {
+			part.is_cut = true;
+			break;
+		}
+		part.last_count = count;
+		if (flow->psb == bound.pos.psb)
+			part.last_count = PTD_MIN(count, (bound.pos.key - pos.key) / 2);
+		pos.key += 2 * count;
+	}
+	return part;
+}
+
 uint64_t ptd_flow_end_count(const struct ptd_flow *flow)
 {
 	uint64_t count = flow->first_count;

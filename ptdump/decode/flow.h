@@ -3,7 +3,7 @@
 #ifndef PTD_DECODE_FLOW_H
 #define PTD_DECODE_FLOW_H
 
-#include "capture/capture.h"
+#include "decode/clock.h"
 #include "decode/gap.h"
 
 #define PTD_MAX_INSN_SIZE 15
@@ -47,6 +47,8 @@ enum ptd_role {
 	PTD_ROLE_NEW_TASK,
 	PTD_ROLE_IDLE,
 	PTD_ROLE_EXCEPTION, /* the entry point of one */
+	PTD_ROLE_IRQ_STUBS, /* many entry points under one name */
+	PTD_ROLE_TRACER, /* may return anywhere it likes */
 	PTD_ROLE_PATCHER,
 };
 
@@ -154,6 +156,27 @@ static inline struct ptd_when ptd_flow_when(const struct ptd_flow *flow,
 	};
 }
 
+/* Where something ends: before a position, or before a time, whichever comes first. */
+struct ptd_bound {
+	struct ptd_pos pos;
+	uint64_t tsc;
+};
+
+#define PTD_NO_BOUND ((struct ptd_bound){ PTD_POS_MAX, PTD_TSC_NEVER })
+
+static inline bool ptd_within(struct ptd_bound bound, struct ptd_pos pos, struct ptd_when when)
+{
+	return ptd_pos_before(pos, bound.pos) && when.since < bound.tsc;
+}
+
+/* The part of a flow that is within a bound. */
+struct ptd_flow_part {
+	size_t steps; /* those that begin within it */
+	unsigned int last_count; /* how many instructions of the last of them do */
+	bool is_cut; /* the bound was reached */
+};
+
+struct ptd_flow_part ptd_flow_within(const struct ptd_flow *flow, struct ptd_bound bound);
 /* The instructions in the segment up to the end of this batch. */
 uint64_t ptd_flow_end_count(const struct ptd_flow *flow);
 void ptd_flow_fini(struct ptd_flow *flow);

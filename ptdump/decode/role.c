@@ -31,6 +31,12 @@ static const struct {
 	{ "schedule_idle", PTD_ROLE_IDLE },
 	{ "cpu_startup_entry", PTD_ROLE_IDLE },
 	{ "asm_exc_*", PTD_ROLE_EXCEPTION },
+	{ "irq_entries_start", PTD_ROLE_IRQ_STUBS },
+	{ "spurious_entries_start", PTD_ROLE_IRQ_STUBS },
+	{ "__irqentry_text_start", PTD_ROLE_IRQ_STUBS },
+	{ "ftrace_regs_call*", PTD_ROLE_TRACER },
+	{ "ftrace_trampoline", PTD_ROLE_TRACER },
+	{ "bpf_trampoline_*", PTD_ROLE_TRACER },
 	{ "text_poke_bp_batch", PTD_ROLE_PATCHER },
 	{ "smp_text_poke_batch_finish", PTD_ROLE_PATCHER },
 };

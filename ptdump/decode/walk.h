@@ -3,6 +3,7 @@
 #ifndef PTD_DECODE_WALK_H
 #define PTD_DECODE_WALK_H
 
+#include "decode/ranges.h"
 #include "decode/walker.h"
 
 /* A walk that takes this many steps and uses no packet is caught in a loop. */
@@ -61,8 +62,5 @@ bool ptd_walk_is_spinning(struct ptd_walker *w);
 void ptd_walk_land(struct ptd_walker *w, uint64_t ip);
 bool ptd_walk_in_guest(const struct ptd_walker *w);
 uint64_t ptd_walk_next_switch(const struct ptd_walker *w);
-/* Whether @ip is in one of the ring's ranges of @type: PTD_ADDR_FILTER or PTD_ADDR_STOP. */
-bool ptd_walk_in_range(const struct ptd_walker *w, uint64_t ip, unsigned int type);
-bool ptd_walk_is_filtered_out(const struct ptd_walker *w, uint64_t ip);
 
 #endif

@@ -336,7 +336,7 @@ static bool exits_at(const struct ptd_walker *w, const struct ptd_cue *cue, uint
 {
 	if (cue->has_ip)
 		return cue->ip == ip;
-	return ptd_walk_is_filtered_out(w, ip) || ptd_walk_in_range(w, ip, PTD_ADDR_STOP);
+	return ptd_ring_filters_out(w->ring, ip) || ptd_ring_in_range(w->ring, ip, PTD_ADDR_STOP);
 }
 
 const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_cue *cue)
@@ -347,7 +347,7 @@ const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_c
 		if (!block)
 			return NULL;
 		if (cue->has_ip && cue->ip != block->ip && cue->ip - block->ip < block->size &&
-		    ptd_walk_is_filtered_out(w, cue->ip)) {
+		    ptd_ring_filters_out(w->ring, cue->ip)) {
 			if (run_part(w, block, cue->ip))
 				return block;
 			break;

@@ -30,28 +30,6 @@ uint64_t ptd_walk_next_switch(const struct ptd_walker *w)
 	return w->epoch.switch_sure ? w->epoch.next_switch : PTD_NO_SWITCH;
 }
 
-bool ptd_walk_in_range(const struct ptd_walker *w, uint64_t ip, unsigned int type)
-{
-	for (unsigned int i = 0; i < PTD_ADDR_RANGES; i++)
-		if (PTD_CTL_ADDR_CFG(w->ring->ctl, i) == type && ip >= w->ring->ranges[i].first &&
-		    ip <= w->ring->ranges[i].last)
-			return true;
-	return false;
-}
-
-static bool has_filter(const struct ptd_walker *w)
-{
-	for (unsigned int i = 0; i < PTD_ADDR_RANGES; i++)
-		if (PTD_CTL_ADDR_CFG(w->ring->ctl, i) == PTD_ADDR_FILTER)
-			return true;
-	return false;
-}
-
-bool ptd_walk_is_filtered_out(const struct ptd_walker *w, uint64_t ip)
-{
-	return has_filter(w) && !ptd_walk_in_range(w, ip, PTD_ADDR_FILTER);
-}
-
 /* Whether code at @ip, in the CPU's present mode, is the traced kernel's. If not, says why. */
 static bool is_ours(const struct ptd_walker *w, uint64_t ip, enum ptd_gap *cause)
 {
@@ -95,6 +73,7 @@ static void come_back(struct ptd_walker *w, uint64_t ip, bool by_interrupt)
 	w->at = ptd_blocks_get(&w->blocks, ip);
 	step = ptd_walk_event(w, PTD_STEP_RESUME);
 	step->target = ptd_walk_next_switch(w);
+	step->gap = w->away_for;
 	step->flags |= by_interrupt ? PTD_STEP_ASYNC : 0;
 	ptd_walk_be_sure(w);
 }
@@ -200,7 +179,7 @@ static void take_exit(struct ptd_walker *w, const struct ptd_cue *next)
 		   !ptd_is_kernel_ip(cue.ip)) {
 		cause = PTD_GAP_USER;
 		w->at = NULL;
-	} else if (w->ring->has_ctl && !has_filter(w)) {
+	} else if (w->ring->has_ctl && !ptd_ring_has_filter(w->ring)) {
 		ptd_walk_withdraw(w, PTD_GAP_MISMATCH);
 		return;
 	}
@@ -286,6 +265,7 @@ void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_
 	/* A guest's own trace has the non-root bit set throughout, and so also where it ends. */
 	if (w->ring != ring) {
 		w->ring = ring;
+		w->first_psb = ptd_next_psb(ring, 0);
 		segment = ptd_segment_at(ring, ptd_segment_start(ring, ring->length));
 		read_psb(w, &segment, &w->psb);
 		w->is_guest_ring = w->blocks.history->capture->machine.is_guest &&
@@ -310,7 +290,7 @@ void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_
 static void begin_segment(struct ptd_walker *w)
 {
 	const struct ptd_history *history = w->blocks.history;
-	bool is_first = w->segment.start == ptd_next_psb(w->ring, 0);
+	bool is_first = w->segment.start == w->first_psb;
 	/* Erratum BDM70: a PSB+ just before a TIP.PGE may hold a FUP though tracing was off. */
 	bool is_on = w->psb.has_ip && ptd_walk_peek(w)->kind != PTD_CUE_ENABLE;
 
@@ -320,7 +300,7 @@ static void begin_segment(struct ptd_walker *w)
 		w->mode = PTD_WALK_KERNEL;
 		w->at = ptd_blocks_get(&w->blocks, w->psb.ip);
 	} else if (!is_on) {
-		w->away_for = has_filter(w) ? PTD_GAP_FILTER : PTD_GAP_USER;
+		w->away_for = ptd_ring_has_filter(w->ring) ? PTD_GAP_FILTER : PTD_GAP_USER;
 	}
 	ptd_walk_event(w, PTD_STEP_BEGIN)->target = ptd_walk_next_switch(w);
 	ptd_walk_be_sure(w);

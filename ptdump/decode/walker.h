@@ -36,6 +36,7 @@ struct ptd_walker {
 	bool out_of_memory;
 
 	const struct ptd_ring *ring;
+	uint64_t first_psb;
 	struct ptd_segment segment;
 	struct ptd_psb psb, next_psb;
 	bool is_guest_ring; /* the non-root bit is set for the traced kernel itself */

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads the ending off the call stack at the ring's end. Faults that the kernel dealt with have
+ * returned by then, so the outermost frame that reports a crash leads to the fatal one.
+ */
+#include "decode/ending.h"
+
+#include "decode/role.h"
+
+/* A report over a slow serial line can fill megabytes. Stopping a CPU takes next to nothing. */
+#define CRASHED_LOOK_BACK (16u << 20)
+#define OTHER_LOOK_BACK (32u << 10)
+
+static const char *const oops_functions[] = {
+	"die",	      "die_addr", "page_fault_oops",	   "pgtable_bad", "no_context",
+	"oops_begin", "oops_end", "handle_stack_overflow", NULL,
+};
+static const char *const panic_functions[] = {
+	"panic", "vpanic", "nmi_panic", "crash_kexec", "__crash_kexec", NULL,
+};
+static const char *const stop_functions[] = {
+	"crash_nmi_callback", "kdump_nmi_callback",  "smp_stop_nmi_callback",
+	"stop_this_cpu",      "nmi_panic_self_stop", NULL,
+};
+static const char *const alarm_functions[] = {
+	"watchdog_timer_fn",
+	"watchdog_overflow_callback",
+	"watchdog_hardlockup_check",
+	"rcu_sched_clock_irq",
+	"exc_nmi",
+	"do_nmi",
+	"exc_machine_check",
+	"do_machine_check",
+	NULL,
+};
+static const char *const logger_functions[] = { "intel_pt_log_*", NULL };
+
+int ptd_crash_cpu(const struct ptd_capture *capture)
+{
+	return capture->freeze.reason && capture->freeze.cpu >= 0 ? capture->freeze.cpu :
+								    capture->machine.panic_cpu;
+}
+
+static bool is_one_of(const struct ptd_tracker *t, uint32_t sym, const char *const *names)
+{
+	const struct ptd_symbols *symbols = &t->capture->symbols;
+
+	return !*ptd_symbol_module(symbols, sym) &&
+	       ptd_name_matches_any(ptd_symbol_name(symbols, sym), names);
+}
+
+/* The function that is running at @level: 0 is outside the outermost frame, and 1 inside it. */
+static uint32_t function_at(const struct ptd_tracker *t, size_t level)
+{
+	return level < t->context.frames.count ? t->context.frames.items[level].from.sym :
+						 t->here.sym;
+}
+
+static bool level_is(const struct ptd_tracker *t, size_t level, const char *const *names)
+{
+	return is_one_of(t, function_at(t, level), names) ||
+	       (level && is_one_of(t, t->context.frames.items[level - 1].entry.sym, names));
+}
+
+/* The level at which the innermost interrupt around @level began, or 0. */
+static size_t interrupt_level(const struct ptd_tracker *t, size_t level)
+{
+	while (level && t->context.frames.items[level - 1].kind < PTD_FRAME_INTERRUPT)
+		level--;
+	return level;
+}
+
+static enum ptd_ending_kind kind_of_freeze(const struct ptd_tracker *t)
+{
+	if (t->ring->cpu != t->capture->freeze.cpu)
+		return PTD_END_STOPPED;
+	switch (t->capture->freeze.reason) {
+	case PTD_FREEZE_OOPS:
+	case PTD_FREEZE_BUG:
+	case PTD_FREEZE_STACK_OVERFLOW:
+	case PTD_FREEZE_DOUBLE_FAULT:
+	case PTD_FREEZE_MACHINE_CHECK:
+	case PTD_FREEZE_WARN:
+		return PTD_END_FAULT;
+	default:
+		return PTD_END_FREEZE;
+	}
+}
+
+/* Finds the outermost level that belongs to the handling of a crash. */
+static enum ptd_ending_kind find_handling(const struct ptd_tracker *t, size_t *level)
+{
+	size_t depth = t->context.frames.count;
+	/* The logger also runs at every task switch, where the freeze's NMI may have caught it. */
+	size_t logger_from = t->capture->freeze.reason ? interrupt_level(t, depth) : SIZE_MAX;
+
+	for (*level = 0; *level <= depth; ++*level) {
+		if (level_is(t, *level, oops_functions))
+			return PTD_END_FAULT;
+		if (level_is(t, *level, panic_functions))
+			return PTD_END_PANIC;
+		if (level_is(t, *level, stop_functions))
+			return PTD_END_STOPPED;
+		if (*level >= logger_from && level_is(t, *level, logger_functions))
+			return kind_of_freeze(t);
+	}
+	return PTD_END_OF_TRACE;
+}
+
+static void read_ending(const struct ptd_tracker *t, struct ptd_ending *ending)
+{
+	const struct ptd_frame *frames = t->context.frames.items;
+	size_t level, outer;
+
+	ending->kind = find_handling(t, &level);
+	if (ending->kind == PTD_END_OF_TRACE)
+		return;
+	outer = interrupt_level(t, level);
+	if (!level || (!outer && ending->kind == PTD_END_STOPPED)) {
+		ending->kind = ending->kind == PTD_END_STOPPED ? PTD_END_OF_TRACE :
+								 PTD_END_IN_REPORT;
+		return;
+	}
+	if (outer && (ending->kind == PTD_END_FAULT || ending->kind == PTD_END_STOPPED)) {
+		ending->frame = frames[outer - 1];
+		return;
+	}
+	ending->frame = frames[level - 1];
+	for (size_t i = outer; outer && i < level; i++)
+		ending->has_alarm |= level_is(t, i, alarm_functions);
+	if (ending->has_alarm)
+		ending->alarm = frames[outer - 1];
+}
+
+enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring *ring,
+				struct ptd_ending *ending, struct ptd_error *err)
+{
+	bool crashed = ring->cpu < 0 || ring->cpu == ptd_crash_cpu(engine->capture);
+	uint64_t look_back = OTHER_LOOK_BACK;
+
+	/* Most reports are short, so look further back only while that could change the answer. */
+	for (;; look_back *= 8) {
+		PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
+		uint64_t first = ptd_segment_before(ring, ring->length, look_back);
+		bool is_sure;
+
+		*ending = (struct ptd_ending){ 0 };
+		ptd_tracker_init(&tracker, engine->capture, ring);
+		PTD_TRY(ptd_tracker_run(&tracker, engine, first, err));
+		read_ending(&tracker, ending);
+		is_sure = tracker.context.origin != PTD_ORIGIN_START ||
+			  (look_back >= CRASHED_LOOK_BACK / 8 &&
+			   ending->kind != PTD_END_IN_REPORT && ending->kind != PTD_END_OF_TRACE);
+		if (!crashed || !first || is_sure || look_back >= CRASHED_LOOK_BACK)
+			return PTD_OK;
+	}
+}
