@@ -180,3 +180,17 @@ void ptd_reader_next(struct ptd_reader *reader)
 			cue->kind = take_packet(reader, &packet, &fup_claimed);
 	} while (cue->kind == PTD_CUE_NONE);
 }
+
+/* A guest's own trace has the bit set throughout, and so also where it ends. */
+bool ptd_ring_is_of_guest(const struct ptd_capture *capture, const struct ptd_ring *ring)
+{
+	PTD_AUTO(ptd_reader_fini) struct ptd_reader reader = { 0 };
+	struct ptd_segment last = ptd_segment_at(ring, ptd_segment_start(ring, ring->length));
+	struct ptd_psb psb;
+
+	if (!capture->machine.is_guest || !ptd_reader_start(&reader, capture, ring, &last, &psb))
+		return false;
+	while (reader.non_root && reader.cue.kind < PTD_CUE_END)
+		ptd_reader_next(&reader);
+	return reader.non_root;
+}

@@ -55,4 +55,7 @@ void ptd_reader_fini(struct ptd_reader *reader);
 /* Replaces reader->cue with the next. */
 void ptd_reader_next(struct ptd_reader *reader);
 
+/* Whether the non-root bit marks the traced kernel itself, and not guests that it ran. */
+bool ptd_ring_is_of_guest(const struct ptd_capture *capture, const struct ptd_ring *ring);
+
 #endif

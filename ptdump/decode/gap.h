@@ -3,7 +3,7 @@
 #ifndef PTD_DECODE_GAP_H
 #define PTD_DECODE_GAP_H
 
-#include "base/status.h"
+#include "capture/ring.h"
 
 enum ptd_gap {
 	PTD_GAP_USER,
@@ -37,5 +37,12 @@ struct ptd_gap_info {
 };
 
 extern const struct ptd_gap_info ptd_gaps[PTD_GAP_KINDS];
+
+static inline enum ptd_gap ptd_gap_of_hole(const struct ptd_hole *hole)
+{
+	if (hole->cause == PTD_HOLE_DOUBT)
+		return PTD_GAP_DOUBT;
+	return hole->cause == PTD_HOLE_ZEROS ? PTD_GAP_TRACE_ZEROS : PTD_GAP_TRACE_MISSING;
+}
 
 #endif

@@ -80,16 +80,11 @@ static void come_back(struct ptd_walker *w, uint64_t ip, bool by_interrupt)
 
 static void end_segment(struct ptd_walker *w)
 {
-	static const enum ptd_gap holes[] = {
-		[PTD_HOLE_MISSING] = PTD_GAP_TRACE_MISSING,
-		[PTD_HOLE_ZEROS] = PTD_GAP_TRACE_ZEROS,
-		[PTD_HOLE_DOUBT] = PTD_GAP_DOUBT,
-	};
 	const struct ptd_hole *hole = w->segment.hole;
 
 	/* At a hole or the ring's end, no packet shows that any further instruction ran. */
 	if (hole && (w->segment.synced || hole->cause != PTD_HOLE_DOUBT)) {
-		ptd_walk_gap(w, holes[hole->cause]);
+		ptd_walk_gap(w, ptd_gap_of_hole(hole));
 	} else if (w->at && w->next_psb.has_ip) {
 		if (ptd_walk_to(w, w->next_psb.ip) && ptd_walk_is_spinning(w))
 			ptd_walk_gap(w, PTD_GAP_SPIN);
@@ -262,14 +257,10 @@ void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_
 {
 	struct ptd_segment segment;
 
-	/* A guest's own trace has the non-root bit set throughout, and so also where it ends. */
 	if (w->ring != ring) {
 		w->ring = ring;
 		w->first_psb = ptd_next_psb(ring, 0);
-		segment = ptd_segment_at(ring, ptd_segment_start(ring, ring->length));
-		read_psb(w, &segment, &w->psb);
-		w->is_guest_ring = w->blocks.history->capture->machine.is_guest &&
-				   w->reader.non_root;
+		w->is_guest_ring = ptd_ring_is_of_guest(w->blocks.history->capture, ring);
 	}
 	w->segment = ptd_segment_at(ring, start);
 	segment = ptd_segment_at(ring, w->segment.end);

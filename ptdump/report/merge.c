@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * -m: merges the rings' entries and the kernel log by time. Each ring's entries go to a temporary
+ * file first, so memory does not grow with the number of rings or of entries.
+ */
+#include "report/listing.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/temp.h"
+#include "decode/locate.h"
+#include "report/views.h"
+
+#define ENTRY_HEADER (1 + sizeof(struct ptd_when))
+#define CANCEL_CHECK_ENTRIES 4096
+
+struct stream {
+	const struct ptd_ring *ring;
+	size_t at, end; /* in the spool */
+	struct ptd_when when; /* of the entry at `at` */
+	uint64_t coverage; /* when the ring begins */
+};
+
+struct merge {
+	const struct ptd_report *report;
+	struct ptd_out *out;
+	const char *spool;
+	size_t spool_size;
+	PTD_VEC(struct stream) streams;
+	PTD_VEC(struct stream *) heap; /* earliest next entry first */
+	PTD_VEC(struct stream *) by_coverage;
+	size_t next_coverage, next_log;
+	/* The last entry's stream, and the latest that entries so far may have run, on any two. */
+	const struct stream *previous;
+	struct {
+		const struct stream *stream;
+		uint64_t by;
+	} latest[2];
+};
+
+static void merge_fini(struct merge *merge)
+{
+	if (merge->spool)
+		munmap((void *)merge->spool, merge->spool_size);
+	ptd_vec_fini(&merge->streams);
+	ptd_vec_fini(&merge->heap);
+	ptd_vec_fini(&merge->by_coverage);
+}
+
+static enum ptd_status spool(struct merge *merge, const struct ptd_listing *listing, uint64_t *count,
+			     struct ptd_error *err)
+{
+	const struct ptd_report *report = merge->report;
+	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
+	PTD_AUTO(ptd_close_fd) int fd = -1;
+	void *map;
+
+	PTD_TRY(ptd_temp_file(&fd, err));
+	ptd_out_init(&out, fd, "a temporary file", report->engine->host);
+	ptd_vec_for_each(scope, &report->scopes) {
+		struct stream stream = {
+			.ring = scope->ring,
+			.at = merge->spool_size,
+			.coverage = ptd_ring_times(report->capture, scope->ring).since,
+		};
+
+		if (!ptd_has_time(report->capture, stream.coverage)) {
+			ptd_warn(report->engine->host, "dump.%s has no times, so -m leaves it out",
+				 scope->ring->name);
+			continue;
+		}
+		PTD_TRY(ptd_listing_write(listing, report, scope, &out, count, err));
+		PTD_TRY(ptd_out_flush(&out, err));
+		merge->spool_size = stream.end = lseek(fd, 0, SEEK_CUR);
+		if (!ptd_vec_push(&merge->streams, stream))
+			return ptd_fail_memory(err);
+	}
+	if (!merge->streams.count)
+		return ptd_fail(err, PTD_UNSUPPORTED, "-m needs timestamps, and this trace has none");
+	map = merge->spool_size ? mmap(NULL, merge->spool_size, PROT_READ, MAP_SHARED, fd, 0) : NULL;
+	if (map == MAP_FAILED)
+		return ptd_fail_errno(err, "cannot map a temporary file");
+	merge->spool = map;
+	return PTD_OK;
+}
+
+static bool is_earlier(const struct stream *a, const struct stream *b)
+{
+	return a->when.since < b->when.since || (a->when.since == b->when.since && a < b);
+}
+
+static void sift_down(struct merge *merge, size_t parent)
+{
+	struct stream **heap = merge->heap.items;
+
+	for (size_t child; (child = 2 * parent + 1) < merge->heap.count; parent = child) {
+		struct stream *moved = heap[parent];
+
+		child += child + 1 < merge->heap.count && is_earlier(heap[child + 1], heap[child]);
+		if (!is_earlier(heap[child], moved))
+			break;
+		heap[parent] = heap[child];
+		heap[child] = moved;
+	}
+}
+
+static bool load_entry(const struct merge *merge, struct stream *stream)
+{
+	if (stream->at == stream->end)
+		return false;
+	memcpy(&stream->when, merge->spool + stream->at + 1, sizeof(stream->when));
+	stream->at += ENTRY_HEADER;
+	return true;
+}
+
+static int compare_coverage(const void *a, const void *b)
+{
+	const struct stream *x = *(struct stream *const *)a, *y = *(struct stream *const *)b;
+
+	if (x->coverage != y->coverage)
+		return x->coverage < y->coverage ? -1 : 1;
+	return x < y ? -1 : 1;
+}
+
+static bool start_streams(struct merge *merge)
+{
+	ptd_vec_for_each(stream, &merge->streams)
+		if (!ptd_vec_push(&merge->by_coverage, stream) ||
+		    (load_entry(merge, stream) && !ptd_vec_push(&merge->heap, stream)))
+			return false;
+	if (merge->by_coverage.count)
+		qsort(merge->by_coverage.items, merge->by_coverage.count, sizeof(void *), compare_coverage);
+	for (size_t i = merge->heap.count; i--;)
+		sift_down(merge, i);
+	return true;
+}
+
+static void mark_coverage(struct merge *merge, uint64_t until)
+{
+	char time[PTD_TIME_SIZE];
+
+	for (; merge->next_coverage < merge->by_coverage.count; merge->next_coverage++) {
+		const struct stream *stream = merge->by_coverage.items[merge->next_coverage];
+
+		if (stream->coverage > until)
+			break;
+		ptd_out_puts(merge->out, "-- ");
+		ptd_out_ring(merge->out, stream->ring);
+		ptd_out_printf(merge->out, "'s trace starts at %s\n",
+			       ptd_time_text(time, merge->report->capture, stream->coverage));
+	}
+}
+
+/* Goes through the log lines before @until. They belong here only if they share our clock. */
+static void pass_log(struct merge *merge, uint64_t until, bool show)
+{
+	const struct ptd_capture *capture = merge->report->capture;
+
+	for (; capture->timebase.is_dmesg && merge->next_log < capture->log.count; merge->next_log++) {
+		const struct ptd_log_line *line = &capture->log.items[merge->next_log];
+
+		if (ptd_ns_to_tsc(capture, (int64_t)line->ns) >= until)
+			break;
+		if (show)
+			ptd_out_printf(merge->out, "[%5llu.%06llu] %s\n", line->ns / 1000000000ull,
+				       line->ns / 1000 % 1000000ull, line->text);
+	}
+}
+
+/* Says so if the entry may really have run before one of another ring that is listed above it. */
+static void mark_doubt(struct merge *merge, const struct stream *stream, bool show)
+{
+	__auto_type other = &merge->latest[merge->latest[0].stream == stream];
+	char since[PTD_TIME_SIZE];
+
+	if (show && stream != merge->previous && other->stream && other->by > stream->when.since) {
+		ptd_out_puts(merge->out, "-- order unknown: the clock cannot tell whether ");
+		ptd_out_ring(merge->out, stream->ring);
+		ptd_out_printf(merge->out, "'s lines from %s ran before or after ",
+			       ptd_time_text(since, merge->report->capture, stream->when.since));
+		ptd_out_ring(merge->out, other->stream->ring);
+		ptd_out_puts(merge->out, "'s last above\n");
+	}
+	merge->previous = stream;
+	if (stream == merge->latest[0].stream) {
+		merge->latest[0].by = PTD_MAX(merge->latest[0].by, stream->when.by);
+	} else if (stream->when.by >= merge->latest[0].by) {
+		merge->latest[1] = merge->latest[0];
+		merge->latest[0].stream = stream;
+		merge->latest[0].by = stream->when.by;
+	} else if (stream->when.by >= merge->latest[1].by) {
+		merge->latest[1].stream = stream;
+		merge->latest[1].by = stream->when.by;
+	}
+}
+
+static void take_entry(struct merge *merge, bool show, bool is_first)
+{
+	struct stream *stream = merge->heap.items[0];
+	const char *text = merge->spool + stream->at;
+	size_t len = strnlen(text, stream->end - stream->at);
+
+	pass_log(merge, stream->when.since, show && !is_first);
+	if (show)
+		mark_coverage(merge, stream->when.since);
+	mark_doubt(merge, stream, show && !is_first);
+	if (show)
+		ptd_out_write(merge->out, text, len);
+	stream->at += len;
+	if (!load_entry(merge, stream))
+		merge->heap.items[0] = merge->heap.items[--merge->heap.count];
+	sift_down(merge, 0);
+}
+
+/* The log goes on to the view's end, though no entry may be that late. */
+static uint64_t log_end(const struct ptd_report *report)
+{
+	uint64_t end = 0;
+
+	ptd_vec_for_each(scope, &report->scopes)
+		if (scope->end.tsc != PTD_TSC_NEVER || scope->end.pos.psb == UINT64_MAX)
+			end = PTD_MAX(end, scope->end.tsc);
+	return report->query->to_trace_end || end != PTD_TSC_NEVER ? end : 0;
+}
+
+enum ptd_status ptd_listing_merge(const struct ptd_listing *listing, const struct ptd_report *report,
+				  struct ptd_out *out, struct ptd_error *err)
+{
+	PTD_AUTO(merge_fini) struct merge merge = { .report = report, .out = out };
+	uint64_t wanted = ptd_entry_count(report->query, listing->default_count);
+	uint64_t count = 0, skip;
+
+	PTD_TRY(spool(&merge, listing, &count, err));
+	if (!start_streams(&merge))
+		return ptd_fail_memory(err);
+	if (!report->capture->timebase.is_dmesg)
+		ptd_out_puts(out, "-- the kernel log is left out: its clock is not the trace's\n");
+	skip = count - PTD_MIN(count, wanted);
+	for (uint64_t i = 0; merge.heap.count && !out->error; i++) {
+		if (i % CANCEL_CHECK_ENTRIES == 0)
+			PTD_TRY(ptd_check_cancel(report->engine->host, err));
+		take_entry(&merge, i >= skip, i == skip);
+	}
+	mark_coverage(&merge, PTD_TSC_NEVER);
+	pass_log(&merge, log_end(report), count);
+	return PTD_OK;
+}
