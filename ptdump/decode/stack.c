@@ -55,7 +55,7 @@ bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_context *c
 	struct ptd_stack_entry *entry;
 
 	trace->entries.count = 0;
-	trace->task = context->task;
+	trace->task = context->task ? *context->task : (struct ptd_task){ .pid = -1 };
 	trace->origin = context->origin;
 	trace->joined = context->joined;
 	trace->overflowed = context->overflowed;

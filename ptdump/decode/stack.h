@@ -97,7 +97,7 @@ struct ptd_stack_entry {
 
 struct ptd_backtrace {
 	PTD_VEC(struct ptd_stack_entry) entries; /* innermost first */
-	const struct ptd_task *task;
+	struct ptd_task task;
 	enum ptd_origin origin;
 	bool joined, overflowed;
 };

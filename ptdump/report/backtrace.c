@@ -20,7 +20,8 @@ static void write_entry(struct ptd_out *out, const struct ptd_report *report,
 		ptd_out_printf(out, " (entered as %s)",
 			       ptd_symbol_name(&capture->symbols, entry->entered_as));
 	/* A return address may belong to the line after the call's. */
-	ptd_out_source_line(out, report, entry->at.ip - (number && entry->left_by == PTD_FRAME_CALL));
+	ptd_out_source_line(out, report,
+			    entry->at.ip - (number && entry->left_by == PTD_FRAME_CALL));
 }
 
 /* How many times the @cycle entries from @first on stand in a row. */
@@ -40,8 +41,9 @@ static const char *beyond_text(const struct ptd_backtrace *trace, bool from_ring
 		return "outer frames were dropped at the limit on call depth";
 	switch (trace->origin) {
 	case PTD_ORIGIN_START:
-		return from_ring_start ? "any outer frames were entered before the ring begins" :
-					 "any outer frames lie beyond the part that was read; try -v stack";
+		return from_ring_start ?
+			       "any outer frames were entered before the ring begins" :
+			       "any outer frames lie beyond the part that was read; try -v stack";
 	case PTD_ORIGIN_GAP:
 		return "any outer frames were entered before a gap";
 	case PTD_ORIGIN_SWITCH:
@@ -61,7 +63,8 @@ void ptd_backtrace_write(struct ptd_out *out, const struct ptd_report *report,
 	for (uint64_t rows = 0; next < trace->entries.count && rows < limit;) {
 		size_t cycle = 1, repeats = 0;
 
-		while (cycle <= MAX_CYCLE && (repeats = count_repeats(trace, next, cycle)) < MIN_REPEATS)
+		while (cycle <= MAX_CYCLE &&
+		       (repeats = count_repeats(trace, next, cycle)) < MIN_REPEATS)
 			cycle++;
 		if (cycle > MAX_CYCLE)
 			cycle = repeats = 1;
@@ -80,5 +83,7 @@ void ptd_backtrace_write(struct ptd_out *out, const struct ptd_report *report,
 	else
 		ptd_out_printf(out, "        -- %s --\n", beyond_text(trace, from_ring_start));
 	if (trace->joined)
-		ptd_out_puts(out, "        -- inferred: joined across code that the filter left out --\n");
+		ptd_out_puts(
+			out,
+			"        -- inferred: joined across code that the filter left out --\n");
 }

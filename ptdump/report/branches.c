@@ -7,12 +7,12 @@
 #define KIND_COLUMNS 10
 
 static const char *const kind_names[] = {
-	[PTD_STEP_JUMP] = "jmp",	   [PTD_STEP_CONDITIONAL] = "jcc",
-	[PTD_STEP_CALL] = "call",	   [PTD_STEP_RETURN] = "ret",
-	[PTD_STEP_JUMP_INDIRECT] = "jmp",  [PTD_STEP_CALL_INDIRECT] = "call",
-	[PTD_STEP_IRET] = "iret",	   [PTD_STEP_FAR] = "far",
-	[PTD_STEP_VM_ENTRY] = "vmentry",   [PTD_STEP_INTERRUPT] = "interrupt",
-	[PTD_STEP_ABORT] = "abort",	   [PTD_STEP_TASK] = NULL,
+	[PTD_STEP_JUMP] = "jmp",	  [PTD_STEP_CONDITIONAL] = "jcc",
+	[PTD_STEP_CALL] = "call",	  [PTD_STEP_RETURN] = "ret",
+	[PTD_STEP_JUMP_INDIRECT] = "jmp", [PTD_STEP_CALL_INDIRECT] = "call",
+	[PTD_STEP_IRET] = "iret",	  [PTD_STEP_FAR] = "far",
+	[PTD_STEP_VM_ENTRY] = "vmentry",  [PTD_STEP_INTERRUPT] = "interrupt",
+	[PTD_STEP_ABORT] = "abort",	  [PTD_STEP_TASK] = NULL,
 };
 
 static char *put_end(char *at, const struct ptd_capture *capture, struct ptd_place place)
@@ -20,7 +20,8 @@ static char *put_end(char *at, const struct ptd_capture *capture, struct ptd_pla
 	at = ptd_put_hex_width(at, place.ip, 16);
 	if (!place.sym)
 		return at;
-	return ptd_put_module(ptd_put_place(ptd_put_spaces(at, 1), capture, place), capture, place.sym);
+	return ptd_put_module(ptd_put_place(ptd_put_spaces(at, 1), capture, place), capture,
+			      place.sym);
 }
 
 static char *begin_line(const struct ptd_window *window, const struct ptd_step_cursor *cursor,
@@ -49,10 +50,12 @@ static void emit_branch(const struct ptd_window *window, const struct ptd_step_c
 	if ((step->kind == PTD_STEP_CONDITIONAL || step->kind == PTD_STEP_VM_ENTRY) &&
 	    to.ip == ptd_step_end(step))
 		return;
-	if (report->marks && !ptd_report_passes(report, report->marks[from.sym] | report->marks[to.sym]))
+	if (report->marks &&
+	    !ptd_report_passes(report, report->marks[from.sym] | report->marks[to.sym]))
 		return;
 	at = start = begin_line(window, cursor,
-				step->count ? ptd_insn_pos(cursor, step->count - 1) : cursor->pos, sink,
+				step->count ? ptd_insn_pos(cursor, step->count - 1) : cursor->pos,
+				sink,
 				ptd_place_size(report->capture, from.sym) +
 					ptd_place_size(report->capture, to.sym) + 64);
 	if (!at)

@@ -14,7 +14,8 @@ struct found {
 	PTD_VEC(struct found_entry {
 		struct ptd_when when;
 		size_t end;
-	}) entries;
+	})
+	entries;
 };
 
 struct callers {
@@ -51,7 +52,8 @@ static void write_entry(struct callers *callers, const struct ptd_tracker *track
 	const struct ptd_report *report = callers->window->report;
 	char *at = ptd_out_begin(out, sizeof(callers->stamp.text) + PTD_POS_SIZE);
 
-	if (!at || !ptd_backtrace_take(&callers->trace, &tracker->context, tracker->hindsight, move->to)) {
+	if (!at ||
+	    !ptd_backtrace_take(&callers->trace, &tracker->context, tracker->hindsight, move->to)) {
 		callers->out_of_memory = true;
 		return;
 	}
@@ -82,7 +84,8 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 		write_entry(callers, tracker, move, &found->text);
 	callers->out_of_memory |=
 		found->text.error ||
-		!ptd_vec_push(&found->entries, (struct found_entry){ move->when, found->text.text.count });
+		!ptd_vec_push(&found->entries,
+			      (struct found_entry){ move->when, found->text.text.count });
 }
 
 static enum ptd_status open_callers(struct ptd_window *window, struct ptd_error *err)
@@ -103,8 +106,8 @@ static enum ptd_status open_callers(struct ptd_window *window, struct ptd_error 
 				  PTD_MOVES(INTERRUPT) | PTD_MOVES(ENTER) | PTD_MOVES(RESUME);
 	callers->tracker.bound = scope->end;
 	callers->tracker.hindsight = &callers->hindsight;
-	return ptd_hindsight_learn(&callers->hindsight, report->engine, scope->ring, window->warm_from,
-				   scope->last + LOOK_AHEAD, err);
+	return ptd_hindsight_learn(&callers->hindsight, report->engine, scope->ring,
+				   window->warm_from, scope->last + LOOK_AHEAD, err);
 }
 
 static void close_callers(struct ptd_window *window)
@@ -141,7 +144,8 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 
 	ptd_vec_for_each(entry, &found->entries) {
 		if (ptd_sink_entry(sink, entry->when) && entry->end > start)
-			ptd_out_write(sink->out, found->text.text.items + start, entry->end - start);
+			ptd_out_write(sink->out, found->text.text.items + start,
+				      entry->end - start);
 		start = entry->end;
 	}
 }

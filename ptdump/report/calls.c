@@ -23,7 +23,8 @@ static bool passes_filter(const struct ptd_report *report, const struct ptd_trac
 {
 	unsigned int marks = report->marks[move->to.sym];
 
-	if (move->kind == PTD_MOVE_STRAY || (move->kind == PTD_MOVE_GAP && move->gap > PTD_GAP_FILTER))
+	if (move->kind == PTD_MOVE_STRAY ||
+	    (move->kind == PTD_MOVE_GAP && move->gap > PTD_GAP_FILTER))
 		return true;
 	/* An interrupt is no part of what it interrupts, but a fault in there is worth seeing. */
 	if (move->kind != PTD_MOVE_INTERRUPT || move->is_exception)
@@ -45,7 +46,8 @@ static enum ptd_status open_calls(struct ptd_window *window, struct ptd_error *e
 {
 	const struct ptd_report *report = window->report;
 	const struct ptd_ring *ring = window->scope->ring;
-	struct calls *calls = calloc(1, sizeof(*calls) + report->engine->threads * sizeof(*calls->lists));
+	struct calls *calls =
+		calloc(1, sizeof(*calls) + report->engine->threads * sizeof(*calls->lists));
 
 	if (!calls)
 		return ptd_fail_memory(err);
@@ -58,8 +60,9 @@ static enum ptd_status open_calls(struct ptd_window *window, struct ptd_error *e
 	if (window->only_counting && !report->marks)
 		return PTD_OK;
 	calls->tracker.hindsight = &calls->hindsight;
-	return ptd_hindsight_learn(&calls->hindsight, report->engine, ring, window->warm_from,
-				   (report->marks ? window->scope->last : window->first) + LEARN_AHEAD, err);
+	return ptd_hindsight_learn(
+		&calls->hindsight, report->engine, ring, window->warm_from,
+		(report->marks ? window->scope->last : window->first) + LEARN_AHEAD, err);
 }
 
 static void close_calls(struct ptd_window *window)
@@ -103,8 +106,9 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 		at = ptd_out_begin(sink->out, sizeof(sink->stamp.text) + PTD_POS_SIZE);
 		if (!at)
 			return;
-		ptd_out_end(sink->out, ptd_put_stamp(at, &sink->stamp, window->report->capture,
-						     window->scope->ring, move->when.since, move->pos));
+		ptd_out_end(sink->out,
+			    ptd_put_stamp(at, &sink->stamp, window->report->capture,
+					  window->scope->ring, move->when.since, move->pos));
 		ptd_line_write(sink->out, window->report, line, ptd_line_level(line));
 	}
 }

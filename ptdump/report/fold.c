@@ -50,7 +50,8 @@ static bool repeats(const struct ptd_folder *folder, const struct ptd_line *fold
 	const struct ptd_line *oldest = folder->lines.all.items + folder->sealed, *before = fold;
 
 	*body = 0;
-	for (const struct ptd_line *after = ptd_vec_last(&folder->lines.all); after > fold; after--) {
+	for (const struct ptd_line *after = ptd_vec_last(&folder->lines.all); after > fold;
+	     after--) {
 		if (!ptd_line_is_shown(after))
 			continue;
 		do {
@@ -81,8 +82,10 @@ static inline bool add_turn(struct ptd_folder *folder, const struct ptd_move *mo
 	if (index >= count || index < folder->sealed || count - index > MAX_BODY)
 		return false;
 	fold = &folder->lines.all.items[index];
-	if (fold->fold != kind || fold->move.from.ip != move->from.ip || fold->move.index <= since ||
-	    (kind == PTD_FOLD_RECURSION ? move->depth <= fold->last_depth : move->depth != fold->last_depth) ||
+	if (fold->fold != kind || fold->move.from.ip != move->from.ip ||
+	    fold->move.index <= since ||
+	    (kind == PTD_FOLD_RECURSION ? move->depth <= fold->last_depth :
+					  move->depth != fold->last_depth) ||
 	    !repeats(folder, fold, since, &body))
 		return false;
 	folder->lines.all.count = index + 1;

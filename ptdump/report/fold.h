@@ -6,8 +6,7 @@
 #include "decode/tracker.h"
 
 /* The moves that make lines. */
-#define PTD_FOLD_MOVES \
-	(PTD_ALL_MOVES & ~(PTD_MOVES(FALL) | PTD_MOVES(RETURN) | PTD_MOVES(IRET)))
+#define PTD_FOLD_MOVES (PTD_ALL_MOVES & ~(PTD_MOVES(FALL) | PTD_MOVES(RETURN) | PTD_MOVES(IRET)))
 
 #define PTD_FOLD_SLOTS 256
 
@@ -37,7 +36,8 @@ struct ptd_folder {
 	struct ptd_line_list lines;
 	size_t sealed; /* lines before this one will not change */
 	uint64_t base; /* lines taken so far */
-	uint64_t folds[PTD_FOLD_SLOTS]; /* by branch address: where its fold may be, from `base` on */
+	uint64_t folds
+		[PTD_FOLD_SLOTS]; /* by branch address: where its fold may be, from `base` on */
 	uint64_t skipped_index, taken_index;
 	bool out_of_memory;
 };

@@ -54,7 +54,8 @@ char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture 
 		char time[PTD_TIME_SIZE], *end = stamp->text;
 		size_t len = ptd_put_time(time, capture, tsc) - time;
 
-		end = ptd_put(ptd_put_spaces(end, TIME_COLUMNS - PTD_MIN(len, TIME_COLUMNS)), time, len);
+		end = ptd_put(ptd_put_spaces(end, TIME_COLUMNS - PTD_MIN(len, TIME_COLUMNS)), time,
+			      len);
 		stamp->len = put_period(ptd_put_spaces(end, 2), ring, pos.psb) - stamp->text;
 		stamp->tsc = tsc;
 		stamp->psb = pos.psb;
@@ -64,7 +65,8 @@ char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture 
 	return ptd_put_padding(at, start, STAMP_COLUMNS);
 }
 
-void ptd_out_function(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_place place)
+void ptd_out_function(struct ptd_out *out, const struct ptd_capture *capture,
+		      struct ptd_place place)
 {
 	char *at = ptd_out_begin(out, ptd_place_size(capture, place.sym));
 
@@ -80,12 +82,14 @@ void ptd_out_place(struct ptd_out *out, const struct ptd_capture *capture, struc
 		ptd_out_end(out, ptd_put_place(at, capture, place));
 }
 
-void ptd_out_full_place(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_place place)
+void ptd_out_full_place(struct ptd_out *out, const struct ptd_capture *capture,
+			struct ptd_place place)
 {
 	char *at = ptd_out_begin(out, ptd_place_size(capture, place.sym));
 
 	if (at)
-		ptd_out_end(out, ptd_put_module(ptd_put_place(at, capture, place), capture, place.sym));
+		ptd_out_end(out,
+			    ptd_put_module(ptd_put_place(at, capture, place), capture, place.sym));
 }
 
 void ptd_out_task(struct ptd_out *out, const struct ptd_task *task)
@@ -137,7 +141,9 @@ void ptd_out_times(struct ptd_out *out, const struct ptd_capture *capture, struc
 						"an unknown time: it has no timestamps");
 		return;
 	}
-	ms = ((double)ptd_tsc_to_ns(capture, times.by) - (double)ptd_tsc_to_ns(capture, times.since)) / 1e6;
+	ms = ((double)ptd_tsc_to_ns(capture, times.by) -
+	      (double)ptd_tsc_to_ns(capture, times.since)) /
+	     1e6;
 	ptd_out_printf(out, "%s-%s (%.3f %s)", ptd_time_text(since, capture, times.since),
 		       ptd_time_text(by, capture, times.by), ms < 1000 ? ms : ms / 1000,
 		       ms < 1000 ? "ms" : "s");

@@ -28,7 +28,8 @@ static inline char *ptd_put_function(char *at, const struct ptd_capture *capture
 }
 
 /* Likewise, with "+offset" in decimal unless that is 0. */
-static inline char *ptd_put_place(char *at, const struct ptd_capture *capture, struct ptd_place place)
+static inline char *ptd_put_place(char *at, const struct ptd_capture *capture,
+				  struct ptd_place place)
 {
 	uint64_t offset = place.ip - capture->symbols.table.items[place.sym].addr;
 
@@ -60,7 +61,8 @@ static inline char *ptd_put_padding(char *at, const char *start, size_t width)
 /* Seconds with nine decimals, or "-". */
 char *ptd_put_time(char *at, const struct ptd_capture *capture, uint64_t tsc);
 char *ptd_put_pos(char *at, const struct ptd_ring *ring, struct ptd_pos pos);
-const char *ptd_time_text(char text[PTD_TIME_SIZE], const struct ptd_capture *capture, uint64_t tsc);
+const char *ptd_time_text(char text[PTD_TIME_SIZE], const struct ptd_capture *capture,
+			  uint64_t tsc);
 const char *ptd_pos_text(char text[PTD_POS_SIZE], const struct ptd_ring *ring, struct ptd_pos pos);
 
 /* The time and position columns that open a line. Zero it, and keep it while the ring is the same. */
@@ -73,10 +75,12 @@ struct ptd_stamp {
 char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
 		    const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos);
 
-void ptd_out_function(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_place place);
+void ptd_out_function(struct ptd_out *out, const struct ptd_capture *capture,
+		      struct ptd_place place);
 void ptd_out_place(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_place place);
 /* The place, and its module. */
-void ptd_out_full_place(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_place place);
+void ptd_out_full_place(struct ptd_out *out, const struct ptd_capture *capture,
+			struct ptd_place place);
 /* "101 (sh)" or "unknown". */
 void ptd_out_task(struct ptd_out *out, const struct ptd_task *task);
 /* "CPU 3", or what a ring that has none is called. */

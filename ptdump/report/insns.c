@@ -31,14 +31,16 @@ static enum ptd_status open_insns(struct ptd_window *window, struct ptd_error *e
 		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
 		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
 	};
-	struct insns *insns = calloc(1, sizeof(*insns) + window->report->engine->threads * sizeof(void *));
+	struct insns *insns =
+		calloc(1, sizeof(*insns) + window->report->engine->threads * sizeof(void *));
 
 	if (!insns)
 		return ptd_fail_memory(err);
 	window->state = insns;
 	ZydisFormatterInit(&insns->formatter, ZYDIS_FORMATTER_STYLE_ATT);
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(properties); i++)
-		ZydisFormatterSetProperty(&insns->formatter, properties[i].name, properties[i].value);
+		ZydisFormatterSetProperty(&insns->formatter, properties[i].name,
+					  properties[i].value);
 	return PTD_OK;
 }
 
@@ -67,7 +69,8 @@ static unsigned int disassemble(const struct ptd_window *window, const struct pt
 	    ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&blocks->decoder, &context, &insn, operands,
 						    ZYDIS_MAX_OPERAND_COUNT)))
 		ZydisFormatterFormatInstruction(&insns->formatter, &insn, operands,
-						insn.operand_count_visible, text, sizeof(text), ip, NULL);
+						insn.operand_count_visible, text, sizeof(text), ip,
+						NULL);
 	if (insn.raw.imm[0].is_relative) {
 		target.ip = ip + insn.length + insn.raw.imm[0].value.s;
 		target.sym = ptd_symbols_find(&capture->symbols, target.ip);
@@ -80,7 +83,8 @@ static unsigned int disassemble(const struct ptd_window *window, const struct pt
 	at = ptd_put_spaces(ptd_put_hex_width(at, ip, 16), 1);
 	at = block->sym ? ptd_put_place(at, capture, (struct ptd_place){ ip, block->sym }) :
 			  ptd_put_str(at, "?");
-	at = ptd_put_padding(ptd_put_spaces(ptd_put_module(at, capture, block->sym), 1), start, PLACE_COLUMNS);
+	at = ptd_put_padding(ptd_put_spaces(ptd_put_module(at, capture, block->sym), 1), start,
+			     PLACE_COLUMNS);
 	at = ptd_put_str(at, text);
 	if (target.sym)
 		at = ptd_put_str(ptd_put_place(ptd_put_str(at, " <"), capture, target), ">");
@@ -123,7 +127,8 @@ static void end_line(const struct ptd_window *window, struct ptd_sink *sink, str
 
 	if (!at)
 		return;
-	at = ptd_put_stamp(at, &sink->stamp, window->report->capture, window->scope->ring, when.since, pos);
+	at = ptd_put_stamp(at, &sink->stamp, window->report->capture, window->scope->ring,
+			   when.since, pos);
 	while (at[-1] == ' ')
 		at--;
 	ptd_out_end(sink->out, at);
@@ -141,7 +146,8 @@ static void emit_block(const struct ptd_window *window, struct ptd_worker *worke
 		struct ptd_pos pos = ptd_insn_pos(cursor, i);
 		unsigned int size;
 
-		if (!ptd_window_has(window, pos, cursor->when) || !ptd_sink_entry(sink, cursor->when))
+		if (!ptd_window_has(window, pos, cursor->when) ||
+		    !ptd_sink_entry(sink, cursor->when))
 			continue;
 		if (ip_index != i)
 			ip = ptd_blocks_insn_ip(&worker->walker.blocks, block, i);
@@ -164,7 +170,8 @@ static void emit_event(const struct ptd_window *window, const struct ptd_step_cu
 		     (event->kind != PTD_STEP_INTERRUPT && event->kind != PTD_STEP_ABORT) ||
 			     !ptd_report_shows(report, event->sym))
 		return;
-	if (!ptd_window_has(window, cursor->pos, cursor->when) || !ptd_sink_entry(sink, cursor->when))
+	if (!ptd_window_has(window, cursor->pos, cursor->when) ||
+	    !ptd_sink_entry(sink, cursor->when))
 		return;
 	ptd_out_puts(sink->out, "-- ");
 	if (is_gap) {
@@ -172,7 +179,7 @@ static void emit_event(const struct ptd_window *window, const struct ptd_step_cu
 	} else {
 		const struct ptd_step *handler = cursor->flow->steps.items[cursor->next];
 
-		ptd_out_puts(sink->out, event->kind == PTD_STEP_ABORT		 ? "transaction aborted at " :
+		ptd_out_puts(sink->out, event->kind == PTD_STEP_ABORT ? "transaction aborted at " :
 					handler->role == PTD_ROLE_EXCEPTION ? "exception at " :
 									      "interrupt at ");
 		ptd_out_full_place(sink->out, report->capture, place);

@@ -20,7 +20,8 @@ void ptd_out_stray_return(struct ptd_out *out, const struct ptd_capture *capture
 		ptd_out_puts(out, ", which no call in the trace accounts for");
 	}
 	if (move->skipped)
-		ptd_out_printf(out, ", skipping %u frame%s", move->skipped, move->skipped > 1 ? "s" : "");
+		ptd_out_printf(out, ", skipping %u frame%s", move->skipped,
+			       move->skipped > 1 ? "s" : "");
 }
 
 static void write_fold(struct ptd_out *out, const struct ptd_capture *capture,
@@ -32,12 +33,14 @@ static void write_fold(struct ptd_out *out, const struct ptd_capture *capture,
 
 	if (!at)
 		return;
-	at = ptd_put_function(ptd_put_str(at, is_loop ? "loop in " : "recursion in "), capture, place);
+	at = ptd_put_function(ptd_put_str(at, is_loop ? "loop in " : "recursion in "), capture,
+			      place);
 	at = ptd_put_str(ptd_put_dec(ptd_put_str(at, ", "), line->turns), " times");
 	if (line->body == 1)
 		at = ptd_put_str(at, " (each with the line above)");
 	else if (line->body)
-		at = ptd_put_str(ptd_put_dec(ptd_put_str(at, " (each with the "), line->body), " lines above)");
+		at = ptd_put_str(ptd_put_dec(ptd_put_str(at, " (each with the "), line->body),
+				 " lines above)");
 	ptd_out_end(out, at);
 }
 
@@ -96,7 +99,8 @@ void ptd_line_write(struct ptd_out *out, const struct ptd_report *report,
 	const struct ptd_move *move = &line->move;
 	const char *suffix = line->fold ? NULL : arrow_suffix(move);
 	unsigned int digits = ptd_decimal_digits(line->insns);
-	char *at = ptd_out_begin(out, 2 * MAX_INDENT_LEVELS + 64 + ptd_place_size(capture, move->from.sym) +
+	char *at = ptd_out_begin(out, 2 * MAX_INDENT_LEVELS + 64 +
+					      ptd_place_size(capture, move->from.sym) +
 					      ptd_place_size(capture, move->to.sym));
 
 	if (!at)

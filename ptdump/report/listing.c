@@ -94,9 +94,9 @@ static enum ptd_status run_window(struct run *run, uint64_t first, struct ptd_ou
 	return status;
 }
 
-enum ptd_status ptd_listing_write(const struct ptd_listing *listing, const struct ptd_report *report,
-				  const struct ptd_scope *scope, struct ptd_out *out, uint64_t *count,
-				  struct ptd_error *err)
+enum ptd_status ptd_listing_write(const struct ptd_listing *listing,
+				  const struct ptd_report *report, const struct ptd_scope *scope,
+				  struct ptd_out *out, uint64_t *count, struct ptd_error *err)
 {
 	uint64_t wanted = ptd_entry_count(report->query, listing->default_count);
 	struct run run = { .listing = listing, .window = { .report = report, .scope = scope } };
@@ -104,7 +104,8 @@ enum ptd_status ptd_listing_write(const struct ptd_listing *listing, const struc
 
 	if (scope->first > scope->last || (scope->by_task && !scope->ranges.count))
 		return PTD_OK;
-	for (uint64_t reach = 1; wanted != PTD_COUNT_ALL; reach = (scope->last - first) * WINDOW_GROWTH) {
+	for (uint64_t reach = 1; wanted != PTD_COUNT_ALL;
+	     reach = (scope->last - first) * WINDOW_GROWTH) {
 		first = PTD_MAX(scope->first, ptd_segment_before(scope->ring, scope->last, reach));
 		PTD_TRY(run_window(&run, first, NULL, err));
 		if (run.count >= wanted || first == scope->first) {

@@ -50,7 +50,8 @@ struct ptd_listing {
 	/* As in a ptd_pass, and it decides where to stop. It is last called with no flows. */
 	bool (*follow)(const struct ptd_window *window, struct ptd_worker *worker);
 	/* Gives @sink what the worker's flows hold. May be called twice for the same flows. */
-	void (*emit)(const struct ptd_window *window, struct ptd_worker *worker, struct ptd_sink *sink);
+	void (*emit)(const struct ptd_window *window, struct ptd_worker *worker,
+		     struct ptd_sink *sink);
 	void (*close)(struct ptd_window *window); /* also when `open` failed */
 };
 
@@ -58,12 +59,13 @@ enum ptd_status ptd_listing_show(const struct ptd_listing *listing, const struct
 				 struct ptd_out *out, struct ptd_error *err);
 
 /* Writes the last entries of one scope, and adds their number to @count. */
-enum ptd_status ptd_listing_write(const struct ptd_listing *listing, const struct ptd_report *report,
-				  const struct ptd_scope *scope, struct ptd_out *out, uint64_t *count,
-				  struct ptd_error *err);
+enum ptd_status ptd_listing_write(const struct ptd_listing *listing,
+				  const struct ptd_report *report, const struct ptd_scope *scope,
+				  struct ptd_out *out, uint64_t *count, struct ptd_error *err);
 
 /* merge.c */
-enum ptd_status ptd_listing_merge(const struct ptd_listing *listing, const struct ptd_report *report,
-				  struct ptd_out *out, struct ptd_error *err);
+enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,
+				  const struct ptd_report *report, struct ptd_out *out,
+				  struct ptd_error *err);
 
 #endif

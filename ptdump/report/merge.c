@@ -48,8 +48,8 @@ static void merge_fini(struct merge *merge)
 	ptd_vec_fini(&merge->by_coverage);
 }
 
-static enum ptd_status spool(struct merge *merge, const struct ptd_listing *listing, uint64_t *count,
-			     struct ptd_error *err)
+static enum ptd_status spool(struct merge *merge, const struct ptd_listing *listing,
+			     uint64_t *count, struct ptd_error *err)
 {
 	const struct ptd_report *report = merge->report;
 	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
@@ -77,8 +77,10 @@ static enum ptd_status spool(struct merge *merge, const struct ptd_listing *list
 			return ptd_fail_memory(err);
 	}
 	if (!merge->streams.count)
-		return ptd_fail(err, PTD_UNSUPPORTED, "-m needs timestamps, and this trace has none");
-	map = merge->spool_size ? mmap(NULL, merge->spool_size, PROT_READ, MAP_SHARED, fd, 0) : NULL;
+		return ptd_fail(err, PTD_UNSUPPORTED,
+				"-m needs timestamps, and this trace has none");
+	map = merge->spool_size ? mmap(NULL, merge->spool_size, PROT_READ, MAP_SHARED, fd, 0) :
+				  NULL;
 	if (map == MAP_FAILED)
 		return ptd_fail_errno(err, "cannot map a temporary file");
 	merge->spool = map;
@@ -130,7 +132,8 @@ static bool start_streams(struct merge *merge)
 		    (load_entry(merge, stream) && !ptd_vec_push(&merge->heap, stream)))
 			return false;
 	if (merge->by_coverage.count)
-		qsort(merge->by_coverage.items, merge->by_coverage.count, sizeof(void *), compare_coverage);
+		qsort(merge->by_coverage.items, merge->by_coverage.count, sizeof(void *),
+		      compare_coverage);
 	for (size_t i = merge->heap.count; i--;)
 		sift_down(merge, i);
 	return true;
@@ -157,7 +160,8 @@ static void pass_log(struct merge *merge, uint64_t until, bool show)
 {
 	const struct ptd_capture *capture = merge->report->capture;
 
-	for (; capture->timebase.is_dmesg && merge->next_log < capture->log.count; merge->next_log++) {
+	for (; capture->timebase.is_dmesg && merge->next_log < capture->log.count;
+	     merge->next_log++) {
 		const struct ptd_log_line *line = &capture->log.items[merge->next_log];
 
 		if (ptd_ns_to_tsc(capture, (int64_t)line->ns) >= until)
@@ -224,8 +228,9 @@ static uint64_t log_end(const struct ptd_report *report)
 	return report->query->to_trace_end || end != PTD_TSC_NEVER ? end : 0;
 }
 
-enum ptd_status ptd_listing_merge(const struct ptd_listing *listing, const struct ptd_report *report,
-				  struct ptd_out *out, struct ptd_error *err)
+enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,
+				  const struct ptd_report *report, struct ptd_out *out,
+				  struct ptd_error *err)
 {
 	PTD_AUTO(merge_fini) struct merge merge = { .report = report, .out = out };
 	uint64_t wanted = ptd_entry_count(report->query, listing->default_count);

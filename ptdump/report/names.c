@@ -28,10 +28,13 @@ static bool mark_name(struct ptd_report *report, const char *name, uint8_t mark)
 
 		if (ptd_name_matches(ptd_symbol_name(symbols, sym), name)) {
 			/* An alias stands for the symbol that names its address. */
-			uint32_t owner = symbol->size ? sym : ptd_symbols_find(symbols, symbol->addr);
+			uint32_t owner = symbol->size ? sym :
+							ptd_symbols_find(symbols, symbol->addr);
 
 			if (owner)
-				report->marks[owner] |= mark == PTD_MARK_ONLY ? mark | PTD_MARK_BY_NAME : mark;
+				report->marks[owner] |= mark == PTD_MARK_ONLY ?
+								mark | PTD_MARK_BY_NAME :
+								mark;
 			found = true;
 		} else if (symbol->module_len && is_module(ptd_symbol_module(symbols, sym), name)) {
 			report->marks[sym] |= mark;
@@ -102,8 +105,10 @@ static enum ptd_status no_such_name(const struct ptd_symbols *symbols, const cha
 			suggest(best, name, ptd_symbol_module(symbols, sym));
 	}
 	if (!best[0].name)
-		return ptd_fail(err, PTD_NOT_FOUND, "cannot look up '%s': the dump gave no symbols", shown);
-	ptd_error_set(err, "no function or module is named '%s'; the nearest are %s", shown, best[0].name);
+		return ptd_fail(err, PTD_NOT_FOUND, "cannot look up '%s': the dump gave no symbols",
+				shown);
+	ptd_error_set(err, "no function or module is named '%s'; the nearest are %s", shown,
+		      best[0].name);
 	for (size_t i = 1; i < SUGGESTIONS && best[i].name; i++)
 		ptd_error_set(err, "%s, %s", err->message, best[i].name);
 	return PTD_NOT_FOUND;

@@ -60,8 +60,8 @@ static char *put_power(char *at, const struct pt_packet *packet)
 	}
 }
 
-static char *put_packet(char *at, const struct ptd_packet *packet, const struct ptd_symbols *symbols,
-			uint32_t sym)
+static char *put_packet(char *at, const struct ptd_packet *packet,
+			const struct ptd_symbols *symbols, uint32_t sym)
 {
 	const __auto_type payload = &packet->pt.payload;
 
@@ -91,7 +91,8 @@ static char *put_packet(char *at, const struct ptd_packet *packet, const struct 
 	case ppt_mode:
 		return put_mode(at, &payload->mode);
 	case ppt_pip:
-		return put_flag(ptd_put_hex(ptd_put_str(at, "pip\t"), payload->pip.cr3), payload->pip.nr, " nr");
+		return put_flag(ptd_put_hex(ptd_put_str(at, "pip\t"), payload->pip.cr3),
+				payload->pip.nr, " nr");
 	case ppt_vmcs:
 		return ptd_put_hex(ptd_put_str(at, "vmcs\t"), payload->vmcs.base);
 	case ppt_mnt:
@@ -109,7 +110,8 @@ static char *put_packet(char *at, const struct ptd_packet *packet, const struct 
 		return ptd_put_dec(ptd_put_str(at, "cbr\t"), payload->cbr.ratio);
 	case ppt_ptw:
 		at = ptd_put_dec(ptd_put_str(at, "ptw\t"), payload->ptw.plc);
-		return put_flag(ptd_put_hex(ptd_put_str(at, ": "), payload->ptw.payload), payload->ptw.ip, " ip");
+		return put_flag(ptd_put_hex(ptd_put_str(at, ": "), payload->ptw.payload),
+				payload->ptw.ip, " ip");
 	default:
 		return put_power(at, &packet->pt);
 	}
@@ -118,7 +120,8 @@ static char *put_packet(char *at, const struct ptd_packet *packet, const struct 
 static uint32_t find_symbol(const struct ptd_symbols *symbols, struct ptd_symbol_cache *cache,
 			    uint64_t ip)
 {
-	__auto_type slot = &cache->slots[ip * 0x9e3779b97f4a7c15ull >> (64 - PTD_SYMBOL_CACHE_BITS)];
+	__auto_type slot =
+		&cache->slots[ip * 0x9e3779b97f4a7c15ull >> (64 - PTD_SYMBOL_CACHE_BITS)];
 
 	if (slot->ip != ip) {
 		slot->ip = ip;

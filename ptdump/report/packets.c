@@ -79,16 +79,20 @@ static bool read_packets(struct lines *lines, struct reader *reader)
 		}
 		/* A guest's addresses get none of the host's names. */
 		if (ptd_unlikely(packet.pt.type == ppt_pip))
-			cache = packet.pt.payload.pip.nr && !packets->is_guest_ring ? NULL : &reader->cache;
+			cache = packet.pt.payload.pip.nr && !packets->is_guest_ring ?
+					NULL :
+					&reader->cache;
 		if (takes_line(lines, packet.offset)) {
 			reader->overflows += packet.pt.type == ppt_ovf;
-			ptd_packet_write(lines->out, &packet, &packets->report->capture->symbols, cache);
+			ptd_packet_write(lines->out, &packet, &packets->report->capture->symbols,
+					 cache);
 		}
 	}
 	return true;
 }
 
-static bool read_segment(struct lines *lines, struct reader *reader, const struct ptd_segment *segment)
+static bool read_segment(struct lines *lines, struct reader *reader,
+			 const struct ptd_segment *segment)
 {
 	uint64_t stop;
 
@@ -96,7 +100,8 @@ static bool read_segment(struct lines *lines, struct reader *reader, const struc
 		return false;
 	stop = read_packets(lines, reader) ? reader->cursor.offset : reader->cursor.end;
 	if (segment->hole)
-		mark_loss(lines, reader, stop, segment->end - stop, ptd_gap_of_hole(segment->hole), NULL);
+		mark_loss(lines, reader, stop, segment->end - stop, ptd_gap_of_hole(segment->hole),
+			  NULL);
 	else if (lines->out)
 		reader->undecoded += segment->end - stop;
 	return true;
@@ -108,9 +113,11 @@ static void render(void *ctx, struct ptd_worker *worker)
 
 	for (uint64_t offset = worker->start; offset < worker->end;) {
 		struct ptd_segment segment = ptd_segment_at(packets->ring, offset);
-		struct lines lines = { packets, &worker->text, offset == packets->first ? packets->skip : 0, 0 };
+		struct lines lines = { packets, &worker->text,
+				       offset == packets->first ? packets->skip : 0, 0 };
 
-		worker->out_of_memory |= !read_segment(&lines, &packets->readers[worker->index], &segment);
+		worker->out_of_memory |= !read_segment(&lines, &packets->readers[worker->index],
+						       &segment);
 		offset = segment.end;
 	}
 }
@@ -126,8 +133,8 @@ static enum ptd_status find_start(struct packets *packets, uint64_t wanted, stru
 		return PTD_OK;
 	}
 	for (packets->first = packets->to; packets->first > packets->from && count < wanted;) {
-		struct ptd_segment segment =
-			ptd_segment_at(packets->ring, ptd_segment_start(packets->ring, packets->first - 1));
+		struct ptd_segment segment = ptd_segment_at(
+			packets->ring, ptd_segment_start(packets->ring, packets->first - 1));
 		struct lines lines = { .packets = packets };
 
 		PTD_TRY(ptd_check_cancel(packets->report->engine->host, err));
@@ -149,8 +156,8 @@ static enum ptd_status find_offsets(struct packets *packets, const struct ptd_sc
 	packets->from = 0;
 	packets->to = scope->ring->length;
 	if (scope->from_tsc) {
-		PTD_TRY(ptd_locate(engine, scope->ring, (struct ptd_bound){ PTD_POS_MAX, scope->from_tsc },
-				   &spot, err));
+		PTD_TRY(ptd_locate(engine, scope->ring,
+				   (struct ptd_bound){ PTD_POS_MAX, scope->from_tsc }, &spot, err));
 		packets->from = spot.offset;
 	}
 	if (scope->end.pos.psb != UINT64_MAX || scope->end.tsc != PTD_TSC_NEVER) {
@@ -186,7 +193,8 @@ enum ptd_status ptd_view_packets(const struct ptd_report *report, struct ptd_out
 				 struct ptd_error *err)
 {
 	uint64_t wanted = ptd_entry_count(report->query, DEFAULT_COUNT);
-	PTD_AUTO(packets_fini) struct packets packets = {
+	PTD_AUTO(packets_fini)
+	struct packets packets = {
 		.report = report,
 		.readers = calloc(report->engine->threads, sizeof(*packets.readers)),
 	};
@@ -209,8 +217,10 @@ enum ptd_status ptd_view_packets(const struct ptd_report *report, struct ptd_out
 		pass.last = packets.to - 1;
 		if (packets.first < packets.to)
 			PTD_TRY(ptd_engine_run(report->engine, &pass, err));
-		close_ring(&packets, !packets.first && !packets.skip && !packets.from &&
-					     packets.to == scope->ring->length, out);
+		close_ring(&packets,
+			   !packets.first && !packets.skip && !packets.from &&
+				   packets.to == scope->ring->length,
+			   out);
 	}
 	return PTD_OK;
 }

@@ -27,16 +27,14 @@ enum ptd_status ptd_report_choose(struct ptd_report *report, const struct ptd_cp
 				  struct ptd_error *err)
 {
 	const struct ptd_query *query = report->query;
-	bool one_ring = !cpus && query->has_end && !query->merge && query->view != PTD_VIEW_CALLERS &&
-			query->view != PTD_VIEW_SUMMARY;
+	bool one_ring = !cpus && query->has_end && !query->merge &&
+			query->view != PTD_VIEW_CALLERS && query->view != PTD_VIEW_SUMMARY;
 
 	ptd_vec_for_each(ring, &report->capture->rings) {
-		struct ptd_scope scope = { .ring = ring, .end = PTD_NO_BOUND, .last = ring->length };
-
 		if (cpus ? !ptd_cpuset_has(cpus, ring->cpu) :
 			   one_ring && strcmp(ring->name, query->end_ring))
 			continue;
-		if (!ptd_vec_push(&report->scopes, scope))
+		if (!ptd_vec_push(&report->scopes, ptd_scope_whole(ring)))
 			return ptd_fail_memory(err);
 	}
 	return PTD_OK;
@@ -67,7 +65,8 @@ static enum ptd_status anchor_at_position(struct ptd_report *report, struct anch
 		if (!strcmp(ring->name, query->end_ring))
 			anchor->ring = ring;
 	if (!anchor->ring)
-		return ptd_fail(err, PTD_NOT_FOUND, "CPU %s has no trace; -v info lists those that do",
+		return ptd_fail(err, PTD_NOT_FOUND,
+				"CPU %s has no trace; -v info lists those that do",
 				query->end_ring);
 	if (query->end_psb && !ptd_is_psb(anchor->ring, query->end_psb))
 		return no_such_period(anchor->ring, query->end_psb, err);
@@ -77,7 +76,8 @@ static enum ptd_status anchor_at_position(struct ptd_report *report, struct anch
 	/* One past the last instruction is where an event that closes the period stands. */
 	if (spot.count < query->end_count)
 		return ptd_fail(err, PTD_NOT_FOUND,
-				"the PSB period at %s:%" PRIx64 " has only positions +0 to +%" PRIu64,
+				"the PSB period at %s:%" PRIx64
+				" has only positions +0 to +%" PRIu64,
 				anchor->ring->name, query->end_psb, spot.count);
 	anchor->bound = bound;
 	anchor->when = spot.when;
@@ -143,7 +143,8 @@ static enum ptd_status set_span(struct ptd_report *report, struct ptd_scope *sco
 	}
 	if (!anchor->ring)
 		PTD_TRY(ptd_locate(report->engine, scope->ring, scope->end, &spot, err));
-	scope->from_tsc = ptd_ns_to_tsc(capture, ptd_tsc_to_ns(capture, spot.when.since) - query->to_ns);
+	scope->from_tsc = ptd_ns_to_tsc(capture,
+					ptd_tsc_to_ns(capture, spot.when.since) - query->to_ns);
 	return PTD_OK;
 }
 
@@ -175,9 +176,10 @@ static enum ptd_status check_span(const struct ptd_report *report, const struct 
 	if (query->span == PTD_SPAN_LAST || (query->to_ns >= ptd_tsc_to_ns(capture, all.since) &&
 					     query->from_ns <= ptd_tsc_to_ns(capture, all.by)))
 		return PTD_OK;
-	return ptd_fail(err, PTD_NOT_FOUND, "that time span is outside the view, which covers %s-%s%s",
-			ptd_time_text(since, capture, all.since), ptd_time_text(by, capture, all.by),
-			is_cut && !query->has_end ? "; -a goes on past the crash" : "");
+	return ptd_fail(
+		err, PTD_NOT_FOUND, "that time span is outside the view, which covers %s-%s%s",
+		ptd_time_text(since, capture, all.since), ptd_time_text(by, capture, all.by),
+		is_cut && !query->has_end ? "; -a goes on past the crash" : "");
 }
 
 enum ptd_status ptd_report_prepare(struct ptd_report *report, const struct ptd_cpuset *cpus,

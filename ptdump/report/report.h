@@ -22,6 +22,11 @@ struct ptd_scope {
 	PTD_VEC(struct ptd_range) ranges; /* with -p: when that task ran, in order */
 };
 
+static inline struct ptd_scope ptd_scope_whole(const struct ptd_ring *ring)
+{
+	return (struct ptd_scope){ .ring = ring, .end = PTD_NO_BOUND, .last = ring->length };
+}
+
 #define PTD_MARK_ONLY 1 /* -f */
 #define PTD_MARK_EXCEPT 2 /* -X */
 #define PTD_MARK_BY_NAME 4 /* -f named the function itself, not its module */
@@ -60,7 +65,8 @@ static inline bool ptd_scope_has(const struct ptd_scope *scope, struct ptd_pos p
 /* Whether code with these PTD_MARK_* passes -f and -X. */
 static inline bool ptd_report_passes(const struct ptd_report *report, unsigned int marks)
 {
-	return !(marks & PTD_MARK_EXCEPT) && (!report->query->only.count || (marks & PTD_MARK_ONLY));
+	return !(marks & PTD_MARK_EXCEPT) &&
+	       (!report->query->only.count || (marks & PTD_MARK_ONLY));
 }
 
 static inline bool ptd_report_shows(const struct ptd_report *report, uint32_t sym)

@@ -7,7 +7,8 @@
 #define LOOK_AHEAD (8u << 20)
 
 static void write_stack(const struct ptd_report *report, const struct ptd_tracker *tracker,
-			const struct ptd_backtrace *trace, bool from_ring_start, struct ptd_out *out)
+			const struct ptd_backtrace *trace, bool from_ring_start,
+			struct ptd_out *out)
 {
 	char time[PTD_TIME_SIZE], pos[PTD_POS_SIZE];
 
@@ -16,9 +17,10 @@ static void write_stack(const struct ptd_report *report, const struct ptd_tracke
 		ptd_out_puts(out, ": no kernel code was traced by then\n");
 		return;
 	}
-	ptd_out_printf(out, " at %s, %s, task ", ptd_time_text(time, report->capture, tracker->when.since),
+	ptd_out_printf(out, " at %s, %s, task ",
+		       ptd_time_text(time, report->capture, tracker->when.since),
 		       ptd_pos_text(pos, tracker->ring, tracker->pos));
-	ptd_out_task(out, trace->task);
+	ptd_out_task(out, &trace->task);
 	ptd_out_puts(out, "\n");
 	if (tracker->is_away)
 		ptd_out_printf(out, "        -- gap: %s --\n", ptd_gaps[tracker->away_for].text);

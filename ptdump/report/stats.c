@@ -51,7 +51,8 @@ static void count_whole(struct tally *tally, const struct ptd_flow *flow)
 	}
 }
 
-static void count_part(struct tally *tally, const struct ptd_scope *scope, const struct ptd_flow *flow)
+static void count_part(struct tally *tally, const struct ptd_scope *scope,
+		       const struct ptd_flow *flow)
 {
 	struct ptd_step_cursor cursor = { .flow = flow };
 
@@ -71,12 +72,14 @@ static void count(void *ctx, struct ptd_worker *worker)
 	struct tally *tally = &stats->tallies[worker->index];
 
 	if (!tally->insns)
-		tally->insns = calloc(stats->report->capture->symbols.table.count, sizeof(*tally->insns));
+		tally->insns = calloc(stats->report->capture->symbols.table.count,
+				      sizeof(*tally->insns));
 	worker->out_of_memory |= !tally->insns;
 	for (size_t i = 0; tally->insns && i < worker->flow_count; i++) {
 		const struct ptd_flow *flow = &worker->flows[i];
 
-		if (!scope->by_task && flow->start_tsc >= scope->from_tsc && flow->psb < scope->end.pos.psb &&
+		if (!scope->by_task && flow->start_tsc >= scope->from_tsc &&
+		    flow->psb < scope->end.pos.psb &&
 		    (flow->end_tsc < scope->end.tsc || scope->end.tsc == PTD_TSC_NEVER))
 			count_whole(tally, flow);
 		else
@@ -127,7 +130,8 @@ static bool collect(struct stats *stats, struct tally *total, uint64_t *insns)
 		sum[sym] = 0;
 	}
 	if (stats->functions.count)
-		qsort(stats->functions.items, stats->functions.count, sizeof(struct function), compare_functions);
+		qsort(stats->functions.items, stats->functions.count, sizeof(struct function),
+		      compare_functions);
 	return true;
 }
 
@@ -141,11 +145,13 @@ static void write_stats(const struct stats *stats, const struct tally *total, ui
 		gaps += total->gaps[gap];
 	ptd_out_ring(out, stats->scope->ring);
 	ptd_out_printf(out, "\n  instructions: %" PRIu64 "\n", insns);
-	ptd_out_printf(out, "  interrupts and exceptions in the kernel: %" PRIu64 "\n", total->interrupts);
+	ptd_out_printf(out, "  interrupts and exceptions in the kernel: %" PRIu64 "\n",
+		       total->interrupts);
 	ptd_out_printf(out, "  gaps: %" PRIu64 "\n", gaps);
 	for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
 		if (total->gaps[gap])
-			ptd_out_printf(out, "    %12" PRIu64 "  %s\n", total->gaps[gap], ptd_gaps[gap].text);
+			ptd_out_printf(out, "    %12" PRIu64 "  %s\n", total->gaps[gap],
+				       ptd_gaps[gap].text);
 	if (insns)
 		ptd_out_puts(out, "  functions that ran most, by instructions:\n");
 	for (size_t i = 0; i < stats->functions.count && i < shown; i++) {
@@ -155,8 +161,9 @@ static void write_stats(const struct stats *stats, const struct tally *total, ui
 			       100.0 * (double)function->insns / (double)insns);
 		if (function->sym)
 			ptd_out_full_place(out, capture,
-					   (struct ptd_place){ capture->symbols.table.items[function->sym].addr,
-							       function->sym });
+					   (struct ptd_place){
+						   capture->symbols.table.items[function->sym].addr,
+						   function->sym });
 		ptd_out_puts(out, function->sym ? "\n" : "(code with no symbol)\n");
 	}
 }
@@ -164,7 +171,8 @@ static void write_stats(const struct stats *stats, const struct tally *total, ui
 enum ptd_status ptd_view_stats(const struct ptd_report *report, struct ptd_out *out,
 			       struct ptd_error *err)
 {
-	PTD_AUTO(stats_fini) struct stats stats = {
+	PTD_AUTO(stats_fini)
+	struct stats stats = {
 		.report = report,
 		.tallies = calloc(report->engine->threads, sizeof(*stats.tallies)),
 	};

@@ -44,8 +44,8 @@ static void note_task(struct search *search, const struct ptd_task *task, struct
 	if (task)
 		remember(search, task);
 	if (is_running && !search->is_running)
-		search->out_of_memory |=
-			!ptd_vec_push(&search->scope->ranges, (struct ptd_range){ pos, PTD_POS_MAX });
+		search->out_of_memory |= !ptd_vec_push(&search->scope->ranges,
+						       (struct ptd_range){ pos, PTD_POS_MAX });
 	else if (!is_running && search->is_running && !search->out_of_memory)
 		ptd_vec_last(&search->scope->ranges)->end = pos;
 	search->is_running = is_running;
@@ -67,7 +67,8 @@ static enum ptd_status search_ring(struct ptd_report *report, struct search *sea
 	PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
 	struct ptd_scope *scope = search->scope;
 
-	PTD_TRY(ptd_hindsight_learn(&hindsight, report->engine, scope->ring, 0, scope->ring->length, err));
+	PTD_TRY(ptd_hindsight_learn(&hindsight, report->engine, scope->ring, 0, scope->ring->length,
+				    err));
 	ptd_tracker_init(&tracker, report->capture, scope->ring);
 	tracker.hindsight = &hindsight;
 	tracker.bound = scope->end;

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The one command that crash and vmcore-ptdump both run. */
+#include "command/command.h"
+
+#include "command/result.h"
+#include "report/views.h"
+
+static ptd_view_fn *const views[] = {
+	[PTD_VIEW_SUMMARY] = ptd_view_summary,	 [PTD_VIEW_INFO] = ptd_view_info,
+	[PTD_VIEW_STATS] = ptd_view_stats,	 [PTD_VIEW_CALLS] = ptd_view_calls,
+	[PTD_VIEW_STACK] = ptd_view_stack,	 [PTD_VIEW_CALLERS] = ptd_view_callers,
+	[PTD_VIEW_BRANCHES] = ptd_view_branches, [PTD_VIEW_INSNS] = ptd_view_insns,
+	[PTD_VIEW_PACKETS] = ptd_view_packets,
+};
+
+static enum ptd_status check_source(const struct ptd_options *options,
+				    const struct ptd_source *source, struct ptd_error *err)
+{
+	if (source->raw_file && (options->outdir || options->query.view != PTD_VIEW_PACKETS))
+		return ptd_fail(
+			err, PTD_UNSUPPORTED,
+			"this is no dump, but raw PT bytes with no code; only -v packets can show them");
+	if (options->query.source_lines && !source->lines)
+		return ptd_fail(err, PTD_USAGE, "-l needs debuginfo: give --vmlinux FILE");
+	return PTD_OK;
+}
+
+static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd_options *options,
+				   const struct ptd_source *source, struct ptd_outdir *outdir,
+				   const struct ptd_host *host, struct ptd_error *err)
+{
+	/* A view of any CPU ends at the time of the crash, or of -e, which other rings may hold. */
+	struct ptd_capture_request request = {
+		.cpus = options->has_cpus && (outdir || !options->query.has_end) ? &options->cpus :
+										   NULL,
+		.with_panic_cpu = options->panic_cpu || !outdir,
+		.search = options->search,
+		.outdir = outdir,
+	};
+
+	if (source->raw_file)
+		return ptd_capture_load_raw(capture, source->raw_file, err);
+	if (source->folder)
+		PTD_TRY(ptd_capture_load(capture, source->folder, &request, host, err));
+	else
+		PTD_TRY(ptd_capture_build(capture, source->dump, &request, host, err));
+	if (source->lines && source->lines->check)
+		return source->lines->check(source->lines, capture->machine.build_id,
+					    capture->machine.release, err);
+	return PTD_OK;
+}
+
+/* Settles -c. CPUs in a range may lack a trace, as long as one has it. */
+static enum ptd_status choose_cpus(struct ptd_cpuset *cpus, const struct ptd_options *options,
+				   const struct ptd_capture *capture, const struct ptd_host *host,
+				   struct ptd_error *err)
+{
+	unsigned int nr_cpus = capture->machine.nr_cpus;
+	int crash_cpu = ptd_crash_cpu(capture), untraced = -1, untraced_count = 0;
+	struct ptd_cpuset traced = { 0 };
+	bool found = false;
+
+	*cpus = options->cpus;
+	if (options->panic_cpu && crash_cpu < 0)
+		return ptd_fail(err, PTD_NOT_FOUND,
+				"-c panic: no CPU is known to have crashed in this dump");
+	if (options->panic_cpu)
+		ptd_cpuset_add(cpus, crash_cpu);
+	ptd_vec_for_each(ring, &capture->rings)
+		if (ring->cpu >= 0)
+			ptd_cpuset_add(&traced, ring->cpu);
+	for (int cpu = PTD_MAX_CPUS; cpu--;) {
+		if (!ptd_cpuset_has(cpus, cpu))
+			continue;
+		if (ptd_cpuset_has(&traced, cpu)) {
+			found = true;
+		} else if (nr_cpus && (unsigned int)cpu >= nr_cpus) {
+			return ptd_fail(err, PTD_NOT_FOUND,
+					"there is no CPU %d; this machine has CPUs 0-%u", cpu,
+					nr_cpus - 1);
+		} else {
+			untraced = cpu;
+			untraced_count++;
+		}
+	}
+	if (!untraced_count)
+		return PTD_OK;
+	ptd_error_set(err, "CPU %d%s no trace here; -v info lists those that do", untraced,
+		      untraced_count > 1 ? " and others have" : " has");
+	if (found)
+		ptd_warn(host, "%s", err->message);
+	return found ? PTD_OK : PTD_NOT_FOUND;
+}
+
+static enum ptd_status show_view(struct ptd_report *report, const struct ptd_cpuset *cpus,
+				 struct ptd_out *out, struct ptd_error *err)
+{
+	enum ptd_view view = report->query->view;
+	enum ptd_status status;
+
+	PTD_TRY(view == PTD_VIEW_INFO ? ptd_report_choose(report, cpus, err) :
+					ptd_report_prepare(report, cpus, err));
+	status = views[view](report, out, err);
+	return status == PTD_OK ? ptd_out_flush(out, err) : status;
+}
+
+enum ptd_status ptd_command_run(const struct ptd_options *options, const struct ptd_source *source,
+				int out_fd, const struct ptd_host *host, bool *partial,
+				struct ptd_error *err)
+{
+	static const struct ptd_query summary = { .view = PTD_VIEW_SUMMARY };
+	PTD_AUTO(ptd_outdir_free) struct ptd_outdir *outdir = NULL;
+	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
+	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
+	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
+	PTD_AUTO(ptd_report_fini)
+	struct ptd_report report = {
+		.capture = &capture,
+		.query = options->outdir ? &summary : &options->query,
+		.engine = &engine,
+		.lines = options->query.source_lines ? source->lines : NULL,
+	};
+	struct ptd_cpuset cpus;
+
+	PTD_TRY(check_source(options, source, err));
+	if (options->outdir)
+		PTD_TRY(ptd_outdir_open(options->outdir, options->replace, &outdir, err));
+	PTD_TRY(get_capture(&capture, options, source, outdir, host, err));
+	if (options->has_cpus)
+		PTD_TRY(choose_cpus(&cpus, options, &capture, host, err));
+	/* Source lines may come from crash, which only the main thread may call. */
+	PTD_TRY(ptd_engine_init(&engine, &capture, report.lines ? 1 : options->threads, host, err));
+	ptd_out_init(&out, out_fd, "the output", host);
+
+	if (outdir) {
+		PTD_TRY(ptd_result_write(options, &report, outdir, &out, err));
+		PTD_TRY(ptd_outdir_commit(outdir, err));
+	} else {
+		PTD_TRY(show_view(&report, options->has_cpus ? &cpus : NULL, &out, err));
+	}
+	ptd_result_warn(&report);
+	*partial = ptd_result_is_partial(&report);
+	return PTD_OK;
+}
+
+enum ptd_exit ptd_exit_status(enum ptd_status status, bool partial)
+{
+	switch (status) {
+	case PTD_OK:
+		return partial ? PTD_EXIT_PARTIAL : PTD_EXIT_OK;
+	case PTD_USAGE:
+		return PTD_EXIT_USAGE;
+	case PTD_NO_TRACE:
+		return PTD_EXIT_NO_TRACE;
+	default:
+		return PTD_EXIT_ERROR;
+	}
+}

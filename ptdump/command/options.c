@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The one option table, and its parser. getopt() keeps global state, which crash also uses. */
+#include "command/options.h"
+
+#include "base/text.h"
+#include "command/values.h"
+
+/* What an option can go with: a bit for each view, and one for OUTDIR. */
+#define VIEW(name) (1u << PTD_VIEW_##name)
+#define OUTDIR (1u << 16)
+#define LISTINGS (VIEW(CALLS) | VIEW(CALLERS) | VIEW(BRANCHES) | VIEW(INSNS))
+#define VIEWS (OUTDIR - 1)
+#define ANYTHING (VIEWS | OUTDIR)
+
+/* Options with no letter have codes below any. */
+enum {
+	SPLIT = 1,
+	VMLINUX,
+	CHECK,
+	VERSION
+};
+
+static const struct option {
+	char letter;
+	const char *name, *value;
+	unsigned int goes_with;
+	bool standalone_only;
+	const char *help;
+} table[] = {
+	{ 'v', "view", "VIEW", VIEWS, false, "show this view; the default is summary" },
+	{ 'c', "cpu", "CPUS", ANYTHING, false,
+	  "only these CPUs, such as 0,4-7; panic is the crashing one" },
+	{ 'n', "count", "COUNT", VIEWS, false, "the last COUNT entries, or all" },
+	{ 'a', "all", NULL, VIEWS, false,
+	  "run to the trace's end, past the fault or panic() call" },
+	{ 'e', "end", "POS", VIEWS & ~VIEW(INFO), false, "end at this position, CPU:OFFSET+COUNT" },
+	{ 'm', "merge", NULL, LISTINGS, false, "merge the CPUs by time, with the kernel log" },
+	{ 'l', "lines", NULL, LISTINGS | VIEW(STACK) | VIEW(SUMMARY), false, "add file:line" },
+	{ 'f', "function", "NAME", LISTINGS | VIEW(STATS), false,
+	  "only inside this function or module; may be repeated" },
+	{ 'X', "except", "NAME", LISTINGS | VIEW(STATS), false,
+	  "all but this function or module; may be repeated" },
+	{ 'p', "pid", "PID", LISTINGS | VIEW(STATS) | VIEW(STACK), false, "only this task" },
+	{ 't', "time", "SPAN", LISTINGS | VIEW(STATS) | VIEW(STACK) | VIEW(PACKETS), false,
+	  "only 15.10-15.14 in dmesg time, or only the last 200us" },
+	{ 'r', "raw", NULL, OUTDIR, false, "save only; decode nothing" },
+	{ 'x', "export", "FORMAT", OUTDIR, false, "also write perf or timeline; may be repeated" },
+	{ 'F', "force", NULL, OUTDIR, false, "replace an earlier result in OUTDIR" },
+	{ 's', "search", NULL, ANYTHING, false, "as a last resort, search all memory for rings" },
+	{ 'j', "jobs", "N", ANYTHING, false, "use N threads; the default is one per core" },
+	{ SPLIT, "split", "FILE", ANYTHING, true, "another part of a split dump; may be repeated" },
+	{ VMLINUX, "vmlinux", "FILE", ANYTHING, true,
+	  "debuginfo, for -l or a dump with no symbols or BTF" },
+	{ CHECK, "check", NULL, ANYTHING, true,
+	  "say whether this machine's next crash will have a trace" },
+	{ 'h', "help", NULL, ANYTHING, true, "show this help" },
+	{ VERSION, "version", NULL, ANYTHING, true, "show the version" },
+};
+
+/* These shape the timeline as they do a view. */
+static const char timeline_letters[] = "naefXpt";
+
+static const struct {
+	const char *name, *help;
+} views[] = {
+	[PTD_VIEW_SUMMARY] = { "summary",
+			       "how each CPU ended: its task, call stack and last calls" },
+	[PTD_VIEW_INFO] = { "info", "each ring, its head, RTIT registers, filters and time span" },
+	[PTD_VIEW_STATS] = { "stats",
+			     "instructions, gaps by cause, and the functions that ran most" },
+	[PTD_VIEW_CALLS] = { "calls", "indented calls with times; loops and recursion are folded" },
+	[PTD_VIEW_STACK] = { "stack", "the call stack at the view's end, from the trace alone" },
+	[PTD_VIEW_CALLERS] = { "callers",
+			       "with -f: every entry to that function, with its call stack" },
+	[PTD_VIEW_BRANCHES] = { "branches", "every taken branch, from and to" },
+	[PTD_VIEW_INSNS] = { "insns", "every instruction, disassembled" },
+	[PTD_VIEW_PACKETS] = { "packets", "PT packets, as in decode.N" },
+};
+
+struct parser {
+	struct ptd_options *options;
+	enum ptd_front_end front_end;
+	char *const *next, *const *end;
+	bool seen[PTD_ARRAY_SIZE(table)];
+	const char *operands[2];
+	size_t operand_count;
+	char quoted[256];
+};
+
+static const char *quote(struct parser *parser, const char *text)
+{
+	ptd_escape(parser->quoted, sizeof(parser->quoted), text, SIZE_MAX);
+	return parser->quoted;
+}
+
+static void list_views(struct ptd_error *err, unsigned int which)
+{
+	const char *separator = " ";
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(views); i++) {
+		if (which >> i & 1) {
+			ptd_error_set(err, "%s%s%s", err->message, separator, views[i].name);
+			separator = ", ";
+		}
+	}
+}
+
+static enum ptd_status set_view(struct ptd_options *options, const char *name,
+				struct ptd_error *err)
+{
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(views); i++) {
+		if (!strcasecmp(name, views[i].name)) {
+			options->query.view = i;
+			return PTD_OK;
+		}
+	}
+	ptd_error_set(err, "the views are");
+	list_views(err, VIEWS);
+	return PTD_USAGE;
+}
+
+static enum ptd_status set_count(struct ptd_options *options, const char *text,
+				 struct ptd_error *err)
+{
+	options->query.count = PTD_COUNT_ALL;
+	if (strcasecmp(text, "all") &&
+	    ptd_parse_number(text, 1, INT64_MAX, &options->query.count, err))
+		return ptd_fail(err, PTD_USAGE, "expected a whole number from 1 up, or all");
+	return PTD_OK;
+}
+
+static enum ptd_status set_export(struct ptd_options *options, const char *name,
+				  struct ptd_error *err)
+{
+	if (!strcasecmp(name, "perf"))
+		options->exports |= PTD_EXPORT_PERF;
+	else if (!strcasecmp(name, "timeline"))
+		options->exports |= PTD_EXPORT_TIMELINE;
+	else
+		return ptd_fail(err, PTD_USAGE, "the formats are perf and timeline");
+	return PTD_OK;
+}
+
+static enum ptd_status set_value(struct ptd_options *options, char letter, const char *value,
+				 struct ptd_error *err)
+{
+	struct ptd_query *query = &options->query;
+	uint64_t number;
+
+	if (!*value)
+		return ptd_fail(err, PTD_USAGE, "the value is empty");
+	switch (letter) {
+	case 'v':
+		return set_view(options, value, err);
+	case 'c':
+		return ptd_parse_cpus(options, value, err);
+	case 'n':
+		return set_count(options, value, err);
+	case 'e':
+		return ptd_parse_position(options, value, err);
+	case 't':
+		return ptd_parse_span(options, value, err);
+	case 'x':
+		return set_export(options, value, err);
+	case 'f':
+		return ptd_vec_push(&query->only, value) ? PTD_OK : ptd_fail_memory(err);
+	case 'X':
+		return ptd_vec_push(&query->except, value) ? PTD_OK : ptd_fail_memory(err);
+	case 'p':
+		PTD_TRY(ptd_parse_number(value, 0, INT32_MAX, &number, err));
+		query->has_pid = true;
+		query->pid = (int32_t)number;
+		return PTD_OK;
+	case 'j':
+		PTD_TRY(ptd_parse_number(value, 1, PTD_MAX_THREADS, &number, err));
+		options->threads = number;
+		return PTD_OK;
+	case SPLIT:
+		return ptd_vec_push(&options->sources, value) ? PTD_OK : ptd_fail_memory(err);
+	default:
+		options->vmlinux = value;
+		return PTD_OK;
+	}
+}
+
+static void set_flag(struct ptd_options *options, char letter)
+{
+	options->query.to_trace_end |= letter == 'a';
+	options->query.merge |= letter == 'm';
+	options->query.source_lines |= letter == 'l';
+	options->save_only |= letter == 'r';
+	options->replace |= letter == 'F';
+	options->search |= letter == 's';
+	options->help |= letter == 'h';
+	options->check |= letter == CHECK;
+	options->version |= letter == VERSION;
+}
+
+static bool has_letter(const struct option *option)
+{
+	return option->letter > VERSION;
+}
+
+static bool is_offered(const struct option *option, enum ptd_front_end front_end)
+{
+	return !option->standalone_only || front_end == PTD_STANDALONE;
+}
+
+/* @value is what came attached to the option, or NULL. */
+static enum ptd_status apply(struct parser *parser, const struct option *option, const char *value,
+			     struct ptd_error *err)
+{
+	const char letter[] = { option->letter, '\0' };
+	const char *dash = has_letter(option) ? "-" : "--";
+	const char *name = has_letter(option) ? letter : option->name;
+	enum ptd_status status;
+
+	parser->seen[option - table] = true;
+	if (!option->value) {
+		set_flag(parser->options, option->letter);
+		return value ? ptd_fail(err, PTD_USAGE, "--%s takes no value", option->name) :
+			       PTD_OK;
+	}
+	if (!value && parser->next == parser->end)
+		return ptd_fail(err, PTD_USAGE, "%s%s needs a value: %s", dash, name,
+				option->value);
+	value = value ?: *parser->next++;
+	status = set_value(parser->options, option->letter, value, err);
+	return status ? ptd_context(err, status, "%s%s '%s'", dash, name, quote(parser, value)) :
+			PTD_OK;
+}
+
+static enum ptd_status parse_long(struct parser *parser, const char *word, struct ptd_error *err)
+{
+	size_t len = strcspn(word, "=");
+
+	for (const struct option *option = table; option < table + PTD_ARRAY_SIZE(table); option++)
+		if (is_offered(option, parser->front_end) && strlen(option->name) == len &&
+		    !strncmp(word, option->name, len))
+			return apply(parser, option, word[len] ? word + len + 1 : NULL, err);
+	return ptd_fail(err, PTD_USAGE, "unknown option --%s", quote(parser, word));
+}
+
+static enum ptd_status parse_letters(struct parser *parser, const char *word, struct ptd_error *err)
+{
+	for (; *word; word++) {
+		const struct option *option = table, *end = table + PTD_ARRAY_SIZE(table);
+
+		while (option < end && (option->letter != *word || !has_letter(option) ||
+					!is_offered(option, parser->front_end)))
+			option++;
+		if (option == end)
+			return ptd_fail(err, PTD_USAGE, "unknown option -%s",
+					quote(parser, (char[]){ *word, '\0' }));
+		if (option->value)
+			return apply(parser, option, word[1] ? word + 1 : NULL, err);
+		PTD_TRY(apply(parser, option, NULL, err));
+	}
+	return PTD_OK;
+}
+
+static enum ptd_status parse_words(struct parser *parser, struct ptd_error *err)
+{
+	size_t max_operands = parser->front_end == PTD_STANDALONE ? 2 : 1;
+	bool only_operands = false;
+
+	while (parser->next < parser->end) {
+		const char *word = *parser->next++;
+
+		if (only_operands || word[0] != '-' || !word[1]) {
+			if (!*word)
+				return ptd_fail(err, PTD_USAGE, "a path is empty");
+			if (parser->operand_count == max_operands)
+				return ptd_fail(
+					err, PTD_USAGE, "unexpected argument '%s' after OUTDIR%s",
+					quote(parser, word),
+					max_operands == 2 ?
+						"; give a split dump's other parts with --split" :
+						"");
+			parser->operands[parser->operand_count++] = word;
+		} else if (!strcmp(word, "--")) {
+			only_operands = true;
+		} else {
+			PTD_TRY(word[1] == '-' ? parse_long(parser, word + 2, err) :
+						 parse_letters(parser, word + 1, err));
+		}
+	}
+	return PTD_OK;
+}
+
+static enum ptd_status check_fit(const struct ptd_options *options, const struct option *option,
+				 struct ptd_error *err)
+{
+	bool shapes_timeline = strchr(timeline_letters, option->letter);
+
+	if (options->outdir) {
+		if ((option->goes_with & OUTDIR) ||
+		    (shapes_timeline && (options->exports & PTD_EXPORT_TIMELINE)))
+			return PTD_OK;
+		return ptd_fail(err, PTD_USAGE, "-%c is for views%s, and a view takes no OUTDIR",
+				option->letter, shapes_timeline ? " and -x timeline" : "");
+	}
+	if (option->goes_with >> options->query.view & 1)
+		return PTD_OK;
+	if (option->goes_with == OUTDIR)
+		return ptd_fail(err, PTD_USAGE, "-%c needs an OUTDIR", option->letter);
+	ptd_error_set(err, "-%c does not apply to the %s view; use it with -v and one of",
+		      option->letter, views[options->query.view].name);
+	list_views(err, option->goes_with);
+	return PTD_USAGE;
+}
+
+enum ptd_status ptd_options_parse(struct ptd_options *options, enum ptd_front_end front_end,
+				  int argc, char *const *argv, struct ptd_error *err)
+{
+	struct parser parser = { options, front_end, argv + (argc > 0), argv + argc, { 0 }, { 0 },
+				 0,	  "" };
+	bool has_source = front_end == PTD_STANDALONE;
+
+	/* SOURCE comes first among the sources, wherever it stands. */
+	if (has_source && !ptd_vec_push(&options->sources, (const char *)NULL))
+		return ptd_fail_memory(err);
+	PTD_TRY(parse_words(&parser, err));
+	if (options->help || options->version)
+		return PTD_OK;
+	if (options->check)
+		return argc > 2 ? ptd_fail(err, PTD_USAGE, "--check takes no other argument") :
+				  PTD_OK;
+	if (has_source && !parser.operand_count)
+		return ptd_fail(err, PTD_USAGE,
+				"no SOURCE: name a dump, a saved OUTDIR or a file of PT bytes");
+	if (has_source)
+		options->sources.items[0] = parser.operands[0];
+	options->outdir = parser.operands[has_source];
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(table); i++)
+		if (parser.seen[i])
+			PTD_TRY(check_fit(options, &table[i], err));
+	if (options->query.view == PTD_VIEW_CALLERS && !options->query.only.count)
+		return ptd_fail(err, PTD_USAGE, "the callers view needs -f and a function's name");
+	return PTD_OK;
+}
+
+void ptd_options_fini(struct ptd_options *options)
+{
+	ptd_vec_fini(&options->query.only);
+	ptd_vec_fini(&options->query.except);
+	ptd_vec_fini(&options->sources);
+}
+
+void ptd_options_describe(struct ptd_out *out, enum ptd_front_end front_end)
+{
+	bool is_long = front_end == PTD_STANDALONE;
+
+	ptd_out_puts(out, "Options:\n");
+	for (const struct option *option = table; option < table + PTD_ARRAY_SIZE(table);
+	     option++) {
+		const char *value = option->value ?: "";
+
+		if (!is_offered(option, front_end))
+			continue;
+		if (has_letter(option))
+			ptd_out_printf(out, is_long ? "  -%c, " : "  -%c ", option->letter);
+		else
+			ptd_out_puts(out, "      ");
+		if (is_long)
+			ptd_out_printf(out, "--%s ", option->name);
+		ptd_out_printf(out, "%-*s %s\n", is_long ? 13 - (int)strlen(option->name) : 7,
+			       value, option->help);
+	}
+	ptd_out_puts(out, "\nViews:\n");
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(views); i++)
+		ptd_out_printf(out, "  %-10s %s\n", views[i].name, views[i].help);
+}

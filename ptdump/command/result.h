@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Fills OUTDIR, and judges whether a result is whole. */
+#ifndef PTD_COMMAND_RESULT_H
+#define PTD_COMMAND_RESULT_H
+
+#include "command/options.h"
+#include "report/report.h"
+
+/*
+ * Writes every file but the dump.N, which the capture has, and names them on @out. @report is not
+ * yet prepared. The caller commits @outdir.
+ */
+enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_report *report,
+				 struct ptd_outdir *outdir, struct ptd_out *out,
+				 struct ptd_error *err);
+
+/* Whether damage cost anything in @report's rings, as far as they have been decoded. */
+bool ptd_result_is_partial(const struct ptd_report *report);
+/* Warns of the damage that only decoding shows. */
+void ptd_result_warn(const struct ptd_report *report);
+
+#endif

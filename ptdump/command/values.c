@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Parses the values that options take. Spaces around their parts are allowed. */
+#include "command/values.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+#define NS_PER_SECOND 1000000000
+#define MAX_SECONDS 4000000000
+#define MAX_INSN_COUNT (1ull << 60)
+
+static void skip_spaces(const char **text)
+{
+	while (isspace((unsigned char)**text))
+		++*text;
+}
+
+static bool take(const char **text, const char *word)
+{
+	skip_spaces(text);
+	if (strncasecmp(*text, word, strlen(word)))
+		return false;
+	*text += strlen(word);
+	return true;
+}
+
+static bool is_over(const char *text)
+{
+	skip_spaces(&text);
+	return !*text;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+	return take(&text, word) && is_over(text);
+}
+
+/* Mail and chat programs turn a hyphen between numbers into an en dash. */
+static bool take_dash(const char **text)
+{
+	return take(text, "-") || take(text, "\xe2\x80\x93");
+}
+
+static bool take_number(const char **text, unsigned int base, uint64_t *value)
+{
+	const char *start;
+
+	skip_spaces(text);
+	start = *text;
+	for (*value = 0;
+	     base == 16 ? isxdigit((unsigned char)**text) : isdigit((unsigned char)**text);
+	     ++*text) {
+		unsigned int digit = isdigit((unsigned char)**text) ? **text - '0' :
+								      (**text | 32) - 'a' + 10;
+
+		if (__builtin_mul_overflow(*value, base, value) ||
+		    __builtin_add_overflow(*value, digit, value))
+			return false;
+	}
+	return *text != start;
+}
+
+enum ptd_status ptd_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value,
+				 struct ptd_error *err)
+{
+	if (take_number(&text, 10, value) && is_over(text) && *value >= min && *value <= max)
+		return PTD_OK;
+	return ptd_fail(err, PTD_USAGE, "expected a whole number from %" PRIu64 " to %" PRIu64, min,
+			max);
+}
+
+static enum ptd_status take_cpus(struct ptd_options *options, const char **text,
+				 struct ptd_error *err)
+{
+	uint64_t first, last;
+
+	if (take(text, "panic")) {
+		options->panic_cpu = true;
+		return PTD_OK;
+	}
+	if (!take_number(text, 10, &first) ||
+	    (last = first, take_dash(text) && !take_number(text, 10, &last)))
+		return PTD_USAGE;
+	if (first > last)
+		return ptd_fail(err, PTD_NOT_FOUND,
+				"the range %" PRIu64 "-%" PRIu64 " runs backward", first, last);
+	if (last >= PTD_MAX_CPUS)
+		return ptd_fail(err, PTD_NOT_FOUND, "CPU numbers go from 0 to %d at most",
+				PTD_MAX_CPUS - 1);
+	while (first <= last)
+		ptd_cpuset_add(&options->cpus, first++);
+	return PTD_OK;
+}
+
+enum ptd_status ptd_parse_cpus(struct ptd_options *options, const char *text, struct ptd_error *err)
+{
+	enum ptd_status status;
+
+	options->has_cpus = !is_word(text, "all") && !is_word(text, "a");
+	if (!options->has_cpus)
+		return PTD_OK;
+	do
+		status = take_cpus(options, &text, err);
+	while (status == PTD_OK && take(&text, ","));
+	if (status == PTD_USAGE || (status == PTD_OK && !is_over(text)))
+		return ptd_fail(err, PTD_USAGE,
+				"expected a list of CPUs such as 0,4-7, or panic, or all");
+	return status == PTD_OK ? PTD_OK : PTD_USAGE;
+}
+
+enum ptd_status ptd_parse_position(struct ptd_options *options, const char *text,
+				   struct ptd_error *err)
+{
+	struct ptd_query *query = &options->query;
+	const char *kind = take(&text, "task-") ? "task-" : take(&text, "found-") ? "found-" : "";
+	uint64_t ring;
+
+	if (!take_number(&text, 10, &ring) || !take(&text, ":") ||
+	    (take(&text, "0x"), !take_number(&text, 16, &query->end_psb)) || !take(&text, "+") ||
+	    !take_number(&text, 10, &query->end_count) || query->end_count > MAX_INSN_COUNT ||
+	    !is_over(text))
+		return ptd_fail(
+			err, PTD_USAGE,
+			"expected a position as views print it, CPU:OFFSET+COUNT, such as 1:7a3c0+1234");
+	snprintf(query->end_ring, sizeof(query->end_ring), "%s%" PRIu64, kind, ring);
+	query->has_end = true;
+	return PTD_OK;
+}
+
+/* A decimal fraction, in billionths. Digits past the ninth are dropped. */
+static bool take_fraction(const char **text, int64_t *billionths)
+{
+	uint64_t whole = 0;
+
+	skip_spaces(text);
+	if ((**text != '.' || !isdigit((unsigned char)(*text)[1])) &&
+	    !take_number(text, 10, &whole))
+		return false;
+	if (whole > MAX_SECONDS)
+		return false;
+	*billionths = (int64_t)whole * NS_PER_SECOND;
+	if (**text != '.')
+		return true;
+	++*text;
+	for (int64_t weight = NS_PER_SECOND / 10; isdigit((unsigned char)**text); weight /= 10)
+		*billionths += (*(*text)++ - '0') * weight;
+	return true;
+}
+
+/* Seconds, perhaps still in dmesg's brackets. */
+static bool take_time(const char **text, int64_t *ns)
+{
+	bool bracketed = take(text, "[");
+
+	return take_fraction(text, ns) && (!bracketed || take(text, "]"));
+}
+
+static bool is_duration(const char *text, int64_t *ns)
+{
+	static const struct {
+		const char *name;
+		int64_t per_second;
+	} units[] = {
+		{ "ns", NS_PER_SECOND },  { "us", 1000000 }, { "\xc2\xb5s", 1000000 },
+		{ "\xce\xbcs", 1000000 }, { "ms", 1000 },    { "s", 1 },
+	};
+
+	if (!take_fraction(&text, ns))
+		return false;
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(units); i++) {
+		if (is_word(text, units[i].name)) {
+			*ns /= units[i].per_second;
+			return true;
+		}
+	}
+	return false;
+}
+
+enum ptd_status ptd_parse_span(struct ptd_options *options, const char *text, struct ptd_error *err)
+{
+	struct ptd_query *query = &options->query;
+
+	query->span = is_duration(text, &query->to_ns) ? PTD_SPAN_LAST : PTD_SPAN_BETWEEN;
+	if (query->span == PTD_SPAN_LAST)
+		return query->to_ns ? PTD_OK : ptd_fail(err, PTD_USAGE, "the span is empty");
+	if (!take_time(&text, &query->from_ns) || !take_dash(&text) ||
+	    !take_time(&text, &query->to_ns) || !is_over(text))
+		return ptd_fail(
+			err, PTD_USAGE,
+			"expected two dmesg times such as 15.10-15.14, or a length in ns, us, ms or s such as 200us");
+	if (query->from_ns > query->to_ns)
+		return ptd_fail(err, PTD_USAGE, "the span ends before it starts");
+	return PTD_OK;
+}

@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The summary view. It states what the trace shows, and never a cause. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "report/backtrace.h"
+#include "report/facts.h"
+#include "report/line.h"
+#include "report/story.h"
+#include "report/views.h"
+
+#define CRASHED_ROWS 16
+#define OTHER_ROWS 12
+#define LISTED_TASKS 4
+
+static const struct {
+	const char *handler, *words;
+} exceptions[] = {
+	{ "asm_exc_page_fault", "a page fault" },
+	{ "asm_exc_general_protection", "a general protection fault" },
+	{ "asm_exc_invalid_op", "an invalid opcode trap" },
+	{ "asm_exc_double_fault", "a double fault" },
+	{ "asm_exc_divide_error", "a divide error" },
+	{ "asm_exc_stack_segment", "a stack segment fault" },
+	{ "asm_exc_control_protection", "a control protection fault" },
+	{ "asm_exc_machine_check", "a machine check" },
+	{ "asm_exc_int3", "a breakpoint" },
+	{ "asm_exc_nmi", "an NMI" },
+};
+
+/* "a page fault at foo+3" */
+static void write_interrupt(struct ptd_out *out, const struct ptd_capture *capture,
+			    const struct ptd_frame *frame)
+{
+	const char *handler = ptd_symbol_name(&capture->symbols, frame->entry.sym), *words = NULL;
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(exceptions); i++)
+		if (!strcmp(handler, exceptions[i].handler))
+			words = exceptions[i].words;
+	ptd_out_puts(out, words					     ?:
+				  frame->kind == PTD_FRAME_EXCEPTION ? "an exception (" :
+								       "an interrupt (");
+	if (!words) {
+		ptd_out_function(out, capture, frame->entry);
+		ptd_out_puts(out, ")");
+	}
+	ptd_out_puts(out, " at ");
+	ptd_out_full_place(out, capture, frame->from);
+}
+
+static void write_crash(struct ptd_out *out, const struct ptd_capture *capture,
+			const struct ptd_ending *ending)
+{
+	if (ending->frame.kind >= PTD_FRAME_INTERRUPT) {
+		ptd_out_puts(out, "It took ");
+		write_interrupt(out, capture, &ending->frame);
+		return;
+	}
+	if (ending->has_alarm) {
+		ptd_out_puts(out, "It took ");
+		write_interrupt(out, capture, &ending->alarm);
+		ptd_out_puts(out, ", in which ");
+	}
+	ptd_out_full_place(out, capture, ending->frame.from);
+	ptd_out_puts(out, " called ");
+	ptd_out_function(out, capture, ending->frame.entry);
+}
+
+static void write_activity(struct ptd_out *out, const struct ptd_capture *capture,
+			   const struct ptd_story *story)
+{
+	switch (story->activity) {
+	case PTD_ACTIVITY_IDLE:
+		ptd_out_puts(out, "It was idle");
+		break;
+	case PTD_ACTIVITY_AWAY:
+		ptd_out_puts(out, story->away_for <= PTD_GAP_GUEST  ? "It was in " :
+				  story->away_for == PTD_GAP_FILTER ? "It was " :
+								      "Its flow is lost: ");
+		ptd_out_puts(out, ptd_gaps[story->away_for].text);
+		break;
+	default:
+		ptd_out_puts(out, story->away_for == PTD_GAP_KINDS ? "It was in " :
+								     "It was last seen in ");
+		ptd_out_full_place(out, capture, story->trace.entries.items[0].at);
+		if (story->away_for != PTD_GAP_KINDS)
+			ptd_out_printf(out, " (then: %s)", ptd_gaps[story->away_for].text);
+	}
+}
+
+static bool ends_at_frame(const struct ptd_report *report, const struct ptd_story *story)
+{
+	const struct ptd_ending *ending = &story->scope->ending;
+
+	return ptd_ending_has_frame(ending) && ending->kind != PTD_END_STOPPED &&
+	       !report->query->has_end &&
+	       ptd_within(story->scope->end, ending->frame.pos, ending->frame.when);
+}
+
+void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report,
+			    const struct ptd_story *story)
+{
+	const struct ptd_scope *scope = story->scope;
+
+	if (scope->ring->failure)
+		ptd_out_printf(out, "Its ring cannot be read: %s", scope->ring->failure);
+	else if (ptd_next_psb(scope->ring, 0) == scope->ring->length)
+		ptd_out_puts(out, scope->ring->length ? "Its ring has no sync point" :
+							"Its ring is empty");
+	else if (story->activity == PTD_ACTIVITY_NONE)
+		ptd_out_puts(out, "No kernel code was traced in the part that was read");
+	else if (ends_at_frame(report, story))
+		write_crash(out, report->capture, &scope->ending);
+	else
+		write_activity(out, report->capture, story);
+	ptd_out_puts(out, ".");
+}
+
+void ptd_story_write_lines(struct ptd_out *out, const struct ptd_report *report,
+			   const struct ptd_story *story, const char *prefix)
+{
+	unsigned int floor = UINT32_MAX;
+
+	ptd_vec_for_each(line, &story->lines.all)
+		floor = PTD_MIN(floor, ptd_line_level(line));
+	ptd_vec_for_each(line, &story->lines.all) {
+		ptd_out_puts(out, prefix);
+		ptd_line_write(out, report, line, ptd_line_level(line) - floor);
+	}
+}
+
+static void write_stray(struct ptd_out *out, const struct ptd_capture *capture,
+			const struct ptd_story *story)
+{
+	if (story->since_stray)
+		ptd_out_printf(out, "  %" PRIu64 " instructions before, ", story->since_stray);
+	else
+		ptd_out_puts(out, "  Just before, ");
+	ptd_out_function(out, capture, story->stray.from);
+	if (story->stray.expected.ip) {
+		ptd_out_puts(out, ", called from ");
+		ptd_out_function(out, capture, story->stray.expected);
+		ptd_out_puts(out, ",");
+	}
+	ptd_out_stray_return(out, capture, &story->stray);
+	ptd_out_puts(out, ".\n");
+}
+
+/* What the reader must know before trusting the story. */
+static void write_caveats(struct ptd_out *out, const struct ptd_story *story)
+{
+	const struct ptd_scope *scope = story->scope;
+
+	if (scope->ending.kind == PTD_END_IN_REPORT)
+		ptd_out_puts(
+			out,
+			"  Note: the trace holds only the kernel's report of the crash, not what led to it.\n");
+	else if (story->crashed && scope->ending.kind == PTD_END_OF_TRACE && !scope->ring->failure)
+		ptd_out_puts(
+			out,
+			"  Note: the trace does not show the fault or the panic() call. This is where it ends.\n");
+	if (scope->is_after_crash)
+		ptd_out_puts(
+			out,
+			"  Note: this ring begins after the crash. What the CPU did before is overwritten.\n");
+	if (story->saw_patching)
+		ptd_out_puts(
+			out,
+			"  Note: the kernel patched its code during the trace. Earlier flow through those sites may be wrong.\n");
+	ptd_ring_write_notes(out, scope->ring, "  Note: ");
+}
+
+static void write_details(struct ptd_out *out, const struct ptd_report *report,
+			  const struct ptd_story *story)
+{
+	if (story->activity == PTD_ACTIVITY_NONE)
+		return;
+	if (story->trace.entries.items[0].at.ip + story->trace.entries.count > 1 &&
+	    story->away_for != PTD_GAP_USER) {
+		ptd_out_puts(out, "  Call stack, from the trace:\n");
+		ptd_backtrace_write(out, report, &story->trace,
+				    story->crashed ? CRASHED_ROWS : OTHER_ROWS,
+				    story->from_ring_start);
+	}
+	if (!story->lines.all.count)
+		return;
+	ptd_out_puts(out, "  Last calls");
+	if (story->hides_deeper_calls || story->hides_interrupts)
+		ptd_out_printf(out, " (without %s%s%s)",
+			       story->hides_deeper_calls ? "deeper ones" : "",
+			       story->hides_deeper_calls && story->hides_interrupts ? ", or " : "",
+			       story->hides_interrupts ? "interrupts that returned" : "");
+	ptd_out_puts(out, ":\n");
+	ptd_story_write_lines(out, report, story, "    ");
+}
+
+static bool is_alike(const struct ptd_report *report, const struct ptd_story *a,
+		     const struct ptd_story *b)
+{
+	const struct ptd_stack_entry *x = a->trace.entries.items, *y = b->trace.entries.items;
+
+	if (a->crashed || b->crashed || a->activity != b->activity ||
+	    a->activity == PTD_ACTIVITY_NONE || a->scope->ring->cpu < 0 ||
+	    b->scope->ring->cpu < 0 || a->has_stray || b->has_stray || ends_at_frame(report, a) ||
+	    ends_at_frame(report, b))
+		return false;
+	if (a->activity == PTD_ACTIVITY_IDLE)
+		return true;
+	if (a->away_for != b->away_for || a->away_for == PTD_GAP_USER)
+		return a->away_for == b->away_for;
+	if (a->trace.entries.count != b->trace.entries.count || x->at.sym != y->at.sym ||
+	    (!x->at.sym && x->at.ip != y->at.ip))
+		return false;
+	for (size_t i = 1; i < a->trace.entries.count; i++)
+		if (x[i].at.ip != y[i].at.ip)
+			return false;
+	return true;
+}
+
+struct group {
+	PTD_VEC(const struct ptd_story *) members;
+};
+
+/* "CPU 3" or "CPUs 0,4-7" */
+static void write_cpus(struct ptd_out *out, const struct group *group)
+{
+	const struct ptd_story *const *members = group->members.items;
+
+	if (group->members.count == 1) {
+		ptd_out_ring(out, members[0]->scope->ring);
+		return;
+	}
+	for (size_t first = 0, last; first < group->members.count; first = last + 1) {
+		for (last = first;
+		     last + 1 < group->members.count &&
+		     members[last + 1]->scope->ring->cpu == members[last]->scope->ring->cpu + 1;)
+			last++;
+		ptd_out_printf(out, "%s%d", first ? "," : "CPUs ",
+			       members[first]->scope->ring->cpu);
+		if (last > first)
+			ptd_out_printf(out, "-%d", members[last]->scope->ring->cpu);
+	}
+}
+
+static void write_tasks(struct ptd_out *out, const struct group *group)
+{
+	ptd_out_puts(out, group->members.count > 1 ? ", tasks " : ", task ");
+	for (size_t i = 0; i < group->members.count && i < LISTED_TASKS; i++) {
+		const struct ptd_story *story = group->members.items[i];
+
+		ptd_out_puts(out, i ? ", " : "");
+		ptd_out_task(out, &story->trace.task);
+		if (group->members.count == 1 && story->trace.task.pid < 0 &&
+		    story->scope->ring->task.pid >= 0) {
+			ptd_out_puts(out, "; at the dump it was ");
+			ptd_out_task(out, &story->scope->ring->task);
+		}
+	}
+	if (group->members.count > LISTED_TASKS)
+		ptd_out_printf(out, " and %zu more", group->members.count - LISTED_TASKS);
+}
+
+static void write_coverage(struct ptd_out *out, const struct ptd_report *report,
+			   const struct ptd_story *story)
+{
+	char time[PTD_TIME_SIZE], pos[PTD_POS_SIZE];
+
+	if (story->activity == PTD_ACTIVITY_NONE)
+		return;
+	ptd_out_printf(out, "  This is position %s",
+		       ptd_pos_text(pos, story->scope->ring, story->pos));
+	if (ptd_has_time(report->capture, story->when.since))
+		ptd_out_printf(out, ", time %s",
+			       ptd_time_text(time, report->capture, story->when.since));
+	ptd_out_puts(out, ". The ring covers ");
+	ptd_out_times(out, report->capture, story->times);
+	ptd_out_puts(out, ".\n");
+}
+
+static void write_group(struct ptd_out *out, const struct ptd_report *report,
+			const struct group *group)
+{
+	const struct ptd_story *story = group->members.items[0];
+	bool is_idle = story->activity == PTD_ACTIVITY_IDLE && !story->crashed;
+
+	ptd_out_puts(out, "\n");
+	write_cpus(out, group);
+	if (is_idle) {
+		ptd_out_puts(out, ": idle\n");
+	} else {
+		ptd_out_puts(out, story->crashed	      ? " crashed" :
+				  story->scope->ring->offline ? " (offline)" :
+								"");
+		write_tasks(out, group);
+		if (group->members.count > 1)
+			ptd_out_printf(
+				out, ", all with the same stack. CPU %d:", story->scope->ring->cpu);
+		ptd_out_puts(out, "\n  ");
+		ptd_story_write_ending(out, report, story);
+		ptd_out_puts(out, "\n");
+		if (story->has_stray)
+			write_stray(out, report->capture, story);
+		write_coverage(out, report, story);
+	}
+	write_caveats(out, story);
+	if (!is_idle)
+		write_details(out, report, story);
+}
+
+static int rank(const struct ptd_story *story)
+{
+	static const int ranks[] = { [PTD_ACTIVITY_KERNEL] = 1,
+				     [PTD_ACTIVITY_AWAY] = 2,
+				     [PTD_ACTIVITY_NONE] = 3,
+				     [PTD_ACTIVITY_IDLE] = 4 };
+
+	return story->crashed ? 0 : ranks[story->activity];
+}
+
+/* CPUs share a group only if the same caveats hold for all. */
+static bool has_same_caveats(const struct ptd_story *a, const struct ptd_story *b)
+{
+	PTD_AUTO(ptd_out_fini) struct ptd_out x = { 0 };
+	PTD_AUTO(ptd_out_fini) struct ptd_out y = { 0 };
+
+	write_caveats(&x, a);
+	write_caveats(&y, b);
+	return x.text.count == y.text.count &&
+	       (!x.text.count || !memcmp(x.text.items, y.text.items, x.text.count));
+}
+
+static void write_heading(struct ptd_out *out, const struct ptd_report *report)
+{
+	const struct ptd_capture *capture = report->capture;
+
+	ptd_machine_write(out, capture);
+	if (report->query->has_end || report->query->to_trace_end)
+		ptd_out_printf(out, "CPUs are shown at %s.\n",
+			       report->query->has_end ? "the time of the position given" :
+							"the ends of their traces");
+	else if (!ptd_ending_has_frame(&report->crash))
+		ptd_out_puts(
+			out,
+			"No crash is seen in the trace, so each CPU is shown where its own trace ends.\n");
+	else if (report->crash.frame.when.by == PTD_TSC_NEVER)
+		ptd_out_puts(
+			out,
+			"The crash's time is not known exactly, so other CPUs are shown where they were stopped.\n");
+}
+
+void ptd_summary_write(struct ptd_out *out, const struct ptd_report *report,
+		       const struct ptd_stories *stories)
+{
+	PTD_AUTO(ptd_free_ptr) bool *is_written = calloc(stories->all.count + 1, sizeof(bool));
+	struct group group = { 0 };
+
+	if (!is_written || !ptd_vec_reserve(&group.members, stories->all.count)) {
+		out->error = ENOMEM;
+		return;
+	}
+	write_heading(out, report);
+	for (int wanted = 0; wanted <= 4; wanted++) {
+		for (size_t i = 0; i < stories->all.count; i++) {
+			const struct ptd_story *story = &stories->all.items[i];
+
+			if (is_written[i] || rank(story) != wanted)
+				continue;
+			group.members.count = 0;
+			for (size_t j = i; j < stories->all.count; j++) {
+				const struct ptd_story *other = &stories->all.items[j];
+
+				if (j != i && (is_written[j] || !is_alike(report, story, other) ||
+					       !has_same_caveats(story, other)))
+					continue;
+				group.members.items[group.members.count++] = other;
+				is_written[j] = true;
+			}
+			write_group(out, report, &group);
+		}
+	}
+	ptd_vec_fini(&group.members);
+}
+
+enum ptd_status ptd_view_summary(const struct ptd_report *report, struct ptd_out *out,
+				 struct ptd_error *err)
+{
+	PTD_AUTO(ptd_stories_fini) struct ptd_stories stories = { 0 };
+
+	PTD_TRY(ptd_stories_read(&stories, report, err));
+	ptd_summary_write(out, report, &stories);
+	return PTD_OK;
+}
