@@ -25,6 +25,7 @@ struct ptd_transit {
 
 enum ptd_frame_kind {
 	PTD_FRAME_CALL,
+	PTD_FRAME_MISSED, /* a call whose return went somewhere else */
 	PTD_FRAME_EMULATED, /* an exception handler may have made this call for the code */
 	PTD_FRAME_INTERRUPT,
 	PTD_FRAME_EXCEPTION,
@@ -76,14 +77,16 @@ struct ptd_outer_frame {
 	bool is_interrupt;
 };
 
+/* What became known of one context. */
+struct ptd_outlook {
+	size_t first_frame, frame_count;
+	const struct ptd_task *task;
+};
+
 /* What a later stretch of a ring tells about an earlier one. */
 struct ptd_hindsight {
 	PTD_VEC(struct ptd_outer_frame) frames; /* by context once sealed, innermost first */
-	PTD_VEC(struct ptd_outlook {
-		size_t first_frame, frame_count;
-		const struct ptd_task *task;
-	})
-	contexts; /* by id */
+	PTD_VEC(struct ptd_outlook) contexts; /* by id */
 	struct ptd_task idle;
 };
 

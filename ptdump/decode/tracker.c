@@ -212,10 +212,12 @@ static enum ptd_move_kind take_odd_return(struct ptd_tracker *t, const struct pt
 	    (by_tracer || (!top && transit->from_role == PTD_ROLE_THUNK)))
 		return PTD_MOVE_JUMP;
 
-	while ((top = top_frame(t)) && top->kind == PTD_FRAME_EMULATED)
+	while ((top = top_frame(t)) &&
+	       (top->kind == PTD_FRAME_EMULATED || top->kind == PTD_FRAME_MISSED))
 		t->context.frames.count--;
-	if (top)
-		t->context.frames.count -= top->kind == PTD_FRAME_CALL;
+	/* The caller is still there, waiting for a return that may never come. */
+	if (top && top->kind == PTD_FRAME_CALL)
+		top->kind = PTD_FRAME_MISSED;
 	if (top || ptd_origin_is_root(t->context.origin) || faults_for_want_of_code(t, step))
 		return PTD_MOVE_STRAY;
 	ptd_track_underflow(t, step, false);

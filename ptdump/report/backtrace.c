@@ -14,6 +14,9 @@ static void write_entry(struct ptd_out *out, const struct ptd_report *report,
 	if (was_interrupted)
 		ptd_out_printf(out, "        -- %s --\n",
 			       entry->left_by == PTD_FRAME_EXCEPTION ? "exception" : "interrupt");
+	else if (entry->left_by == PTD_FRAME_MISSED)
+		ptd_out_puts(out,
+			     "        -- a return that should have gone to the next frame --\n");
 	ptd_out_printf(out, "    #%-2zu ", number);
 	ptd_out_full_place(out, capture, entry->at);
 	if (entry->entered_as)
@@ -21,7 +24,7 @@ static void write_entry(struct ptd_out *out, const struct ptd_report *report,
 			       ptd_symbol_name(&capture->symbols, entry->entered_as));
 	/* A return address may belong to the line after the call's. */
 	ptd_out_source_line(out, report,
-			    entry->at.ip - (number && entry->left_by == PTD_FRAME_CALL));
+			    entry->at.ip - (number && entry->left_by <= PTD_FRAME_MISSED));
 }
 
 /* How many times the @cycle entries from @first on stand in a row. */

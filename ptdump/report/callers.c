@@ -8,14 +8,15 @@
 #define LOOK_AHEAD (8u << 20)
 #define MAX_ROWS 64
 
+struct found_entry {
+	struct ptd_when when;
+	size_t end; /* of its text */
+};
+
 /* A worker's entries. A stack exists only while it is being followed, so they are kept as text. */
 struct found {
 	struct ptd_out text;
-	PTD_VEC(struct found_entry {
-		struct ptd_when when;
-		size_t end;
-	})
-	entries;
+	PTD_VEC(struct found_entry) entries;
 };
 
 struct callers {

@@ -12,8 +12,6 @@ static inline unsigned int ptd_line_level(const struct ptd_line *line)
 	const struct ptd_move *move = &line->move;
 	bool enters = move->kind == PTD_MOVE_CALL || move->kind == PTD_MOVE_INTERRUPT;
 
-	if (move->kind == PTD_MOVE_STRAY)
-		return move->depth + 1;
 	return move->depth - (enters && move->depth && !line->fold);
 }
 

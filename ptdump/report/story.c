@@ -15,8 +15,7 @@
 #define CRASHED_LINES 16
 #define OTHER_LINES 10
 #define MAX_LINES 1000
-/* Apart from the very last lines, calls this far below the final stack are only detail. */
-#define DETAIL_LINES 6
+/* Calls further than this below the final stack are only detail. */
 #define DETAIL_DEPTH 2
 #define KEPT_LINES 4096
 #define MAX_NESTING 8
@@ -163,8 +162,7 @@ static void pick_lines(struct reader *reader, uint64_t wanted)
 	for (size_t i = all->all.count; i-- && picked->all.count < wanted;) {
 		const struct ptd_line *line = &all->all.items[i];
 		unsigned int level = ptd_line_level(line);
-		bool is_detail = picked->all.count >= DETAIL_LINES && !in_body &&
-				 floor != UINT32_MAX && level > floor + DETAIL_DEPTH &&
+		bool is_detail = !in_body && floor != UINT32_MAX && level > floor + DETAIL_DEPTH &&
 				 line->move.kind != PTD_MOVE_GAP;
 
 		in_body -= in_body > 0;
