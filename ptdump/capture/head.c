@@ -175,7 +175,7 @@ static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, int old_mtc, 
 {
 	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
 	struct mtc_run run = { .next = -1 };
-	bool in_header = true;
+	bool in_header = true, met_old_time = false;
 	uint16_t ctc = 0;
 
 	*new_end = 0;
@@ -184,7 +184,8 @@ static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, int old_mtc, 
 		const struct pt_packet *packet = &packets.packet;
 
 		if (packet->type == ppt_tsc) {
-			if (packet->payload.tsc.tsc - tsc > MAX_TSC_STEP)
+			met_old_time = packet->payload.tsc.tsc - tsc > MAX_TSC_STEP;
+			if (met_old_time)
 				break;
 			/* The CPU woke, and MTCs start afresh. */
 			tsc = packet->payload.tsc.tsc;
@@ -201,8 +202,8 @@ static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, int old_mtc, 
 	}
 	/* Old bytes can swallow up to a whole packet's length before they fail to parse. */
 	*old_start = PTD_MIN(len, packets.end + PTD_PSB_BYTES);
-	/* A run that goes straight on into the old trace has crossed the seam by chance. */
-	if (run.ended || (old_mtc >= 0 && run.next != old_mtc))
+	/* A run that goes straight on into the old trace may have crossed the seam by chance. */
+	if (run.ended || (!met_old_time && old_mtc >= 0 && run.next != old_mtc))
 		*new_end = PTD_MAX(*new_end, run.proves);
 }
 
