@@ -187,13 +187,13 @@ static int stay_in_nmi(unsigned int type, struct pt_regs *regs)
 	return NMI_DONE;
 }
 
-/* A CPU inside an NMI handler takes no other NMI. */
-static void go_deaf(void)
+/* Leaves another CPU inside an NMI handler, where it takes no other NMI. */
+static void deafen_other_cpu(void)
 {
 	register_nmi_handler(NMI_LOCAL, stay_in_nmi, 0, "logger_test");
-	WRITE_ONCE(deaf_cpu, get_cpu());
+	WRITE_ONCE(deaf_cpu, cpumask_any_but(cpu_online_mask, raw_smp_processor_id()));
 	apic->send_IPI_mask(cpumask_of(deaf_cpu), NMI_VECTOR);
-	put_cpu();
+	udelay(200);
 }
 
 static const struct action {
@@ -215,7 +215,7 @@ static const struct action {
 	{ "hog", hog_cpu },
 	{ "hard_lockup", lock_up_hard },
 	{ "use_after_free", use_after_free },
-	{ "deaf", go_deaf },
+	{ "deafen", deafen_other_cpu },
 };
 
 /* Takes several names, so that nothing else fills the rings between them. */
