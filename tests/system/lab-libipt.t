@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 
 from lab_dumps import ROOT, Dump, assert_same, run_tap, scenarios
+from tap import note
 
 TSC_PER_CRYSTAL = 40
 PAGE = 4096
@@ -32,11 +33,15 @@ def check_times(ring, samples):
     events = ring.events()
     indexes = [event.index for event in events]
     period = TSC_PER_CRYSTAL << (int(ring.state["ctl"], 16) >> 14 & 15)
+    # An overflow loses MTCs too, and the clock is behind until the next one.
+    resumes = [event.tsc for event in events if event.kind == "resume"]
     assert samples, "libipt gave no times"
     for index, tsc in samples:
         # A timing packet is placed only to within the branches around it.
         before = events[max(bisect.bisect_left(indexes, index - 500) - 1, 0)]
         after = events[min(bisect.bisect_right(indexes, index + 500), len(events) - 1)]
+        if any(before.tsc - period <= resume <= after.tsc for resume in resumes):
+            continue
         assert before.tsc - period <= tsc <= after.tsc + period, \
             f"CPU {ring.cpu}: instruction {index} at {tsc}, not in {before.tsc}..{after.tsc}"
 
@@ -53,7 +58,7 @@ def check(name):
             assert_same(done.stdout.split(), ring.ips(), f"CPU {ring.cpu}'s instructions")
             check_times(ring, [(int(index), int(tsc)) for index, tsc
                                in re.findall(rb"time (\d+) (\d+)", done.stderr)])
-    return f"{sum(ring.state['instructions'] for ring in dump.rings)} instructions"
+    note(f"{sum(ring.state['instructions'] for ring in dump.rings)} instructions")
 
 
 names = scenarios("--tag=no-mitigations", "--tag=noretcomp") + scenarios("--tag=filter")

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from lab_dumps import ROOT, lab, output, run_tap
+from tap import note
 
 SAMPLE_PERIOD = 1000
 INSTRUCTIONS_PER_ERROR = 10_000_000
@@ -27,7 +28,7 @@ def check():
         decoded = SAMPLE_PERIOD * len(re.findall(rf"^ *\[0*{state['cpu']}\] ", text, re.M))
         assert abs(decoded - state["instructions"]) < state["instructions"] / 10_000, \
             f"CPU {state['cpu']}: perf decoded {decoded} of {state['instructions']} instructions"
-    return "\n".join([f"{len(errors)} errors in {truth} instructions", *errors])
+    note("\n".join([f"{len(errors)} errors in {truth} instructions", *errors]))
 
 
 run_tap([("perf decodes its own recording of the emulator", check)])

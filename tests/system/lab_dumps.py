@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the lab's TAP tests share: reading a dump's truth, running crash, and reporting."""
+import functools
 import json
 import lzma
 import os
@@ -8,7 +9,9 @@ import sys
 from collections import namedtuple
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+import tap
+from tap import ROOT
+
 FULL = bool(os.environ.get("PTDUMP_FULL"))
 
 Event = namedtuple("Event", "index tsc cpu kind ip detail")
@@ -74,15 +77,7 @@ def assert_same(got, want, what):
 
 
 def run_tap(tests):
-    """Run (title, function, argument...) tuples. What a function returns is shown as a comment."""
-    print(f"1..{len(tests)}", flush=True)
-    failed = False
-    for number, (title, function, *arguments) in enumerate(tests, 1):
-        try:
-            verdict, remark = "ok", function(*arguments)
-        except (AssertionError, OSError) as error:
-            verdict, remark, failed = "not ok", str(error) or "an assertion failed", True
-        print(f"{verdict} {number} - {title}", flush=True)
-        for line in (remark or "").splitlines():
-            print(f"# {line}", flush=True)
-    sys.exit(failed)
+    """Run (title, function, argument...) tuples."""
+    for title, function, *arguments in tests:
+        tap.test(functools.partial(function, *arguments)).__doc__ = title
+    tap.run()
