@@ -30,6 +30,7 @@ static const struct {
 	/* Not do_idle() or below: idle injection runs those in other tasks. */
 	{ "schedule_idle", PTD_ROLE_IDLE },
 	{ "cpu_startup_entry", PTD_ROLE_IDLE },
+	{ "asm_exc_nmi", PTD_ROLE_NONE },
 	{ "asm_exc_*", PTD_ROLE_EXCEPTION },
 	{ "irq_entries_start", PTD_ROLE_IRQ_STUBS },
 	{ "spurious_entries_start", PTD_ROLE_IRQ_STUBS },

@@ -76,8 +76,10 @@ bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_context *c
 		*++entry = (struct ptd_stack_entry){
 			.at = outer[i].back,
 			.left_by = outer[i].is_interrupt ? PTD_FRAME_INTERRUPT : PTD_FRAME_CALL,
-			.learned = true,
+			.is_inferred = outer[i].is_inferred,
 		};
+	if (entry->is_inferred)
+		trace->origin = hindsight->contexts.items[context->id].inferred_origin;
 	trace->entries.count = entry + 1 - trace->entries.items;
 	return true;
 }

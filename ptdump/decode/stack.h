@@ -75,11 +75,14 @@ struct ptd_outer_frame {
 	size_t context;
 	struct ptd_place back;
 	bool is_interrupt;
+	bool is_inferred; /* no return was seen either: see sleepers.h */
 };
 
 /* What became known of one context. */
 struct ptd_outlook {
 	size_t first_frame, frame_count;
+	bool was_switched_in;
+	enum ptd_origin inferred_origin; /* what lies beyond its inferred frames */
 	const struct ptd_task *task;
 };
 
@@ -95,7 +98,7 @@ struct ptd_stack_entry {
 	struct ptd_place at; /* the return address; or where it was interrupted, or now is */
 	uint32_t entered_as; /* the function that was called, if it has since jumped here */
 	enum ptd_frame_kind left_by; /* how the next entry inward was entered */
-	bool learned; /* known from the return to it */
+	bool is_inferred;
 };
 
 struct ptd_backtrace {

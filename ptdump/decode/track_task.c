@@ -34,9 +34,20 @@ static const struct ptd_task *recorded_task(const struct ptd_tracker *t)
 	return ptd_side_task(t->side, t->next_switch);
 }
 
+static void infer_outer_frames(struct ptd_tracker *t, bool sleeps)
+{
+	if (!t->side && outlook_being_learned(t) && t->learning->frames.count < MAX_LEARNED)
+		t->out_of_memory |= !ptd_sleepers_leave(&t->sleepers, t->learning, &t->context,
+							sleeps);
+}
+
 static void start_context(struct ptd_tracker *t, enum ptd_origin origin)
 {
 	struct ptd_context *context = &t->context;
+	struct ptd_outlook outlook = { .was_switched_in = origin == PTD_ORIGIN_SWITCH,
+				       .inferred_origin = PTD_ORIGIN_SWITCH };
+
+	infer_outer_frames(t, origin == PTD_ORIGIN_SWITCH);
 
 	context->frames.count = 0;
 	*context = (struct ptd_context){
@@ -46,8 +57,7 @@ static void start_context(struct ptd_tracker *t, enum ptd_origin origin)
 		.origin = origin,
 	};
 	if (t->learning && t->learning->contexts.count < MAX_LEARNED)
-		t->out_of_memory |= !ptd_vec_push(&t->learning->contexts,
-						  (struct ptd_outlook){ 0 });
+		t->out_of_memory |= !ptd_vec_push(&t->learning->contexts, outlook);
 	if (!context->task && t->hindsight && context->id < t->hindsight->contexts.count)
 		context->task = t->hindsight->contexts.items[context->id].task;
 	count_outer_frames(t);
@@ -65,7 +75,7 @@ void ptd_track_set_root(struct ptd_tracker *t, enum ptd_origin origin)
 void ptd_track_underflow(struct ptd_tracker *t, const struct ptd_step *step, bool is_interrupt)
 {
 	struct ptd_outlook *outlook = outlook_being_learned(t);
-	struct ptd_outer_frame frame = { t->context.id, ptd_step_place(step), is_interrupt };
+	struct ptd_outer_frame frame = { t->context.id, ptd_step_place(step), is_interrupt, false };
 
 	if (t->context.overflowed || ptd_origin_is_root(t->context.origin))
 		return;
@@ -273,5 +283,7 @@ enum ptd_status ptd_hindsight_learn(struct ptd_hindsight *hindsight, struct ptd_
 	outlook = outlook_being_learned(&tracker);
 	if (outlook && !outlook->task && ends_in_current_task(&tracker))
 		outlook->task = &ring->task;
-	return ptd_hindsight_seal(hindsight) ? PTD_OK : ptd_fail_memory(err);
+	infer_outer_frames(&tracker, false);
+	return !tracker.out_of_memory && ptd_hindsight_seal(hindsight) ? PTD_OK :
+									 ptd_fail_memory(err);
 }

@@ -23,6 +23,7 @@ void ptd_tracker_fini(struct ptd_tracker *tracker)
 	ptd_vec_for_each(context, &tracker->asleep)
 		ptd_vec_fini(&context->frames);
 	ptd_vec_fini(&tracker->asleep);
+	ptd_sleepers_fini(&tracker->sleepers);
 	ptd_vec_fini(&tracker->context.frames);
 }
 

@@ -4,7 +4,7 @@
 #define PTD_DECODE_TRACKER_H
 
 #include "decode/engine.h"
-#include "decode/stack.h"
+#include "decode/sleepers.h"
 
 /* Thunks are looked through: `from` and `to` are the real ends of a branch. */
 enum ptd_move_kind {
@@ -74,6 +74,7 @@ struct ptd_tracker {
 	const struct ptd_ring *ring;
 	const struct ptd_cpu_side *side;
 	struct ptd_hindsight *learning;
+	struct ptd_sleepers sleepers;
 	PTD_VEC(struct ptd_context) asleep;
 	size_t context_count, outer_count;
 	uint64_t next_switch;

@@ -11,6 +11,10 @@ static void write_entry(struct ptd_out *out, const struct ptd_report *report,
 	const struct ptd_capture *capture = report->capture;
 	bool was_interrupted = entry->left_by >= PTD_FRAME_INTERRUPT;
 
+	if (entry->is_inferred && !entry[-1].is_inferred)
+		ptd_out_puts(
+			out,
+			"        -- inferred from here on, from a task that went to sleep in the frame above --\n");
 	if (was_interrupted)
 		ptd_out_printf(out, "        -- %s --\n",
 			       entry->left_by == PTD_FRAME_EXCEPTION ? "exception" : "interrupt");

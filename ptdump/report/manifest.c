@@ -111,13 +111,23 @@ static json_t *registers_json(const struct ptd_capture *capture, const struct pt
 			 hex_if(ring->has_output, ring->output_mask_ptrs), "ranges", ranges);
 }
 
+static json_t *frame_json(const struct ptd_capture *capture, const struct ptd_stack_entry *entry)
+{
+	json_t *frame = place_json(capture, entry->at);
+
+	if (!json_object_set_new(frame, "inferred", json_boolean(entry->is_inferred)))
+		return frame;
+	json_decref(frame);
+	return NULL;
+}
+
 static json_t *stack_json(const struct ptd_capture *capture, const struct ptd_story *story)
 {
 	json_t *stack = json_array();
 
 	if (story->activity != PTD_ACTIVITY_NONE && story->away_for != PTD_GAP_USER)
 		ptd_vec_for_each(entry, &story->trace.entries)
-			append(&stack, place_json(capture, entry->at));
+			append(&stack, frame_json(capture, entry));
 	return stack;
 }
 

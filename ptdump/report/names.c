@@ -147,7 +147,7 @@ unsigned int ptd_stack_marks(const struct ptd_report *report, const struct ptd_t
 			return marks;
 		marks |= report->marks[frame->from.sym];
 	}
-	for (size_t i = 0; i < outer_count && !outer[i].is_interrupt; i++)
+	for (size_t i = 0; i < outer_count && !outer[i].is_interrupt && !outer[i].is_inferred; i++)
 		marks |= report->marks[outer[i].back.sym];
 	return marks;
 }

@@ -34,7 +34,7 @@ struct reader {
 	size_t stray_context;
 	uint64_t last_interrupt; /* the instruction count when one last returned */
 	bool out_of_memory;
-	struct ptd_pos mute_after;
+	struct ptd_pos last_calls_end;
 };
 
 static const char *const idle_functions[] = {
@@ -110,7 +110,7 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 	struct ptd_story *story = reader->story;
 	struct level *level;
 
-	if (ptd_pos_before(reader->mute_after, move->pos))
+	if (!ptd_pos_before(move->pos, reader->last_calls_end))
 		return;
 	switch (move->kind) {
 	case PTD_MOVE_INTERRUPT:
@@ -205,6 +205,17 @@ static enum ptd_activity find_activity(const struct ptd_tracker *tracker,
 	return is_idle ? PTD_ACTIVITY_IDLE : PTD_ACTIVITY_KERNEL;
 }
 
+/* What a watchdog prints before it panics, and the interrupt that stops a CPU, are not its story. */
+static struct ptd_pos last_calls_end(const struct ptd_report *report,
+				     const struct ptd_ending *ending)
+{
+	if (report->query->to_trace_end || report->query->has_end)
+		return PTD_POS_MAX;
+	if (ending->has_alarm)
+		return ptd_bound_at(&ending->alarm).pos;
+	return ending->kind == PTD_END_STOPPED ? ending->frame.pos : PTD_POS_MAX;
+}
+
 static enum ptd_status read_story(struct ptd_story *story, const struct ptd_report *report,
 				  uint64_t look_back, struct ptd_error *err)
 {
@@ -218,11 +229,7 @@ static enum ptd_status read_story(struct ptd_story *story, const struct ptd_repo
 	if (!reader)
 		return ptd_fail_memory(err);
 	reader->story = story;
-	/* What a watchdog prints before it panics is the kernel's own reporting. */
-	reader->mute_after = scope->ending.has_alarm && !report->query->to_trace_end &&
-					     !report->query->has_end ?
-				     scope->ending.alarm.pos :
-				     PTD_POS_MAX;
+	reader->last_calls_end = last_calls_end(report, &scope->ending);
 	PTD_TRY(ptd_hindsight_learn(&hindsight, report->engine, scope->ring, first,
 				    scope->last + (story->crashed ? 8 : 2) * look_back, err));
 	ptd_tracker_init(&tracker, report->capture, scope->ring);

@@ -11,6 +11,10 @@ sys.path.insert(0, str(ROOT / "tests/lab"))
 _tests = []
 
 
+class Skip(Exception):
+    """Raise it, with the reason, to skip a test."""
+
+
 def test(function):
     """Mark a function as a test. Its docstring names it."""
     _tests.append(function)
@@ -30,6 +34,8 @@ def run(*arguments):
         try:
             function(*arguments)
             print(f"ok {number} {function.__doc__}", flush=True)
+        except Skip as reason:
+            print(f"ok {number} {function.__doc__} # skip {reason}", flush=True)
         except Exception:
             failed = True
             print(f"not ok {number} {function.__doc__}")

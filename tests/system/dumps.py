@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The dumps that the flow tests read, and how they run the program on one."""
+import functools
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tap import PROGRAM, ROOT
+
+LAB = ROOT / "tests/lab/lab"
+SHARED = ROOT.parent / "shared/vmcores"
+FULL = bool(os.environ.get("PTDUMP_FULL"))
+
+_scratch = tempfile.TemporaryDirectory()
+
+
+def lab(*arguments):
+    return subprocess.run([LAB, *arguments], check=True, text=True, stdout=subprocess.PIPE).stdout
+
+
+def scenarios(*selection):
+    """The quick scenarios that fit, or all of them in a full run."""
+    return lab("list", *([] if FULL else ["--quick"]), *selection).split()
+
+
+class Dump:
+    """A lab scenario's dump, or one of the shared ones."""
+
+    def __init__(self, name):
+        self.name = name
+        self.is_shared = name.startswith("linux-")
+        self.tags = [] if self.is_shared else json.loads(lab("show", name))["tags"]
+        self.folder = SHARED / name if self.is_shared else Path(lab("dump", name).strip())
+        self.vmcore = self.folder / "vmcore"
+        self.expect = self.folder / "expect"
+
+    @functools.cached_property
+    def saved(self):
+        """A folder saved with -r, which opens sooner than the dump."""
+        folder = Path(_scratch.name) / self.name
+        subprocess.run([PROGRAM, "-r", self.vmcore, folder], check=True, capture_output=True)
+        return folder
+
+    def view(self, *arguments, statuses=(0,)):
+        done = subprocess.run([PROGRAM, *map(str, arguments), self.saved], text=True,
+                              capture_output=True)
+        assert done.returncode in statuses, f"{arguments}: {done.returncode}: {done.stderr}"
+        return done.stdout
+
+    def events(self, cpu, kind):
+        """The truth's events of one kind, as (index, TSC, address)."""
+        rows = (line.split("\t") for line in (self.expect / f"events.{cpu}").open())
+        return [(int(row[0]), int(row[1]), int(row[4], 16)) for row in rows if row[3] == kind]
+
+
+@functools.cache
+def dump(name):
+    return Dump(name)
