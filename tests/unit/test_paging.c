@@ -49,9 +49,9 @@ static uint64_t *entry(struct machine *machine, uint64_t va, unsigned int level)
 	uint64_t pfn = ROOT_PFN;
 
 	for (unsigned int at = machine->levels;; at--) {
-		uint64_t *slot = &machine->toy->tables[pfn][va >> (12 + 9 * (at - 1)) & 511];
+		uint64_t *slot = &machine->toy->tables[pfn][va >> (3 + 9 * at) & 511];
 
-		if (at == level)
+		if (at <= level)
 			return slot;
 		if (!*slot)
 			*slot = machine->next_pfn++ * PTD_PAGE_SIZE | machine->table_bits;

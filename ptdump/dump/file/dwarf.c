@@ -9,6 +9,9 @@
 
 #include "base/vec.h"
 
+/* The choice among a line table's rows depends only on those just before. */
+#define ROWS_THAT_MATTER 256
+
 static bool find_unit(Dwarf *dwarf, uint64_t addr, Dwarf_Die *unit)
 {
 	Dwarf_CU *next = NULL;
@@ -51,6 +54,7 @@ struct row {
 	Dwarf_Addr addr;
 	const char *file;
 	int line;
+	unsigned int discriminator;
 	bool is_statement, is_end;
 };
 
@@ -61,18 +65,53 @@ static struct row row_at(Dwarf_Lines *lines, size_t index)
 
 	dwarf_lineaddr(line, &row.addr);
 	dwarf_lineno(line, &row.line);
+	dwarf_linediscriminator(line, &row.discriminator);
 	dwarf_linebeginstatement(line, &row.is_statement);
 	dwarf_lineendsequence(line, &row.is_end);
 	return row;
 }
 
 /*
- * Inlining puts several rows at one address. gdb prefers the last that starts a statement, and libdw
- * the very last. Choosing as gdb does keeps our lines the same as crash's.
+ * Inlining puts many rows at one address, and libdw takes the very last. gdb skips some and prefers
+ * one that starts a statement. Choosing as gdb does keeps our lines the same as crash's.
  */
+struct chooser {
+	struct row best, kept, previous;
+	bool statement_here, line_has_discriminator;
+};
+
+static bool same_file(const struct row *a, const struct row *b)
+{
+	return a->file && b->file && !strcmp(a->file, b->file);
+}
+
+static void consider(struct chooser *chooser, const struct row *row)
+{
+	bool new_file = !same_file(row, &chooser->kept), skipped, repeated;
+
+	if (row->is_end) {
+		*chooser = (struct chooser){ 0 };
+		return;
+	}
+	chooser->statement_here &= row->addr == chooser->previous.addr;
+	chooser->line_has_discriminator &= same_file(row, &chooser->previous) &&
+					   row->line == chooser->previous.line;
+	chooser->line_has_discriminator |= row->discriminator != 0;
+
+	skipped = !row->line || (new_file && !row->is_statement && chooser->statement_here);
+	repeated = !new_file && row->line == chooser->kept.line && chooser->line_has_discriminator;
+	if (!skipped && !repeated &&
+	    (row->is_statement || !chooser->best.is_statement || row->addr != chooser->best.addr))
+		chooser->best = *row;
+	if (!skipped)
+		chooser->kept = *row;
+	chooser->statement_here |= row->is_statement;
+	chooser->previous = *row;
+}
+
 static struct row find_row(Dwarf_Lines *lines, size_t count, uint64_t addr)
 {
-	struct row best = { 0 }, row;
+	struct chooser chooser = { 0 };
 	size_t low = 0, high = count;
 
 	while (low < high) {
@@ -83,11 +122,12 @@ static struct row find_row(Dwarf_Lines *lines, size_t count, uint64_t addr)
 		else
 			high = middle;
 	}
-	addr = low ? row_at(lines, low - 1).addr : 0;
-	while (low-- && !best.is_statement && (row = row_at(lines, low)).addr == addr)
-		if (!row.is_end && (!best.file || row.is_statement))
-			best = row;
-	return best;
+	for (size_t i = low - PTD_MIN(low, ROWS_THAT_MATTER); i < low; i++) {
+		struct row row = row_at(lines, i);
+
+		consider(&chooser, &row);
+	}
+	return chooser.best;
 }
 
 bool ptd_dwarf_line(Dwarf *dwarf, uint64_t addr, const char *tree, char *text, size_t size)

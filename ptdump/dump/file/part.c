@@ -5,6 +5,9 @@
  * libkdumpfile reads only from a descriptor, and before 0.5.3 not from a flattened file. Unpacking
  * one would copy gigabytes to use a few megabytes. So the library is given a sparse temporary file,
  * the stage, and each stretch of that is filled just before the library needs it.
+ *
+ * The library also believes whatever size a header gives its notes. We read those ourselves, so the
+ * stage lists none, and a file with such damage is staged too.
  */
 #include "dump/file/part.h"
 
@@ -45,11 +48,15 @@ static bool stage(struct ptd_part *part, struct ptd_span span)
 
 static enum ptd_status create_stage(struct ptd_part *part, struct ptd_error *err)
 {
+	static const uint8_t zeros[PTD_PAGE_SIZE];
+	const struct ptd_span hidden = part->layout.side_spans;
+
 	PTD_TRY(ptd_temp_file(&part->stage_fd, err));
 	part->staged = calloc(part->input.size / CHUNK / 8 + 1, 1);
 	if (!part->staged)
 		return ptd_fail_memory(err);
-	if (!stage(part, (struct ptd_span){ 0, part->layout.descriptors_at }))
+	if (!stage(part, (struct ptd_span){ 0, part->layout.descriptors_at }) ||
+	    !ptd_write_at(part->stage_fd, zeros, hidden.size, hidden.offset))
 		return ptd_fail_errno(err, "cannot copy its headers to a temporary file");
 	return PTD_OK;
 }
@@ -76,7 +83,7 @@ static enum ptd_status ask_library(struct ptd_part *part, struct ptd_error *err)
 
 static enum ptd_status open_library(struct ptd_part *part, struct ptd_error *err)
 {
-	if (part->input.flattened)
+	if (part->input.flattened || part->layout.bad_side_spans)
 		PTD_TRY(create_stage(part, err));
 	part->library = kdump_new();
 	if (!part->library)

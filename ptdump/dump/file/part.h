@@ -11,7 +11,7 @@ struct ptd_part {
 	struct ptd_input input;
 	struct ptd_layout layout;
 	kdump_ctx_t *library; /* NULL for ELF, whose pages lie in the file as they are */
-	int stage_fd; /* see part.c; -1 unless the file is flattened */
+	int stage_fd; /* see part.c; -1 when the library reads the file itself */
 	uint8_t *staged; /* a bit for each chunk of the stage that is filled */
 	int stage_errno; /* why the stage could not be written, or 0 */
 };

@@ -133,7 +133,7 @@ static enum ptd_status read_symbols(const struct ptd_vmlinux *vmlinux, uint64_t 
 	for (int i = 1; data && gelf_getsym(data, i, &sym); i++) {
 		const char *name = elf_strptr(vmlinux->elf, shdr.sh_link, sym.st_name);
 
-		if (name && *name && *name != '.' && sym.st_shndx != SHN_UNDEF &&
+		if (name && *name && strncmp(name, ".L", 2) && sym.st_shndx != SHN_UNDEF &&
 		    GELF_ST_TYPE(sym.st_info) != STT_FILE)
 			PTD_TRY(ptd_symtab_add(symtab, sym.st_value,
 					       type_letter(vmlinux->elf, &sym), name, strlen(name),

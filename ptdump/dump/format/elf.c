@@ -93,6 +93,10 @@ enum ptd_status ptd_elf_init(struct ptd_layout *layout, const struct ptd_input *
 		if (phdr.p_type == PT_LOAD)
 			PTD_TRY(add_segment(layout, input, &phdr, err));
 	}
+	if (!layout->segments.count && input->cut)
+		return ptd_fail(
+			err, PTD_MISSING,
+			"it is truncated, and makedumpfile -F -E writes last the headers that say which page is which");
 	if (!layout->segments.count)
 		return ptd_fail(err, PTD_CORRUPT, "the ELF headers list no memory");
 	sort_segments(layout);

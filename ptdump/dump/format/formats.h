@@ -10,6 +10,9 @@ struct ptd_note_spans {
 	struct ptd_span notes, vmcoreinfo;
 };
 
+/* Whether @span is all there, and of a size that notes can have. */
+bool ptd_span_is_usable(const struct ptd_input *input, struct ptd_span span);
+
 enum ptd_status ptd_elf_init(struct ptd_layout *layout, const struct ptd_input *input,
 			     struct ptd_note_spans *spans, struct ptd_error *err);
 bool ptd_elf_find(const struct ptd_layout *layout, const struct ptd_input *input, uint64_t pfn,

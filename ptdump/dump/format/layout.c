@@ -5,7 +5,7 @@
 #include <elf.h>
 #include <string.h>
 
-static bool is_usable(const struct ptd_input *input, struct ptd_span span)
+bool ptd_span_is_usable(const struct ptd_input *input, struct ptd_span span)
 {
 	return span.size && span.size <= PTD_MAX_NOTE_BYTES &&
 	       ptd_input_has(input, span.offset, span.size);
@@ -18,7 +18,7 @@ static enum ptd_status load_notes(struct ptd_layout *layout, const struct ptd_in
 	struct ptd_notes notes;
 	struct ptd_note note;
 
-	if (is_usable(input, spans.notes)) {
+	if (ptd_span_is_usable(input, spans.notes)) {
 		if (!ptd_vec_reserve(&layout->notes, spans.notes.size))
 			return ptd_fail_memory(err);
 		if (ptd_input_read(input, spans.notes.offset, layout->notes.items,
@@ -26,11 +26,12 @@ static enum ptd_status load_notes(struct ptd_layout *layout, const struct ptd_in
 			layout->notes.count = spans.notes.size;
 	}
 	notes = ptd_layout_notes(layout);
-	if (!is_usable(input, spans.vmcoreinfo) && ptd_notes_next(&notes, "VMCOREINFO", 0, &note))
+	if (!ptd_span_is_usable(input, spans.vmcoreinfo) &&
+	    ptd_notes_next(&notes, "VMCOREINFO", 0, &note))
 		spans.vmcoreinfo = (struct ptd_span){
 			spans.notes.offset + (note.bytes - layout->notes.items), note.size
 		};
-	if (!is_usable(input, spans.vmcoreinfo))
+	if (!ptd_span_is_usable(input, spans.vmcoreinfo))
 		return PTD_OK;
 	if (!ptd_vec_reserve(&layout->vmcoreinfo, spans.vmcoreinfo.size))
 		return ptd_fail_memory(err);
