@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+# make install, uninstall, dist, deb and rpm.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+SBINDIR ?= $(PREFIX)/sbin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/ptdump
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+
+# crash searches these two folders, whatever prefix it was built with.
+CRASH_FOLDERS := /usr/lib/crash/extensions /usr/lib64/crash/extensions
+ifneq ($(filter /usr /usr/local,$(PREFIX)),)
+EXTENSIONDIR ?= $(word $(if $(wildcard /etc/debian_version),1,2),$(CRASH_FOLDERS))
+endif
+EXTENSIONDIR ?= $(PREFIX)/lib/crash/extensions
+
+# installed ACTION: calls ACTION with each file's mode, source and folder. "fill" is a template.
+define installed
+$(call $(1),755,build/vmcore-ptdump,$(BINDIR))
+$(call $(1),644,ptdump.so,$(EXTENSIONDIR))
+$(call $(1),755,ptdump/kdump/ptdump-kdump,$(SBINDIR),fill)
+$(call $(1),644,ptdump/kdump/ptdump-kdump.service,$(UNITDIR),fill)
+$(call $(1),644,ptdump/kdump/ptdump-record.service,$(UNITDIR))
+$(call $(1),755,ptdump/kdump/rhel-post-hook,$(DATADIR)/ptdump,fill)
+$(call $(1),644,ptdump/kdump/suse-sysconfig,$(DATADIR)/ptdump,fill)
+$(call $(1),644,ptdump/kdump/defaults,$(DATADIR)/ptdump)
+$(call $(1),644,packaging/completion/vmcore-ptdump,$(DATADIR)/bash-completion/completions)
+$(call $(1),644,docs/man/vmcore-ptdump.1,$(MANDIR)/man1,fill)
+$(call $(1),644,docs/man/ptdump-kdump.8,$(MANDIR)/man8,fill)
+$(foreach page,$(wildcard *.md),$(call $(1),644,$(page),$(DOCDIR))$(newline))
+$(foreach page,$(wildcard docs/*.md),$(call $(1),644,$(page),$(DOCDIR)/docs)$(newline))
+endef
+
+define newline
+
+
+endef
+
+destination = "$(DESTDIR)$(3)/$(notdir $(2))"
+fill_in = sed -i 's|@BINDIR@|$(BINDIR)|g; s|@SBINDIR@|$(SBINDIR)|g; s|@DATADIR@|$(DATADIR)|g; \
+	s|@VERSION@|$(PTD_VERSION)|g'
+install_one = @install -v -D -m $(1) $(2) $(destination) $(if $(4),&& $(fill_in) $(destination))
+remove_one = @rm -vf $(destination)
+
+DIST_NAME := ptdump-$(PTD_VERSION)
+DIST_FILES := COPYING Makefile $(wildcard *.md) packages.txt ptdump.c ptdump.mk \
+	docs kernel-patch packaging ptdump scripts tests
+
+.PHONY: install uninstall dist deb rpm
+
+install: all
+	$(call installed,install_one)
+ifeq ($(filter $(CRASH_FOLDERS),$(EXTENSIONDIR)),)
+	@echo "crash will find ptdump.so with CRASH_EXTENSIONS=$(EXTENSIONDIR) in its environment."
+endif
+
+uninstall:
+	$(call installed,remove_one)
+
+dist:
+	@mkdir -p build
+	tar -czf build/$(DIST_NAME).tar.gz --sort=name --owner=0 --group=0 --exclude=__pycache__ \
+		--transform 's,^,$(DIST_NAME)/,S' $(DIST_FILES)
+
+# Both are built from the archive, as a distribution would, and land in build/.
+deb: dist
+	@scripts/install-packages packages.txt packaging/packages.txt
+	rm -rf build/$(DIST_NAME)
+	tar -xzf build/$(DIST_NAME).tar.gz -C build
+	cp -r packaging/debian build/$(DIST_NAME)/
+	cd build/$(DIST_NAME) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
+	rm -rf build/$(DIST_NAME)
+
+rpm: dist
+	MAKEFLAGS= rpmbuild -bb $(RPMFLAGS) --define '_topdir $(CURDIR)/build/rpm' \
+		--define '_sourcedir $(CURDIR)/build' --define '_rpmdir $(CURDIR)/build' \
+		packaging/ptdump.spec
