@@ -1,0 +1,208 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0
+"""The extension is a good guest in a real crash, driven through a terminal as a person would."""
+import os
+import pty
+import re
+import resource
+import select
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import tap
+from ptlab import crash, scenario, tools
+
+PROMPT = b"crash> "
+PROGRESS_AND_CONTROLS = r"ptdump: [^\r]*%|\r|\x1b\[[0-9;?]*[a-zA-Z]"
+ENDLESS = "ptdump -v insns -n all -a"
+
+
+class Session:
+    def __init__(self, program, dump, folder):
+        self.folder = folder
+        self.pid, self.terminal = pty.fork()
+        if not self.pid:
+            os.chdir(folder)
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            os.execve(program, [program, "-s", "--no_crashrc", dump / "vmlinux", dump / "vmcore"],
+                      {"PATH": "/usr/bin:/bin", "TERM": "xterm", "HOME": str(folder),
+                       "TMPDIR": str(folder / "tmp")})
+        self.read_until(PROMPT, 600)
+        self.run("set scroll off")
+        self.run(f"extend {tap.ROOT / 'ptdump.so'}")
+        # gdb reads debuginfo, and glibc makes thread stacks and heaps, once and for good.
+        self.summary = self.run("ptdump")
+        self.run("ptdump warm-up")
+        self.held = self.holdings()
+
+    def read_until(self, text, timeout=120):
+        seen = b""
+        deadline = time.monotonic() + timeout
+        while text not in seen:
+            assert time.monotonic() < deadline, f"no {text} after: {seen[-500:]}"
+            if select.select([self.terminal], [], [], 0.1)[0]:
+                seen = seen[-1000000:] + os.read(self.terminal, 65536)
+        return re.sub(PROGRESS_AND_CONTROLS, "", seen.decode(errors="replace"))
+
+    def type(self, text):
+        os.write(self.terminal, text.encode())
+
+    def run(self, command):
+        self.type(command + "\n")
+        return self.read_until(PROMPT).partition("\n")[2].removesuffix(PROMPT.decode())
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, "the command never got going"
+            time.sleep(0.002)
+
+    def holdings(self):
+        """Open files, mapped files, threads, the working directory and the signals caught."""
+        proc = Path(f"/proc/{self.pid}")
+        return (sorted(re.sub(r"\[\d+\]", "", os.readlink(fd)) for fd in (proc / "fd").iterdir()),
+                set(re.findall(r" (/.*)", (proc / "maps").read_text())),
+                re.findall(r"(?:Threads|SigBlk|SigCgt|Umask):.*", (proc / "status").read_text()),
+                os.readlink(proc / "cwd"), os.listdir(self.folder / "tmp"))
+
+    def anonymous_kib(self):
+        return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1])
+
+    def is_as_before(self):
+        assert self.run("ptdump") == self.summary
+        now = self.holdings()
+        assert now == self.held, [(a, b) for a, b in zip(now, self.held) if a != b]
+
+
+@tap.test
+def help_text(session):
+    """help ptdump gives the options and the views"""
+    text = session.run("help ptdump")
+    for words in ("ptdump [options] [OUTDIR]", "-c CPUS", "-v VIEW", "branches", "EXAMPLES"):
+        assert words in text, text
+    assert "--vmlinux" not in text
+
+
+@tap.test
+def redirection(session):
+    """pipes and redirection get the same text as the terminal"""
+    assert "[bugs]" in session.summary
+    assert session.run("ptdump | cat") == session.summary
+    assert session.run("ptdump > file") + session.run("ptdump >> file") == ""
+    assert (session.folder / "file").read_text() == 2 * session.summary
+    session.is_as_before()
+
+
+@tap.test
+def bad_usage(session):
+    """bad usage says what is wrong"""
+    assert re.search(r"ptdump: .*nonsense.*help ptdump", session.run("ptdump -v nonsense"), re.S)
+    session.is_as_before()
+
+
+@tap.test
+def outdirs(session):
+    """an absolute or nested OUTDIR leaves the working directory alone"""
+    (session.folder / "a/b").mkdir(parents=True)
+    for path in (session.folder / "absolute", "a/b/nested"):
+        session.run(f"ptdump -r {path}")
+        assert (session.folder / path / "manifest.json").exists()
+    session.is_as_before()
+
+
+@tap.test
+def interrupt_view(session):
+    """Ctrl-C ends a view, even one that waits for a reader"""
+    session.type(ENDLESS + "\n")
+    session.read_until(b"\nffffffff")
+    session.type("\x03")
+    session.read_until(PROMPT, 10)
+    session.is_as_before()
+    session.type(ENDLESS + " | sh -c 'head -c 1 >started; exec sleep 100'\n")
+    session.wait_until((session.folder / "started").exists)
+    time.sleep(1)
+    session.type("\x03")
+    session.read_until(PROMPT, 10)
+    session.is_as_before()
+
+
+@tap.test
+def interrupt_anywhere(session):
+    """Ctrl-C at any moment leaves OUTDIR whole or absent, and leaks nothing"""
+    interrupted, before = 0, session.anonymous_kib()
+    for delay in (0, 0.002, 0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.3):
+        outdir = session.folder / f"after-{delay}"
+        session.type(f"ptdump {outdir}\n")
+        session.wait_until(outdir.exists)
+        time.sleep(delay)
+        session.type("\x03")
+        session.read_until(PROMPT, 10)
+        # An interrupt that came too late gives a second prompt.
+        session.type("eval 54320+1\n")
+        session.read_until(b"54321")
+        while select.select([session.terminal], [], [], 0.3)[0]:
+            os.read(session.terminal, 65536)
+        interrupted += not outdir.exists()
+        assert not outdir.exists() or (outdir / "manifest.json").exists()
+    assert interrupted >= 3
+    session.is_as_before()
+    tap.note(f"{interrupted} runs interrupted; memory grew {session.anonymous_kib() - before} KiB")
+    assert session.anonymous_kib() - before < 16384
+
+
+@tap.test
+def closed_pager(session):
+    """a closed pager or pipe ends a view quietly"""
+    assert len(session.run(ENDLESS + " | head -n 3").splitlines()) == 3
+    session.run("set scroll on")
+    session.type(ENDLESS + "\n")
+    session.read_until(b"MORE")
+    session.type("q")
+    assert "ptdump:" not in session.read_until(PROMPT, 10)
+    session.run("set scroll off")
+    session.is_as_before()
+
+
+@tap.test
+def full_disk(session):
+    """a full disk is reported, and leaves no OUTDIR"""
+    assert "No space left on device" in session.run(ENDLESS + " > /dev/full")
+    for size in (4096, 1 << 20):
+        resource.prlimit(session.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+        text = session.run("ptdump full")
+        resource.prlimit(session.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert "File too large" in text, text
+        assert not (session.folder / "full").exists()
+    session.is_as_before()
+
+
+@tap.test
+def unload(session):
+    """extend -u unloads it, and it loads again"""
+    extension = str(tap.ROOT / "ptdump.so")
+    assert "unloaded" in session.run(f"extend -u {extension}")
+    assert extension not in session.holdings()[1]
+    assert "command not found" in session.run("ptdump")
+    session.run(f"extend {extension}")
+    session.is_as_before()
+
+
+def main():
+    """With an argument such as 8.0.6, tests that release in place of the distribution's."""
+    program = tools.tool(f"crash-{sys.argv[1]}") if sys.argv[1:] else "/usr/bin/crash"
+    dump = crash.dump(scenario.load("stock-6.1-smash"))
+    with tempfile.TemporaryDirectory() as name:
+        (Path(name) / "tmp").mkdir()
+        session = Session(program, dump, Path(name))
+        try:
+            tap.run(session)
+        finally:
+            os.kill(session.pid, signal.SIGKILL)
+            os.waitpid(session.pid, 0)
+
+
+main()
