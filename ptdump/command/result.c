@@ -118,10 +118,9 @@ enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_r
 	return file_finish(&manifest, err);
 }
 
-static bool met_damage(const struct ptd_report *report, const struct ptd_ring *ring, size_t gap)
+static bool met_gap(const struct ptd_report *report, const struct ptd_ring *ring, size_t gap)
 {
-	return ptd_gaps[gap].is_damage &&
-	       (report->engine->gaps[ptd_ring_index(report->capture, ring)] >> gap & 1);
+	return report->engine->gaps[ptd_ring_index(report->capture, ring)] >> gap & 1;
 }
 
 bool ptd_result_is_partial(const struct ptd_report *report)
@@ -131,7 +130,7 @@ bool ptd_result_is_partial(const struct ptd_report *report)
 	ptd_vec_for_each(scope, &report->scopes) {
 		is_partial |= scope->ring->damaged;
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
-			is_partial |= met_damage(report, scope->ring, gap);
+			is_partial |= ptd_gaps[gap].is_damage && met_gap(report, scope->ring, gap);
 	}
 	return is_partial;
 }
@@ -146,11 +145,19 @@ void ptd_result_warn(const struct ptd_report *report)
 			ptd_warn(report->engine->host,
 				 "%s %s: no sync point, so nothing in it can be decoded", kind,
 				 ring->name);
-		/* The capture has already warned of its holes. */
-		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
-			if (met_damage(report, ring, gap) && gap != PTD_GAP_TRACE_MISSING &&
-			    gap != PTD_GAP_TRACE_ZEROS)
+		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++) {
+			/* The capture has already warned of its holes. */
+			if (!met_gap(report, ring, gap) || gap == PTD_GAP_TRACE_MISSING ||
+			    gap == PTD_GAP_TRACE_ZEROS)
+				continue;
+			if (ptd_gaps[gap].is_damage)
 				ptd_warn(report->engine->host, "%s %s has a gap: %s", kind,
 					 ring->name, ptd_gaps[gap].text);
+			else if (ptd_gaps[gap].is_warning)
+				ptd_warn(
+					report->engine->host,
+					"%s %s: the kernel's code changed in ways that are not on record, so flow through the changed places may be wrong",
+					kind, ring->name);
+		}
 	}
 }

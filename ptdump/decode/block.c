@@ -133,6 +133,9 @@ static bool is_mark(const struct ptd_blocks *blocks, const struct ptd_step *step
 	const struct ptd_capture *capture = blocks->history->capture;
 	uint64_t function = capture->symbols.table.items[step->sym].addr;
 
+	if (step->role == PTD_ROLE_PATCHER)
+		return step->count == 1 && (step->flags & PTD_STEP_AT_ENTRY) &&
+		       classify(insn) == PTD_STEP_PLAIN;
 	return (insn->mnemonic == ZYDIS_MNEMONIC_RDTSC ||
 		insn->mnemonic == ZYDIS_MNEMONIC_RDTSCP) &&
 	       step->sym &&

@@ -21,7 +21,7 @@ enum ptd_step_kind {
 	PTD_STEP_FAR,
 	PTD_STEP_VM_ENTRY,
 	PTD_STEP_TRAP, /* int3, int N, ud2 */
-	PTD_STEP_MARK, /* the logger reads the TSC for its side data */
+	PTD_STEP_MARK, /* the logger reads the TSC for its side data; or, without it, a patch begins */
 	/* Only in the block cache, never in a flow. */
 	PTD_STEP_UNREADABLE,
 	PTD_STEP_VARIES, /* the code changed; by the TSC in `target` it was as in the dump */

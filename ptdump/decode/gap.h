@@ -15,6 +15,7 @@ enum ptd_gap {
 	PTD_GAP_DOUBT,
 	PTD_GAP_SPIN,
 	PTD_GAP_UNVERIFIED,
+	PTD_GAP_PATCHED,
 	PTD_GAP_RETURN,
 	PTD_GAP_MODE,
 	PTD_GAP_NO_CODE,
@@ -33,6 +34,7 @@ struct ptd_gap_info {
 	const char *name; /* for scripts; never changes */
 	const char *text;
 	bool is_damage; /* it makes the result partial */
+	bool is_warning; /* nothing is missing here, but what is shown may be wrong */
 	bool is_remark; /* the flow goes on from the same address */
 };
 

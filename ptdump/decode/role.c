@@ -38,8 +38,8 @@ static const struct {
 	{ "ftrace_regs_call*", PTD_ROLE_TRACER },
 	{ "ftrace_trampoline", PTD_ROLE_TRACER },
 	{ "bpf_trampoline_*", PTD_ROLE_TRACER },
-	{ "text_poke_bp_batch", PTD_ROLE_PATCHER },
-	{ "smp_text_poke_batch_finish", PTD_ROLE_PATCHER },
+	/* Every CPU runs this during every patch, and by an indirect call, which shows even after a gap. */
+	{ "do_sync_core", PTD_ROLE_PATCHER },
 };
 
 bool ptd_name_matches(const char *name, const char *pattern)

@@ -107,8 +107,6 @@ static inline void note_role(struct ptd_tracker *t, const struct ptd_step *step)
 		ptd_track_switch(t, step);
 	else if (step->role == PTD_ROLE_IDLE)
 		ptd_track_found_idle(t);
-	else if (step->role == PTD_ROLE_PATCHER && (step->flags & PTD_STEP_AT_ENTRY))
-		report(t, PTD_MOVE_PATCH, (struct ptd_place){ 0 }, ptd_step_place(step));
 }
 
 /* Control passed from @block to @step, in another symbol, other than by a return. */

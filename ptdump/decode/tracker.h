@@ -22,7 +22,6 @@ enum ptd_move_kind {
 	PTD_MOVE_SWITCH, /* to another task */
 	PTD_MOVE_LOOP, /* a branch back within a function was taken */
 	PTD_MOVE_LOOP_EXIT, /* such a branch was not taken */
-	PTD_MOVE_PATCH, /* the kernel began to patch its own text */
 };
 
 #define PTD_MOVES(kind) (1u << PTD_MOVE_##kind)

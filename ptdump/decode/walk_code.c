@@ -77,13 +77,15 @@ static struct ptd_step *fetch(struct ptd_walker *w)
 	return NULL;
 }
 
-/* The logger has just read the TSC for the next entry of one of this CPU's side rings. */
+/* Counts the entry that the logger is writing to one of this CPU's side rings. */
 static void pass_mark(struct ptd_walker *w, const struct ptd_step *block)
 {
 	const struct ptd_capture *capture = w->blocks.history->capture;
 	struct ptd_epoch *epoch = &w->epoch;
 
-	if (!epoch->side)
+	if (block->role == PTD_ROLE_PATCHER && !epoch->side)
+		ptd_walk_gap(w, PTD_GAP_PATCHED);
+	if (block->role == PTD_ROLE_PATCHER || !epoch->side)
 		return;
 	if (capture->symbols.table.items[block->sym].addr == capture->side.sync_fn) {
 		epoch->sync_sure &= epoch->next_sync < epoch->side->syncs.count;

@@ -83,8 +83,8 @@ struct ptd_step *ptd_walk_gap(struct ptd_walker *w, enum ptd_gap cause)
 		w->away_for = cause;
 		w->at = NULL;
 		w->bit_count = 0;
+		ptd_walk_be_sure(w);
 	}
-	ptd_walk_be_sure(w);
 	return step;
 }
 

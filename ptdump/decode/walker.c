@@ -294,12 +294,12 @@ static void begin_segment(struct ptd_walker *w)
 		w->away_for = ptd_ring_has_filter(w->ring) ? PTD_GAP_FILTER : PTD_GAP_USER;
 	}
 	ptd_walk_event(w, PTD_STEP_BEGIN)->target = ptd_walk_next_switch(w);
-	ptd_walk_be_sure(w);
 	if (is_first && is_on && !w->at)
 		ptd_walk_gap(w, w->away_for);
 	if (w->segment.synced && (is_first || w->now != PTD_TSC_UNKNOWN) &&
 	    !ptd_history_covers(history, w->now))
 		ptd_walk_gap(w, PTD_GAP_UNVERIFIED);
+	ptd_walk_be_sure(w);
 }
 
 bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)

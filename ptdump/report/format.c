@@ -108,11 +108,11 @@ void ptd_out_ring(struct ptd_out *out, const struct ptd_ring *ring)
 void ptd_out_gap(struct ptd_out *out, const struct ptd_capture *capture, enum ptd_gap gap,
 		 struct ptd_place place, const char *unloaded)
 {
-	ptd_out_puts(out, gap == PTD_GAP_UNVERIFIED ? "note: " : "gap: ");
+	ptd_out_puts(out, ptd_gaps[gap].is_warning ? "note: " : "gap: ");
 	ptd_out_puts(out, ptd_gaps[gap].text);
 	if (unloaded)
 		ptd_out_printf(out, " (%s)", unloaded);
-	if (place.ip && gap != PTD_GAP_UNVERIFIED) {
+	if (place.ip && !ptd_gaps[gap].is_warning) {
 		ptd_out_puts(out, ", at ");
 		ptd_out_full_place(out, capture, place);
 	}

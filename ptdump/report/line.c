@@ -65,13 +65,10 @@ static void write_event(struct ptd_out *out, const struct ptd_capture *capture,
 		if (move->restarts)
 			ptd_out_puts(out, "; the call stack restarts");
 		break;
-	case PTD_MOVE_SWITCH:
+	default:
 		ptd_out_puts(out, move->task ? "task switch to " : "task switch");
 		if (move->task)
 			ptd_out_task(out, move->task);
-		break;
-	default:
-		ptd_out_puts(out, "note: the kernel patches its own code here");
 	}
 }
 

@@ -125,8 +125,8 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 		story->stray = *move;
 		reader->stray_context = tracker->context.id;
 		break;
-	case PTD_MOVE_PATCH:
-		story->saw_patching = !tracker->side;
+	case PTD_MOVE_GAP:
+		story->saw_patching |= ptd_gaps[move->gap].is_warning;
 		break;
 	case PTD_MOVE_ENTER:
 		story->has_stray = false;

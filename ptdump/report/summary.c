@@ -166,7 +166,7 @@ static void write_caveats(struct ptd_out *out, const struct ptd_story *story)
 	if (story->saw_patching)
 		ptd_out_puts(
 			out,
-			"  Note: the kernel patched its code during the trace. Earlier flow through those sites may be wrong.\n");
+			"  Note: the kernel patched its code in ways not on record, so flow through the patched places may be wrong.\n");
 	ptd_ring_write_notes(out, scope->ring, "  Note: ");
 }
 

@@ -14,34 +14,56 @@ CHECK_FLOW = tap.ROOT / "build/tools/check-flow"
 SHARED_NAMES = ["linux-6.1-stack-smash", "linux-6.12-sysrq"]
 # The times that we show are lower bounds. The lab's coarsest clock ticks every 21 us.
 MAX_LAG_NS = 100_000
+PATCH_SECONDS = 0.002
+
+
+def first_period_after_patches(dump, cpu):
+    """Flips that are not on record can leave no sign. From here on, there are none to come."""
+    calls = dump.view("-v", "calls", "-n", "all", "-a", statuses=(0, 4))
+    notes = [line.split()[0] for line in calls.splitlines() if "] note: " in line]
+    assert notes, "nothing says that code changed"
+    end = max(map(float, notes)) + PATCH_SECONDS
+    later = dump.view("-v", "insns", "-c", cpu, "-n", 1, "-a", "-t", f"0-{end}", statuses=(0, 4))
+    return f"{int(re.search(r':([0-9a-f]+)[+]', later)[1], 16) + 1:x}"
 
 
 def check_ring(dump, truth, library):
     cpu = truth.name.split(".")[1]
-    events = [] if dump.is_shared else [dump.expect / f"events.{cpu}"]
+    arguments = [] if dump.is_shared else [dump.expect / f"events.{cpu}"]
+    unrecorded = "changed-code" in dump.tags and ("logger" not in dump.tags
+                                                  or "lost-patches" in dump.tags)
+    if unrecorded:
+        arguments.append(first_period_after_patches(dump, cpu))
     select = [] if "per-task" in dump.tags else ["-c", cpu]
     view = subprocess.Popen([tap.PROGRAM, "-v", "insns", "-n", "all", "-a", *select, dump.saved],
-                            stdout=subprocess.PIPE, env=os.environ | library)
+                            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                            env=os.environ | library)
     ips = subprocess.Popen(["xz", "-dc", truth], stdout=subprocess.PIPE)
-    check = subprocess.run([CHECK_FLOW, f"/dev/fd/{ips.stdout.fileno()}", *events], text=True,
-                           stdin=view.stdout, stdout=subprocess.PIPE, pass_fds=[ips.stdout.fileno()])
+    pipe = ips.stdout.fileno()
+    check = subprocess.run([CHECK_FLOW, f"/dev/fd/{pipe}", *arguments], text=True,
+                           stdin=view.stdout, stdout=subprocess.PIPE, pass_fds=[pipe])
     view.stdout.close()
     ips.wait()
     view.wait()
     tap.note(f"{dump.name}, CPU {cpu}: {check.stdout}")
     assert check.returncode == 0
-    shown, total, losses, _, lag = map(int, re.findall(r"\d+", check.stdout))
-    if "loses-trace" in dump.tags and "overflow" not in dump.tags:
-        assert view.returncode in (0, 4) and shown > total / 4
-        return losses
-    assert view.returncode == 0 and losses == 0 and lag < MAX_LAG_NS
+    shown, total, losses, times, lag = map(int, re.findall(r"\d+", check.stdout))
+    if unrecorded:
+        assert view.returncode in (0, 4)
+        return shown
+    assert view.returncode == 0 and lag < MAX_LAG_NS
+    assert times or dump.is_shared or total < 10_000
     state = {} if dump.is_shared else json.loads((dump.expect / f"state.{cpu}.json").read_text())
-    if state.get("flushed") == state.get("instructions"):
+    if losses:
+        # A logger that runs from boot also traces init code, which is freed.
+        stats = dump.view("-v", "stats", "-a", *select)
+        assert "logger" in dump.tags and "being patched" not in stats and shown > 0.9 * total
+    elif state.get("flushed") == state.get("instructions"):
         assert shown == total
     else:
-        # The buffer filled: the last packets never reached it.
+        # The buffer filled, and the last packets never reached it.
         assert state["flushed"] - 100 <= shown <= total
-    return 0
+    return shown
 
 
 def add_test(name, version):
@@ -52,8 +74,7 @@ def add_test(name, version):
         dump = dumps.dump(name)
         truths = sorted(dump.expect.glob("ips.*.xz"))
         assert truths
-        losses = sum(check_ring(dump, truth, library) for truth in truths)
-        assert losses or not {"lost-code", "changed-code"} <= set(dump.tags)
+        assert sum(check_ring(dump, truth, library) for truth in truths)
     check.__doc__ = f"{name} under libipt {version or 'of the distribution'}"
     tap.test(check)
 

@@ -2,11 +2,12 @@
 /*
  * Compares a whole insns view, on standard input, with the emulator's truth.
  *
- * Usage: check-flow IPS [EVENTS]    IPS holds one hex address a line, unpacked
+ * Usage: check-flow IPS [EVENTS [FIRST]]    IPS holds one hex address a line, unpacked
  *
  * With EVENTS, each PSB period is tied to the truth's, and times are checked too. After a gap that
  * loses instructions, each run of them must be found further on in that period. Prints the counts;
- * exits 1 at the first instruction or time that is not true.
+ * exits 1 at the first instruction or time that is not true. Periods before the PSB at hex offset
+ * FIRST are not compared.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -85,9 +86,13 @@ static void read_events(FILE *file)
 		while (users < user_lines.count && user_lines.items[users] < mark.index)
 			users++;
 		mark.index -= users;
+		/* Time also passes in user mode, between two traced instructions. */
+		if (times.count && ptd_vec_last(&times)->index == mark.index)
+			times.count--;
 		if (!strcmp(kind, "psb"))
 			push(&periods, mark);
-		else if (!strcmp(kind, "time") && ip >> 63)
+		else if (!strcmp(kind, "time") && (users == user_lines.count ||
+						   user_lines.items[users] != mark.index + users))
 			push(&times, mark);
 	}
 	fclose(file);
@@ -185,7 +190,7 @@ static bool loses_instructions(const char *gap)
 
 int main(int argc, char **argv)
 {
-	uint64_t lost_psb = 0;
+	uint64_t first = argc > 3 ? strtoull(argv[3], NULL, 16) : 0, lost_psb = 0;
 	char *line = NULL;
 	size_t size = 0;
 	ssize_t len;
@@ -197,7 +202,10 @@ int main(int argc, char **argv)
 		uint64_t psb = strtoull((char *)memrchr(line, ':', len) + 1, NULL, 16);
 
 		line_number++;
-		if (line[0] != '-') {
+		if (psb < first) {
+			is_lost = true;
+			lost_psb = psb;
+		} else if (line[0] != '-') {
 			if (is_lost && psb != lost_psb && periods.count) {
 				start_period(psb);
 				is_lost = false;
