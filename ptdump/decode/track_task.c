@@ -254,6 +254,15 @@ void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step)
 	ptd_track_report(t, &move);
 }
 
+/* No task switch can follow, even in trace that is lost. */
+static bool is_in_panic(const struct ptd_tracker *t)
+{
+	ptd_vec_for_each(frame, &t->context.frames)
+		if (!strcmp(ptd_symbol_name(&t->capture->symbols, frame->entry.sym), "panic"))
+			return true;
+	return false;
+}
+
 /* Whether the dump's word on the CPU's task holds for the stack that the ring ends on. */
 static bool ends_in_current_task(const struct ptd_tracker *t)
 {
@@ -262,10 +271,9 @@ static bool ends_in_current_task(const struct ptd_tracker *t)
 	if (ring->task.pid < 0 || ring->ended_early || ptd_ring_has_filter(ring) ||
 	    t->capture->freeze.held || ptd_next_psb(ring, t->pos.psb + 1) < ring->length)
 		return false;
-	if (t->is_away)
-		return t->away_for == PTD_GAP_OFF ||
-		       (t->away_for == PTD_GAP_USER && !ring->head_inferred);
-	return !ring->head_inferred;
+	if (is_in_panic(t))
+		return true;
+	return !ring->head_inferred && (!t->is_away || t->away_for == PTD_GAP_OFF || t->away_for == PTD_GAP_USER);
 }
 
 enum ptd_status ptd_hindsight_learn(struct ptd_hindsight *hindsight, struct ptd_engine *engine,

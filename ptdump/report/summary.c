@@ -9,8 +9,8 @@
 #include "report/story.h"
 #include "report/views.h"
 
-#define CRASHED_ROWS 16
-#define OTHER_ROWS 12
+#define CRASHED_ROWS 20
+#define OTHER_ROWS 16
 #define LISTED_TASKS 4
 
 static const struct {

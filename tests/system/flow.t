@@ -23,8 +23,9 @@ def first_period_after_patches(dump, cpu):
     notes = [line.split()[0] for line in calls.splitlines() if "] note: " in line]
     assert notes, "nothing says that code changed"
     end = max(map(float, notes)) + PATCH_SECONDS
-    later = dump.view("-v", "insns", "-c", cpu, "-n", 1, "-a", "-t", f"0-{end}", statuses=(0, 4))
-    return f"{int(re.search(r':([0-9a-f]+)[+]', later)[1], 16) + 1:x}"
+    last = dump.view("-v", "insns", "-n", 1, "-a", "-t", f"0-{end}", statuses=(0, 4))
+    period = re.search(rf" {cpu}:([0-9a-f]+)[+]", last)
+    return f"{int(period[1], 16) + 1:x}" if period else "0"
 
 
 def check_ring(dump, truth, library):
