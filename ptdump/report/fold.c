@@ -43,6 +43,14 @@ static bool is_same(const struct ptd_line *a, const struct ptd_line *b)
 	       a->body == b->body;
 }
 
+/* Whether @line is a turn of a loop around @fold's, which has therefore ended. */
+static bool encloses(const struct ptd_line *line, const struct ptd_line *fold)
+{
+	return line->fold == PTD_FOLD_LOOP && fold->fold == PTD_FOLD_LOOP &&
+	       line->move.depth == fold->move.depth && line->move.to.ip < fold->move.to.ip &&
+	       line->move.from.ip > fold->move.from.ip;
+}
+
 /* Whether the lines after @fold repeat those before it, which ran at @since or later. */
 static bool repeats(const struct ptd_folder *folder, const struct ptd_line *fold, uint64_t since,
 		    uint16_t *body)
@@ -52,6 +60,8 @@ static bool repeats(const struct ptd_folder *folder, const struct ptd_line *fold
 	*body = 0;
 	for (const struct ptd_line *after = ptd_vec_last(&folder->lines.all); after > fold;
 	     after--) {
+		if (encloses(after, fold))
+			return false;
 		if (!ptd_line_is_shown(after))
 			continue;
 		do {
