@@ -33,7 +33,7 @@ static uint64_t widen_tsc(uint64_t low, uint64_t near)
 
 static bool set_exact(struct ptd_clock *clock, uint64_t tsc)
 {
-	clock->exact = tsc;
+	clock->exact = clock->cycles_from = tsc;
 	clock->cycles = 0;
 	clock->now = PTD_MAX(clock->now, tsc);
 	return true;
@@ -66,19 +66,28 @@ static bool take_mtc(struct ptd_clock *clock, uint8_t ctc)
 	       set_exact(clock, clock->crystal_tsc + crystal_to_tsc(clock, clock->crystal_ticks));
 }
 
+static uint64_t next_mtc_tsc(const struct ptd_clock *clock)
+{
+	int64_t period = 1ll << clock->mtc_shift;
+
+	if (!clock->has_tma || (clock->has_mtc && clock->crystal_ticks > 0))
+		return clock->exact + crystal_to_tsc(clock, period);
+	return clock->crystal_tsc + crystal_to_tsc(clock, period - clock->tma_ctc % period);
+}
+
 static bool take_cyc(struct ptd_clock *clock, uint64_t cycles)
 {
 	uint32_t tsc_ratio = clock->capture->machine.max_nonturbo_ratio;
-	uint64_t elapsed;
+	uint64_t tsc;
 
 	if (!clock->exact || !clock->core_ratio || !tsc_ratio)
 		return false;
 	clock->cycles += cycles;
-	elapsed = clock->cycles * tsc_ratio / clock->core_ratio;
+	tsc = clock->cycles_from + clock->cycles * tsc_ratio / clock->core_ratio;
 	/* The ratio is approximate, but the next MTC has not come yet. */
 	if (clock->use_mtc)
-		elapsed = PTD_MIN(elapsed, crystal_to_tsc(clock, 1ull << clock->mtc_shift));
-	clock->now = PTD_MAX(clock->now, clock->exact + elapsed);
+		tsc = PTD_MIN(tsc, next_mtc_tsc(clock));
+	clock->now = PTD_MAX(clock->now, tsc);
 	return true;
 }
 
@@ -100,6 +109,8 @@ bool ptd_clock_update(struct ptd_clock *clock, const struct pt_packet *packet)
 	case ppt_cyc:
 		return take_cyc(clock, packet->payload.cyc.value);
 	case ppt_cbr:
+		clock->cycles_from = clock->now;
+		clock->cycles = 0;
 		clock->core_ratio = packet->payload.cbr.ratio;
 		return false;
 	default:

@@ -14,6 +14,7 @@ struct ptd_clock {
 	const struct ptd_capture *capture;
 	uint64_t now; /* never goes back */
 	uint64_t exact; /* what the last TSC or MTC packet said */
+	uint64_t cycles_from; /* that, or the time when the core's frequency last changed */
 	uint64_t cycles; /* core cycles since then */
 	uint64_t crystal_tsc; /* the TSC at the crystal tick that the last TMA named */
 	int64_t crystal_ticks; /* from that tick to the last MTC */
