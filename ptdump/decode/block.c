@@ -49,9 +49,14 @@ bool ptd_blocks_insn(const struct ptd_blocks *blocks, const struct ptd_step *blo
 {
 	uint8_t bytes[PTD_MAX_INSN_SIZE];
 	size_t len = block->bytes ? sizeof(bytes) : read_code(blocks, ip, bytes, sizeof(bytes));
+	const uint8_t *code = block->bytes ?: bytes;
+	bool is_eret = len >= 4 && (code[0] & 0xfe) == 0xf2 && !memcmp(code + 1, "\x0f\x01\xca", 3);
 
-	return len && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&blocks->decoder, context,
-								 block->bytes ?: bytes, len, insn));
+	/* FRED's ERETU and ERETS are newer than Zydis 4.0. An IRETQ of their size stands in. */
+	if (is_eret)
+		code = (const uint8_t *)"\x2e\x2e\x48\xcf";
+	return len && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&blocks->decoder, context, code,
+								 is_eret ? 4 : len, insn));
 }
 
 static enum ptd_step_kind classify(const ZydisDecodedInstruction *insn)
@@ -89,11 +94,6 @@ static enum ptd_step_kind classify(const ZydisDecodedInstruction *insn)
 	case ZYDIS_MNEMONIC_XBEGIN:
 	case ZYDIS_MNEMONIC_XEND:
 		return PTD_STEP_PLAIN; /* conditional branches to Zydis, but not to PT */
-	case ZYDIS_MNEMONIC_CLAC:
-		/* FRED's ERETU and ERETS are CLAC with a repeat prefix, and newer than Zydis 4.0. */
-		if (insn->raw.prefix_count && (insn->raw.prefixes[0].value & 0xfe) == 0xf2)
-			return PTD_STEP_IRET;
-		return PTD_STEP_PLAIN;
 	default:
 		return insn->meta.category == ZYDIS_CATEGORY_COND_BR ? PTD_STEP_CONDITIONAL :
 								       PTD_STEP_PLAIN;

@@ -64,6 +64,7 @@ static unsigned int disassemble(const struct ptd_window *window, const struct pt
 	char text[MAX_INSN_TEXT] = "(bad)", *at, *start;
 	ZydisDecodedInstruction insn = { 0 };
 	ZydisDecoderContext context;
+	uint8_t prefix;
 
 	if (ptd_blocks_insn(blocks, block, ip, &context, &insn) &&
 	    ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&blocks->decoder, &context, &insn, operands,
@@ -71,6 +72,9 @@ static unsigned int disassemble(const struct ptd_window *window, const struct pt
 		ZydisFormatterFormatInstruction(&insns->formatter, &insn, operands,
 						insn.operand_count_visible, text, sizeof(text), ip,
 						NULL);
+	if (insn.mnemonic == ZYDIS_MNEMONIC_IRETQ &&
+	    ptd_code_read(&capture->code, ip, &prefix, 1) && (prefix & 0xfe) == 0xf2)
+		strcpy(text, prefix == 0xf2 ? "erets" : "eretu"); /* see ptd_blocks_insn() */
 	if (insn.raw.imm[0].is_relative) {
 		target.ip = ip + insn.length + insn.raw.imm[0].value.s;
 		target.sym = ptd_symbols_find(&capture->symbols, target.ip);
