@@ -2,6 +2,8 @@
 /* Reduces a segment's packets to the few that steer the flow. */
 #include "decode/cue.h"
 
+#include "decode/guest.h"
+
 #define TNT8_BITS 6
 #define TNT64_BITS 47
 
@@ -31,6 +33,10 @@ static void take_status(struct ptd_reader *reader, const struct pt_packet *packe
 	} else if (packet->type == ppt_mode) {
 		if (packet->payload.mode.leaf == pt_mol_exec)
 			reader->long_mode = packet->payload.mode.bits.exec.csl;
+	} else if (reader->non_root && !reader->clock.capture->machine.is_guest &&
+		   (packet->type == ppt_tsc || packet->type == ppt_tma)) {
+		/* That is the guest's TSC, at an offset from ours that we do not know. */
+		reader->clock.has_tma = false;
 	} else if (ptd_clock_update(&reader->clock, packet)) {
 		reader->cue.last_tsc = reader->clock.now;
 		if (reader->cue.first_tsc == PTD_TSC_UNKNOWN)
@@ -70,10 +76,9 @@ bool ptd_reader_start(struct ptd_reader *reader, const struct ptd_capture *captu
 		      const struct ptd_ring *ring, const struct ptd_segment *segment,
 		      struct ptd_psb *psb)
 {
-	if (!ptd_cursor_seek(&reader->cursor, ring, segment))
+	if (!ptd_cursor_seek_with_mode(&reader->cursor, ring, segment, &reader->non_root))
 		return false;
 	ptd_clock_init(&reader->clock, capture, ring);
-	reader->non_root = false;
 	reader->long_mode = true;
 	*psb = (struct ptd_psb){ 0 };
 	psb->result = segment->synced ? read_psb(reader, psb) : PTD_CUE_END;

@@ -2,8 +2,8 @@
 /* Finds times and positions in a ring, without decoding it from the start. */
 #include "decode/locate.h"
 
-/* How many segments in a row may lack a time, through damage, before we take it that all do. */
-#define MAX_TIMELESS_SEGMENTS 8
+/* Damage and guests leave segments with no time. After this many in a row, we take it that all do. */
+#define MAX_TIMELESS_SEGMENTS 4096
 
 /* The time of the first segment from *@offset on that has one. Moves *@offset to its start. */
 static uint64_t next_time(struct ptd_reader *reader, const struct ptd_capture *capture,

@@ -4,6 +4,7 @@
 
 #define OPCODE_EXTENDED 0x02
 #define OPCODE_TRIG 0xd9
+#define KERNEL_HIGH_HALF 0xffffffff00000000ull
 
 /*
  * Later versions of libipt know some of these. Catching them here keeps the output the same under
@@ -36,7 +37,7 @@ bool ptd_cursor_seek(struct ptd_cursor *cursor, const struct ptd_ring *ring,
 	cursor->offset = segment->start;
 	cursor->end = segment->synced ? segment->readable : segment->start;
 	cursor->open_ended = segment->hole || segment->end == ring->length;
-	cursor->last_ip = 0;
+	cursor->last_ip = cursor->ip_before_overflow = 0;
 	return true;
 }
 
@@ -52,6 +53,16 @@ static uint64_t expand_ip(struct ptd_cursor *cursor, const struct pt_packet_ip *
 {
 	uint64_t ip = packet->ip;
 
+	/*
+	 * After an OVF, libipt compresses against 0, and the SDM and perf against the address before.
+	 * Go by the SDM, but for what can only be a user address below 2 GiB.
+	 */
+	if (ptd_unlikely(cursor->ip_before_overflow) && packet->ipc != pt_ipc_suppressed) {
+		if (packet->ipc == pt_ipc_update_16 ||
+		    (packet->ipc == pt_ipc_update_32 && ip >> 31))
+			cursor->last_ip = cursor->ip_before_overflow;
+		cursor->ip_before_overflow = 0;
+	}
 	switch (packet->ipc) {
 	case pt_ipc_suppressed:
 		return 0;
@@ -131,12 +142,50 @@ enum ptd_packet_result ptd_packet_next(struct ptd_cursor *cursor, struct ptd_pac
 	case ppt_fup:
 		packet->ip = expand_ip(cursor, &packet->pt.payload.ip);
 		break;
-	case ppt_psb:
 	case ppt_ovf:
+		cursor->ip_before_overflow = cursor->last_ip ?: cursor->ip_before_overflow;
 		cursor->last_ip = 0;
 		break;
 	default:
 		break;
 	}
 	return PTD_PACKET_OK;
+}
+
+/* Whether the next packet gives enough of an address to stand alone, and that is in a function. */
+static bool reads_sure_ip(struct ptd_cursor *cursor, const struct ptd_symbols *symbols)
+{
+	const struct ptd_ring *ring = cursor->ring;
+	bool kernel_only = ring->has_ctl && !(ring->ctl & PTD_CTL_USER);
+	struct ptd_packet packet;
+
+	return ptd_packet_next(cursor, &packet) == PTD_PACKET_OK &&
+	       (packet.pt.type == ppt_tip || packet.pt.type == ppt_tip_pge ||
+		packet.pt.type == ppt_fup) &&
+	       packet.pt.payload.ip.ipc >= (kernel_only ? pt_ipc_update_32 : pt_ipc_sext_48) &&
+	       ptd_symbols_find(symbols, packet.ip);
+}
+
+bool ptd_cursor_resync(struct ptd_cursor *cursor, const struct ptd_symbols *symbols)
+{
+	struct ptd_cursor start = *cursor;
+
+	start.last_ip = KERNEL_HIGH_HALF;
+	start.ip_before_overflow = 0;
+	for (; cursor->open_ended && start.offset < start.end; start.offset++) {
+		struct ptd_cursor trial = start;
+		enum ptd_packet_result result;
+		struct ptd_packet packet;
+
+		if (!reads_sure_ip(&trial, symbols))
+			continue;
+		while ((result = ptd_packet_next(&trial, &packet)) == PTD_PACKET_OK)
+			continue;
+		if (result == PTD_PACKET_END) {
+			*cursor = start;
+			return true;
+		}
+		start.offset = packet.offset;
+	}
+	return false;
 }

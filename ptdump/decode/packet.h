@@ -5,6 +5,7 @@
 
 #include <intel-pt.h>
 
+#include "capture/symbols.h"
 #include "decode/segment.h"
 
 struct ptd_cursor {
@@ -12,6 +13,7 @@ struct ptd_cursor {
 	const struct ptd_ring *ring;
 	uint64_t offset, end;
 	uint64_t last_ip;
+	uint64_t ip_before_overflow; /* until the next address */
 	bool open_ended; /* no PSB follows, so the last packet may be cut short */
 };
 
@@ -25,7 +27,7 @@ struct ptd_packet {
 enum ptd_packet_result {
 	PTD_PACKET_OK,
 	PTD_PACKET_END, /* the cursor stays at the first byte that was not used */
-	PTD_PACKET_BAD, /* likewise; nothing can be read until the next PSB */
+	PTD_PACKET_BAD, /* likewise; go on at the next PSB, or with ptd_cursor_resync() */
 	/* The SDM defines it, but libipt 2.0 does not. pt.size is 0 if it cannot be stepped over. */
 	PTD_PACKET_FOREIGN,
 };
@@ -35,5 +37,10 @@ bool ptd_cursor_seek(struct ptd_cursor *cursor, const struct ptd_ring *ring,
 		     const struct ptd_segment *segment);
 void ptd_cursor_fini(struct ptd_cursor *cursor);
 enum ptd_packet_result ptd_packet_next(struct ptd_cursor *cursor, struct ptd_packet *packet);
+/*
+ * After a bad packet that no PSB follows: moves to the first packet that gives an address within a
+ * function, and from which all the rest is sound. False, with the cursor as it was, if none does.
+ */
+bool ptd_cursor_resync(struct ptd_cursor *cursor, const struct ptd_symbols *symbols);
 
 #endif

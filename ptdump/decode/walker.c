@@ -101,6 +101,7 @@ static bool take_common_cue(struct ptd_walker *w, const struct ptd_cue *cue)
 	case PTD_CUE_OVERFLOW:
 		ptd_walk_consume(w);
 		ptd_walk_gap(w, PTD_GAP_OVERFLOW);
+		w->saw_tnt = false;
 		forget_returns(w);
 		return true;
 	case PTD_CUE_STOP:
@@ -114,7 +115,11 @@ static bool take_common_cue(struct ptd_walker *w, const struct ptd_cue *cue)
 	case PTD_CUE_BAD:
 		/* The damage may begin well before the first byte that makes no sense. */
 		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
-		end_segment(w);
+		forget_returns(w);
+		if (ptd_cursor_resync(&w->reader.cursor, &w->blocks.history->capture->symbols))
+			ptd_walk_consume(w);
+		else
+			end_segment(w);
 		return true;
 	case PTD_CUE_FOREIGN:
 		ptd_walk_gap(w, PTD_GAP_FOREIGN_PACKET);
@@ -199,8 +204,11 @@ static void take_fup_while_away(struct ptd_walker *w, const struct ptd_cue *cue)
 {
 	enum ptd_gap cause;
 
-	/* After an overflow a FUP stands alone, and says where tracing went on. */
-	if (w->away_for == PTD_GAP_OVERFLOW) {
+	/*
+	 * After an overflow a FUP stands alone, and says where tracing went on.
+	 * Erratum SKD010 may drop that FUP, and then one that follows branches is an interrupt's.
+	 */
+	if (w->away_for == PTD_GAP_OVERFLOW && !w->saw_tnt) {
 		ptd_walk_consume(w);
 		come_back(w, cue->ip, false);
 		return;
@@ -240,6 +248,7 @@ static void walk_away(struct ptd_walker *w)
 		break;
 	case PTD_CUE_TNT:
 	case PTD_CUE_DISABLE:
+		w->saw_tnt |= cue->kind == PTD_CUE_TNT;
 		ptd_walk_consume(w);
 		break;
 	default:
@@ -282,12 +291,14 @@ static void begin_segment(struct ptd_walker *w)
 {
 	const struct ptd_history *history = w->blocks.history;
 	bool is_first = w->segment.start == w->first_psb;
+	/* The next cue may bring another mode, so this comes before the look at it. */
+	bool starts_in_ours = is_ours(w, w->psb.ip, &w->away_for);
 	/* Erratum BDM70: a PSB+ just before a TIP.PGE may hold a FUP though tracing was off. */
 	bool is_on = w->psb.has_ip && ptd_walk_peek(w)->kind != PTD_CUE_ENABLE;
 
 	ptd_epoch_seek(&w->epoch, ptd_ring_side(history->capture, w->ring),
 		       (struct ptd_when){ w->now, w->now });
-	if (is_on && is_ours(w, w->psb.ip, &w->away_for)) {
+	if (is_on && starts_in_ours) {
 		w->mode = PTD_WALK_KERNEL;
 		w->at = ptd_blocks_get(&w->blocks, w->psb.ip);
 	} else if (!is_on) {
@@ -296,7 +307,7 @@ static void begin_segment(struct ptd_walker *w)
 	ptd_walk_event(w, PTD_STEP_BEGIN)->target = ptd_walk_next_switch(w);
 	if (is_first && is_on && !w->at)
 		ptd_walk_gap(w, w->away_for);
-	if (w->segment.synced && (is_first || w->now != PTD_TSC_UNKNOWN) &&
+	if (w->segment.synced && (is_first || (w->ring->ctl & PTD_CTL_TSC_EN)) &&
 	    !ptd_history_covers(history, w->now))
 		ptd_walk_gap(w, PTD_GAP_UNVERIFIED);
 	ptd_walk_be_sure(w);

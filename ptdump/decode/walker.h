@@ -49,6 +49,7 @@ struct ptd_walker {
 	uint64_t bits;
 	unsigned int bit_count;
 	bool defers_tips;
+	bool saw_tnt; /* since the last overflow */
 	struct ptd_returns returns;
 
 	/* The last address that the trace itself gave, and how many steps there were then. */

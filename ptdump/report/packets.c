@@ -2,6 +2,7 @@
 /* The packets view, which is also decode.N. */
 #include <inttypes.h>
 
+#include "decode/guest.h"
 #include "decode/locate.h"
 #include "report/format.h"
 #include "report/packet_text.h"
@@ -57,11 +58,10 @@ static void mark_loss(struct lines *lines, struct reader *reader, uint64_t offse
 }
 
 /* Returns false if the rest of the segment cannot be read. */
-static bool read_packets(struct lines *lines, struct reader *reader)
+static bool read_packets(struct lines *lines, struct reader *reader, bool non_root)
 {
 	const struct packets *packets = lines->packets;
 	struct ptd_cursor *cursor = &reader->cursor;
-	struct ptd_symbol_cache *cache = &reader->cache;
 	enum ptd_packet_result result;
 	struct ptd_packet packet;
 
@@ -70,6 +70,9 @@ static bool read_packets(struct lines *lines, struct reader *reader)
 			bool is_foreign = result == PTD_PACKET_FOREIGN;
 			uint64_t size = is_foreign ? packet.pt.size : 0;
 
+			if (!is_foreign &&
+			    ptd_cursor_resync(cursor, &packets->report->capture->symbols))
+				size = cursor->offset - packet.offset;
 			mark_loss(lines, reader, packet.offset, size ?: cursor->end - packet.offset,
 				  is_foreign ? PTD_GAP_FOREIGN_PACKET : PTD_GAP_BAD_PACKET,
 				  is_foreign ? packet.name : NULL);
@@ -77,15 +80,14 @@ static bool read_packets(struct lines *lines, struct reader *reader)
 				return false;
 			continue;
 		}
-		/* A guest's addresses get none of the host's names. */
 		if (ptd_unlikely(packet.pt.type == ppt_pip))
-			cache = packet.pt.payload.pip.nr && !packets->is_guest_ring ?
-					NULL :
-					&reader->cache;
+			non_root = packet.pt.payload.pip.nr;
 		if (takes_line(lines, packet.offset)) {
 			reader->overflows += packet.pt.type == ppt_ovf;
+			/* A guest's addresses get none of the host's names. */
 			ptd_packet_write(lines->out, &packet, &packets->report->capture->symbols,
-					 cache);
+					 non_root && !packets->is_guest_ring ? NULL :
+									       &reader->cache);
 		}
 	}
 	return true;
@@ -95,10 +97,11 @@ static bool read_segment(struct lines *lines, struct reader *reader,
 			 const struct ptd_segment *segment)
 {
 	uint64_t stop;
+	bool non_root;
 
-	if (!ptd_cursor_seek(&reader->cursor, lines->packets->ring, segment))
+	if (!ptd_cursor_seek_with_mode(&reader->cursor, lines->packets->ring, segment, &non_root))
 		return false;
-	stop = read_packets(lines, reader) ? reader->cursor.offset : reader->cursor.end;
+	stop = read_packets(lines, reader, non_root) ? reader->cursor.offset : reader->cursor.end;
 	if (segment->hole)
 		mark_loss(lines, reader, stop, segment->end - stop, ptd_gap_of_hole(segment->hole),
 			  NULL);
