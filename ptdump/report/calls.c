@@ -9,6 +9,7 @@
 #define WARM_UP (512u << 10)
 /* Indentation allows for the outer frames that return within this much of the first line. */
 #define LEARN_AHEAD (128u << 10)
+#define POSITION_EVERY 512 /* instructions */
 
 struct calls {
 	const struct ptd_report *report;
@@ -92,6 +93,21 @@ static bool follow(const struct ptd_window *window, struct ptd_worker *worker)
 	return ptd_within(window->scope->end, calls->tracker.pos, calls->tracker.when);
 }
 
+/*
+ * A position on every line would triple the packed size of calls.N, which is attached to bug
+ * reports. Ordinary calls get one now and then, by a rule that is the same in any slice.
+ */
+static bool needs_position(const struct ptd_report *report, const struct ptd_line *line)
+{
+	const struct ptd_symbol *symbols = report->capture->symbols.table.items;
+	const struct ptd_move *move = &line->move;
+
+	if (move->kind > PTD_MOVE_JUMP && !line->fold)
+		return true;
+	return move->pos.key / 2 % POSITION_EVERY < line->insns ||
+	       symbols[move->to.sym].module_len || report->marks || report->query->merge;
+}
+
 static void emit(const struct ptd_window *window, struct ptd_worker *worker, struct ptd_sink *sink)
 {
 	const struct calls *calls = window->state;
@@ -106,9 +122,10 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 		at = ptd_out_begin(sink->out, sizeof(sink->stamp.text) + PTD_POS_SIZE);
 		if (!at)
 			return;
-		ptd_out_end(sink->out,
-			    ptd_put_stamp(at, &sink->stamp, window->report->capture,
-					  window->scope->ring, move->when.since, move->pos));
+		ptd_out_end(sink->out, (needs_position(window->report, line) ? ptd_put_stamp :
+									       ptd_put_time_stamp)(
+					       at, &sink->stamp, window->report->capture,
+					       window->scope->ring, move->when.since, move->pos));
 		ptd_line_write(sink->out, window->report, line, ptd_line_level(line));
 	}
 }

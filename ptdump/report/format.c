@@ -45,24 +45,41 @@ const char *ptd_pos_text(char text[PTD_POS_SIZE], const struct ptd_ring *ring, s
 	return text;
 }
 
+static inline void update_stamp(struct ptd_stamp *stamp, const struct ptd_capture *capture,
+				const struct ptd_ring *ring, uint64_t tsc, uint64_t psb)
+{
+	char time[PTD_TIME_SIZE], *end = stamp->text;
+	size_t len;
+
+	if (ptd_likely(stamp->len && stamp->tsc == tsc && stamp->psb == psb))
+		return;
+	len = ptd_put_time(time, capture, tsc) - time;
+	end = ptd_put(ptd_put_spaces(end, TIME_COLUMNS - PTD_MIN(len, TIME_COLUMNS)), time, len);
+	end = ptd_put_spaces(end, 2);
+	stamp->time_len = end - stamp->text;
+	stamp->len = put_period(end, ring, psb) - stamp->text;
+	stamp->tsc = tsc;
+	stamp->psb = psb;
+}
+
 char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
 		    const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos)
 {
 	char *start = at;
 
-	if (ptd_unlikely(!stamp->len || stamp->tsc != tsc || stamp->psb != pos.psb)) {
-		char time[PTD_TIME_SIZE], *end = stamp->text;
-		size_t len = ptd_put_time(time, capture, tsc) - time;
-
-		end = ptd_put(ptd_put_spaces(end, TIME_COLUMNS - PTD_MIN(len, TIME_COLUMNS)), time,
-			      len);
-		stamp->len = put_period(ptd_put_spaces(end, 2), ring, pos.psb) - stamp->text;
-		stamp->tsc = tsc;
-		stamp->psb = pos.psb;
-	}
+	update_stamp(stamp, capture, ring, tsc, pos.psb);
 	at = ptd_put_dec(ptd_put(at, stamp->text, stamp->len), pos.key / 2);
 	*at++ = ' ';
 	return ptd_put_padding(at, start, STAMP_COLUMNS);
+}
+
+char *ptd_put_time_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
+			 const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos)
+{
+	update_stamp(stamp, capture, ring, tsc, pos.psb);
+	memcpy(at, stamp->text, PTD_TIME_SIZE);
+	memset(at + stamp->time_len, ' ', STAMP_COLUMNS);
+	return at + STAMP_COLUMNS;
 }
 
 void ptd_out_function(struct ptd_out *out, const struct ptd_capture *capture,

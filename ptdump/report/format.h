@@ -68,12 +68,16 @@ const char *ptd_pos_text(char text[PTD_POS_SIZE], const struct ptd_ring *ring, s
 /* The time and position columns that open a line. Zero it, and keep it while the ring is the same. */
 struct ptd_stamp {
 	char text[PTD_TIME_SIZE + PTD_POS_SIZE];
-	size_t len; /* up to the position's count */
+	size_t time_len, len; /* up to the position, and up to its count */
 	uint64_t tsc, psb;
 };
 
 char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
 		    const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos);
+
+/* The same, with the position left blank. */
+char *ptd_put_time_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
+			 const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos);
 
 void ptd_out_function(struct ptd_out *out, const struct ptd_capture *capture,
 		      struct ptd_place place);
