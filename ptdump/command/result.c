@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "report/exports.h"
 #include "report/manifest.h"
-#include "report/views.h"
 
 struct file {
 	char name[64];
@@ -45,6 +45,17 @@ static enum ptd_status file_finish(struct file *file, struct ptd_error *err)
 	return close(fd) ? ptd_fail_errno(err, "cannot write %s", file->name) : PTD_OK;
 }
 
+static enum ptd_status write_file(const struct ptd_report *report, ptd_view_fn *fill,
+				  struct ptd_outdir *outdir, const char *stem, const char *suffix,
+				  struct ptd_error *err)
+{
+	PTD_AUTO(file_fini) struct file file = NO_FILE;
+
+	PTD_TRY(file_create(&file, report, outdir, stem, suffix, err));
+	PTD_TRY(fill(report, &file.out, err));
+	return file_finish(&file, err);
+}
+
 /* Writes the whole of one view of one ring. */
 static enum ptd_status write_view(const struct ptd_report *base, const struct ptd_ring *ring,
 				  ptd_view_fn *view, struct ptd_outdir *outdir, const char *stem,
@@ -56,11 +67,8 @@ static enum ptd_status write_view(const struct ptd_report *base, const struct pt
 				     .query = &whole,
 				     .engine = base->engine,
 				     .scopes = { &scope, 1, 1 } };
-	PTD_AUTO(file_fini) struct file file = NO_FILE;
 
-	PTD_TRY(file_create(&file, &report, outdir, stem, ring->name, err));
-	PTD_TRY(view(&report, &file.out, err));
-	return file_finish(&file, err);
+	return write_file(&report, view, outdir, stem, ring->name, err);
 }
 
 /* A reader who has left the pager still wants the folder. */
@@ -93,6 +101,25 @@ static enum ptd_status write_rings(const struct ptd_options *options,
 	return PTD_OK;
 }
 
+static enum ptd_status write_perf(const struct ptd_report *report, struct ptd_outdir *outdir,
+				  struct ptd_error *err)
+{
+	static const struct {
+		const char *name;
+		ptd_view_fn *fill;
+	} files[] = {
+		{ "data", ptd_perf_data },
+		{ "kcore_dir/kcore", ptd_perf_kcore },
+		{ "kcore_dir/kallsyms", ptd_perf_kallsyms },
+		{ "kcore_dir/modules", ptd_perf_modules },
+	};
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(files); i++)
+		PTD_TRY(write_file(report, files[i].fill, outdir, "perf.data/", files[i].name,
+				   err));
+	return PTD_OK;
+}
+
 enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_report *report,
 				 struct ptd_outdir *outdir, struct ptd_out *out,
 				 struct ptd_error *err)
@@ -111,6 +138,8 @@ enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_r
 		ptd_summary_write(&summary.out, report, &stories);
 		PTD_TRY(file_finish(&summary, err));
 	}
+	if (options->exports & PTD_EXPORT_PERF)
+		PTD_TRY(write_perf(report, outdir, err));
 	PTD_TRY(ptd_capture_save(report->capture, outdir, decodes, report->engine->host, err));
 	PTD_TRY(file_create(&manifest, report, outdir, PTD_MANIFEST_FILE, "", err));
 	PTD_TRY(ptd_manifest_write(&manifest.out, report, decodes ? &stories : NULL,

@@ -1,0 +1,180 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Has perf decode our export of the lab's dumps, and compares its calls with ours."""
+import lzma
+import os
+import re
+import subprocess
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import tap
+
+PSB = b"\x02\x82" * 8
+PAGE = 4096
+OUR_CALL = re.compile(r"^ *(\S+) +(\S+):\S+ +call +(\w{16}) .*-> (\w{16})", re.M)
+PERF_CALL = re.compile(r"^ *dump\.(\S+) +(?:(\S+): +)?(?:tr end +)?call +(\w+) => +(\w+)$", re.M)
+PERF_ERROR = re.compile(r"instruction trace error .* code \d+: (.*)")
+# Our gaps at which perf, too, lacks the code that ran.
+NO_CODE = re.compile(r"gap: (code that|mismatch)|note: unverified")
+
+
+def output(*command, statuses=(0,), cwd=None):
+    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+    assert done.returncode in statuses, f"{command}: status {done.returncode}: {done.stderr}"
+    return done.stdout
+
+
+def lab(*arguments):
+    return output(tap.ROOT / "tests/lab/lab", *arguments).split()
+
+
+def ptdump(*arguments):
+    return output(tap.PROGRAM, *arguments, statuses=(0, 4))
+
+
+def perf(folder, *arguments):
+    return output("perf", "script", "-i", folder / "perf.data", *arguments, cwd="/")
+
+
+class Decoded:
+    """Both tools' calls in one export: (from, to) pairs and their times, by ring."""
+
+    def __init__(self, folder, timed=True):
+        self.ours, self.perfs = defaultdict(list), defaultdict(list)
+        self.our_times, self.perf_times = defaultdict(list), defaultdict(list)
+        self.text = ptdump("-v", "branches", "-a", "-n", "all", folder)
+        for time, ring, source, target in OUR_CALL.findall(self.text):
+            self.ours[ring].append((source, target))
+            self.our_times[ring].append(time)
+        fields = "comm,flags,ip,addr" + (",time" if timed else "")
+        text = perf(folder, "--itrace=ce", "--ns", "-F", fields)
+        for ring, time, source, target in PERF_CALL.findall(text):
+            if target != "0":
+                self.perfs[ring].append((source.zfill(16), target.zfill(16)))
+                self.perf_times[ring].append(time)
+        self.errors = Counter(PERF_ERROR.findall(text))
+
+
+def true_steps(dump, ring):
+    """Count the pairs of addresses that ran in a row, since the oldest PSB left in the ring."""
+    expect = dump / "expect"
+    events = [line.split("\t") for line in (expect / f"events.{ring}").read_text().splitlines()]
+    starts = [int(event[0]) for event in events if event[3:4] == ["psb"]]
+    first = starts[-(expect / f"dump.{ring}").read_bytes().count(PSB)]
+    ips = lzma.decompress((expect / f"ips.{ring}.xz").read_bytes()).decode().split()[first:]
+    steps = Counter(zip(ips, ips[1:]))
+    # The target of a call may be interrupted before it runs, or may not be traced.
+    for event in events:
+        if event[0].isdigit() and int(event[0]) > first and event[3] != "time":
+            steps[ips[min(int(event[0]) - first, len(ips)) - 1], event[4].zfill(16)] += 1
+    return steps
+
+
+def settle(dump, ring, decoded, code_is_known):
+    """Let the emulator's list of instructions say who is right."""
+    truth = true_steps(dump, ring)
+    ours, perfs = Counter(decoded.ours[ring]), Counter(decoded.perfs[ring])
+    for name, own, other in (("ptdump", ours, perfs), ("perf", perfs, ours)):
+        tap.note(f"ring {ring}: only {name} has {(own - other).total()} of its {own.total()} "
+                 f"calls; {(own - truth).total()} never ran")
+    if code_is_known:
+        assert not ours - truth, (ours - truth).most_common(3)
+    assert (ours & perfs).total() > 0.5 * perfs.total()
+
+
+def check_scenario(name, work):
+    dump = Path(lab("dump", name)[0])
+    ptdump("-F", "-r", "-x", "perf", dump / "vmcore", work / "scenario")
+    decoded = Decoded(work / "scenario")
+    assert decoded.ours and decoded.ours.keys() == decoded.perfs.keys()
+    tap.note(f"{sum(map(len, decoded.ours.values()))} calls; perf's errors: {dict(decoded.errors)}")
+
+    if NO_CODE.search(decoded.text):
+        on_record = name in lab("list", "--tag", "logger", "--without", "lost-patches")
+        for ring in decoded.ours:
+            if decoded.ours[ring] != decoded.perfs[ring]:
+                settle(dump, ring, decoded, on_record)
+        if on_record:
+            assert "Trace doesn't match instruction" not in decoded.errors
+        return
+    assert decoded.errors == Counter({"Overflow packet": decoded.text.count("gap: overflow")})
+    for ring, calls in decoded.ours.items():
+        assert calls == decoded.perfs[ring], f"ring {ring} differs"
+
+
+def export_smash(work, name, *options):
+    ptdump(*options, Path(lab("dump", "stock-6.1-smash")[0]) / "vmcore", work / name)
+    return work / name
+
+
+@tap.test
+def call_trace(work):
+    """perf script --call-trace needs no other option, and names a module's functions"""
+    export_smash(work, "written", "-x", "perf").rename(work / "moved")
+    text = perf(work / "moved", "--call-trace")
+    assert re.search(r"\[000\] .* packet_copy_fields\b|\[001\] .* packet_copy_fields\b", text)
+    assert "trace error" not in text and "[unknown]" not in text
+
+
+@tap.test
+def times(work):
+    """perf shows dmesg's times"""
+    decoded = Decoded(export_smash(work, "times", "-r", "-x", "perf"))
+    assert len(decoded.our_times) == 2
+    for ring, ours in decoded.our_times.items():
+        apart = sorted(abs(float(a) - float(b)) for a, b in zip(ours, decoded.perf_times[ring]))
+        assert apart[len(apart) // 2] < 2e-9 and apart[-1] < 1e-3, apart[-1]
+
+
+@tap.test
+def from_folder(work):
+    """a saved folder with only the code that ran gives the same calls, for the CPUs chosen"""
+    ptdump("-c", "1", "-x", "perf", export_smash(work, "saved"), work / "again")
+    decoded = Decoded(work / "again")
+    assert not decoded.errors and list(decoded.perfs) == ["1"] and decoded.ours == decoded.perfs
+    assert "unnamed_code" not in perf(work / "again", "--itrace=b", "-F", "ip,sym")
+
+
+@tap.test
+def hole(work):
+    """a lost page of trace is an error in perf, which shows no call from it"""
+    folder = export_smash(work, "whole", "-r")
+    with open(folder / "dump.0", "r+b") as ring:
+        ring.seek(12 * PAGE)
+        ring.write(bytes(2 * PAGE))
+    ptdump("-r", "-x", "perf", folder, work / "holed")
+    decoded = Decoded(work / "holed")
+    assert "a trace page is missing" in decoded.text
+    assert decoded.errors == {"Lost trace data": 1}, decoded.errors
+    assert decoded.ours == decoded.perfs
+
+
+@tap.test
+def timeless(work):
+    """a ring with no timestamps is still decoded"""
+    folder = export_smash(work, "timed", "-r")
+    data, count = re.subn(b"(" + PSB + b"\0*)\x19.{7}", lambda found: found[1] + bytes(8),
+                          (folder / "dump.0").read_bytes(), flags=re.S)
+    assert count == data.count(PSB)
+    (folder / "dump.0").write_bytes(data)
+    ptdump("-r", "-x", "perf", folder, work / "timeless")
+    decoded = Decoded(work / "timeless", timed=False)
+    assert not decoded.errors and len(decoded.ours) == 2 and decoded.ours == decoded.perfs
+    assert "packet_copy_fields" in perf(work / "timeless", "--call-trace")
+
+
+def add_scenario(name):
+    def check(work):
+        check_scenario(name, work)
+    check.__doc__ = f"{name}: perf's calls are ours"
+    tap.test(check)
+
+
+QUICK = [] if os.environ.get("PTDUMP_FULL") else ["--quick"]
+for scenario in os.environ.get("SCENARIOS", "").split() or lab(
+        "list", "--tag", "kernel-only", *QUICK):
+    add_scenario(scenario)
+with tempfile.TemporaryDirectory() as folder:
+    tap.run(Path(folder))
