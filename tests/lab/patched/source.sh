@@ -14,6 +14,11 @@ die()
 	exit 1
 }
 
+need_series()
+{
+	compgen -G "$patches/$1/*.patch" >/dev/null || die "there are no patches in $patches/$1"
+}
+
 source_version()
 {
 	LC_ALL=C apt-cache policy "linux-source-$1" | sed -n 's/^ *Candidate: \([0-9]\)/\1/p' | grep . ||
@@ -23,7 +28,7 @@ source_version()
 # The changes without their messages.
 series_diff()
 {
-	sed -sn '/^diff --git/,$p' "$patches/$1"/*.patch /dev/null
+	sed -sn '/^diff --git/,$p' "$patches/$1"/*.patch
 }
 
 # What can change the kernel, so that new documentation does not make every dump stale.
