@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes a saved folder of any size by repeating the rings of another, and labels it so. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/out.h"
+#include "capture/capture.h"
+#include "decode/segment.h"
+
+static char label[] = "SYNTHETIC: a lab ring, repeated for a benchmark";
+
+struct job {
+	const char *source, *target;
+	unsigned int cpus;
+	uint64_t ring_size;
+};
+
+/* The crashing CPU keeps its own ring. The others take the rest in turn. */
+static const struct ptd_ring *choose_model(const struct ptd_capture *capture, unsigned int cpu)
+{
+	const struct ptd_ring *rings = capture->rings.items;
+	int panic_cpu = capture->machine.panic_cpu;
+
+	for (size_t i = 0; i < capture->rings.count; i++) {
+		const struct ptd_ring *ring = &rings[(cpu + i) % capture->rings.count];
+
+		if ((ring->cpu == panic_cpu) == ((int)cpu == panic_cpu))
+			return ring;
+	}
+	return rings;
+}
+
+/* Ends as @model does. Each copy but the oldest begins at a PSB. */
+static void put_repeated(struct ptd_out *out, const struct ptd_ring *model, uint64_t size)
+{
+	uint64_t first = ptd_next_psb(model, 0), unit = model->length - first;
+	uint64_t copies = size <= model->length ? 0 : size / unit, rest = size - copies * unit;
+
+	ptd_out_write(out, model->data + model->length - rest, rest);
+	while (copies--)
+		ptd_out_write(out, model->data + first, unit);
+}
+
+static enum ptd_status add_ring(struct ptd_capture *big, const struct ptd_ring *model,
+				uint64_t size, struct ptd_outdir *outdir,
+				const struct ptd_host *host, struct ptd_error *err)
+{
+	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
+	PTD_AUTO(ptd_close_fd) int fd = -1;
+	struct ptd_ring ring = *model;
+	char name[64];
+
+	if (model->holes.count || ptd_next_psb(model, 0) == model->length)
+		return ptd_fail(err, PTD_UNSUPPORTED, "dump.%s is not whole", model->name);
+	ring.cpu = (int)big->rings.count;
+	ring.size = ring.length = size;
+	ring.head = 0;
+	ring.wrapped = true;
+	ring.note = label;
+	snprintf(ring.name, sizeof(ring.name), "%d", ring.cpu);
+	snprintf(name, sizeof(name), "dump.%s", ring.name);
+	if (!ptd_vec_push(&big->rings, ring))
+		return ptd_fail_memory(err);
+	PTD_TRY(ptd_outdir_create(outdir, name, &fd, err));
+	ptd_out_init(&out, fd, name, host);
+	put_repeated(&out, model, size);
+	return ptd_out_flush(&out, err);
+}
+
+/* All else in it is borrowed. */
+static void free_ring_list(struct ptd_capture *capture)
+{
+	ptd_vec_fini(&capture->rings);
+}
+
+static enum ptd_status repeat(const struct job *job, struct ptd_error *err)
+{
+	static const struct ptd_host host;
+	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
+	PTD_AUTO(free_ring_list) struct ptd_capture big = { 0 };
+	PTD_AUTO(ptd_outdir_free) struct ptd_outdir *outdir = NULL;
+	PTD_AUTO(ptd_close_fd) int fd = -1;
+
+	PTD_TRY(ptd_capture_load(&capture, job->source, &(struct ptd_capture_request){ 0 }, &host,
+				 err));
+	if (!capture.rings.count)
+		return ptd_fail(err, PTD_NO_TRACE, "%s has no ring", job->source);
+	PTD_TRY(ptd_outdir_open(job->target, true, &outdir, err));
+	big = capture;
+	memset(&big.rings, 0, sizeof(big.rings));
+	big.machine.nr_cpus = PTD_MAX(job->cpus, capture.machine.nr_cpus);
+	for (unsigned int cpu = 0; cpu < job->cpus; cpu++)
+		PTD_TRY(add_ring(&big, choose_model(&capture, cpu), job->ring_size, outdir, &host,
+				 err));
+	PTD_TRY(ptd_capture_save(&big, outdir, false, &host, err));
+	PTD_TRY(ptd_outdir_create(outdir, PTD_MANIFEST_FILE, &fd, err));
+	if (dprintf(fd, "{ \"format\": %d, \"note\": \"%s\" }\n", PTD_FORMAT, label) < 0)
+		return ptd_fail_errno(err, "cannot write " PTD_MANIFEST_FILE);
+	return ptd_outdir_commit(outdir, err);
+}
+
+int main(int argc, char **argv)
+{
+	unsigned long cpus = argc == 5 ? strtoul(argv[3], NULL, 10) : 0;
+	unsigned long kib = argc == 5 ? strtoul(argv[4], NULL, 10) : 0;
+	struct ptd_error err;
+
+	if (!cpus || cpus > PTD_MAX_CPUS || !kib || kib > PTD_MAX_RING_BYTES >> 10) {
+		fputs("usage: repeat SAVED_FOLDER OUTDIR CPUS KIB_EACH\n", stderr);
+		return 2;
+	}
+	if (repeat(&(struct job){ argv[1], argv[2], cpus, kib << 10 }, &err) == PTD_OK)
+		return 0;
+	fprintf(stderr, "repeat: %s\n", err.message);
+	return 1;
+}
