@@ -120,6 +120,20 @@ static enum ptd_status write_perf(const struct ptd_report *report, struct ptd_ou
 	return PTD_OK;
 }
 
+/* Unlike the rest of OUTDIR, the timeline follows the user's query. */
+static enum ptd_status write_timeline(const struct ptd_options *options,
+				      const struct ptd_report *base, struct ptd_outdir *outdir,
+				      struct ptd_error *err)
+{
+	PTD_AUTO(ptd_report_fini)
+	struct ptd_report report = { .capture = base->capture,
+				     .query = &options->query,
+				     .engine = base->engine };
+
+	PTD_TRY(ptd_report_prepare(&report, NULL, err));
+	return write_file(&report, ptd_timeline, outdir, "timeline.json", "", err);
+}
+
 enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_report *report,
 				 struct ptd_outdir *outdir, struct ptd_out *out,
 				 struct ptd_error *err)
@@ -131,6 +145,9 @@ enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_r
 
 	PTD_TRY(decodes ? ptd_report_prepare(report, NULL, err) :
 			  ptd_report_choose(report, NULL, err));
+	/* First, so that a filter that names nothing is refused before the long work. */
+	if (options->exports & PTD_EXPORT_TIMELINE)
+		PTD_TRY(write_timeline(options, report, outdir, err));
 	PTD_TRY(write_rings(options, report, outdir, out, err));
 	if (decodes) {
 		PTD_TRY(ptd_stories_read(&stories, report, err));

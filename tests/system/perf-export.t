@@ -114,8 +114,8 @@ def call_trace(work):
     """perf script --call-trace needs no other option, and names a module's functions"""
     export_smash(work, "written", "-x", "perf").rename(work / "moved")
     text = perf(work / "moved", "--call-trace")
-    assert re.search(r"\[000\] .* packet_copy_fields\b|\[001\] .* packet_copy_fields\b", text)
-    assert "trace error" not in text and "[unknown]" not in text
+    assert re.search(r"\[00[01]\] .* packet_copy_fields\b", text)
+    assert "trace error" not in text and "unnamed_code" not in text
 
 
 @tap.test
