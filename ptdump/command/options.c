@@ -109,7 +109,7 @@ static enum ptd_status set_view(struct ptd_options *options, const char *name,
 				struct ptd_error *err)
 {
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(views); i++) {
-		if (!strcasecmp(name, views[i].name)) {
+		if (ptd_is_word(name, views[i].name)) {
 			options->query.view = i;
 			return PTD_OK;
 		}
@@ -123,7 +123,7 @@ static enum ptd_status set_count(struct ptd_options *options, const char *text,
 				 struct ptd_error *err)
 {
 	options->query.count = PTD_COUNT_ALL;
-	if (strcasecmp(text, "all") &&
+	if (!ptd_is_word(text, "all") &&
 	    ptd_parse_number(text, 1, INT64_MAX, &options->query.count, err))
 		return ptd_fail(err, PTD_USAGE, "expected a whole number from 1 up, or all");
 	return PTD_OK;
@@ -132,9 +132,9 @@ static enum ptd_status set_count(struct ptd_options *options, const char *text,
 static enum ptd_status set_export(struct ptd_options *options, const char *name,
 				  struct ptd_error *err)
 {
-	if (!strcasecmp(name, "perf"))
+	if (ptd_is_word(name, "perf"))
 		options->exports |= PTD_EXPORT_PERF;
-	else if (!strcasecmp(name, "timeline"))
+	else if (ptd_is_word(name, "timeline"))
 		options->exports |= PTD_EXPORT_TIMELINE;
 	else
 		return ptd_fail(err, PTD_USAGE, "the formats are perf and timeline");

@@ -13,8 +13,9 @@
 
 static void skip_spaces(const char **text)
 {
-	while (isspace((unsigned char)**text))
-		++*text;
+	/* Web pages turn spaces into no-break ones. */
+	while (isspace((unsigned char)**text) || !strncmp(*text, "\xc2\xa0", 2))
+		*text += **text == '\xc2' ? 2 : 1;
 }
 
 static bool take(const char **text, const char *word)
@@ -32,7 +33,7 @@ static bool is_over(const char *text)
 	return !*text;
 }
 
-static bool is_word(const char *text, const char *word)
+bool ptd_is_word(const char *text, const char *word)
 {
 	return take(&text, word) && is_over(text);
 }
@@ -98,7 +99,7 @@ enum ptd_status ptd_parse_cpus(struct ptd_options *options, const char *text, st
 {
 	enum ptd_status status;
 
-	options->has_cpus = !is_word(text, "all") && !is_word(text, "a");
+	options->has_cpus = !ptd_is_word(text, "all") && !ptd_is_word(text, "a");
 	if (!options->has_cpus)
 		return PTD_OK;
 	do
@@ -170,7 +171,7 @@ static bool is_duration(const char *text, int64_t *ns)
 	if (!take_fraction(&text, ns))
 		return false;
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(units); i++) {
-		if (is_word(text, units[i].name)) {
+		if (ptd_is_word(text, units[i].name)) {
 			*ns /= units[i].per_second;
 			return true;
 		}

@@ -5,6 +5,8 @@
 
 #include "command/options.h"
 
+/* Whether @text is @word, in any case. */
+bool ptd_is_word(const char *text, const char *word);
 /* A decimal number from @min to @max. */
 enum ptd_status ptd_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value,
 				 struct ptd_error *err);

@@ -51,7 +51,7 @@ static unsigned int distance(const char *a, const char *b)
 	unsigned int row[MAX_COMPARED + 1];
 
 	if (strcasestr(b, a))
-		return 1 + (b_len - PTD_MIN(a_len, b_len)) / 8;
+		return b_len <= a_len + 1 ? 1 : 2 + (b_len - a_len) / 8;
 	for (size_t j = 0; j <= b_len; j++)
 		row[j] = j;
 	for (size_t i = 0; i < a_len; i++) {
@@ -114,6 +114,23 @@ static enum ptd_status no_such_name(const struct ptd_symbols *symbols, const cha
 	return PTD_NOT_FOUND;
 }
 
+/* Names are pasted from an oops or a view: "f+0x10/0x20 [module]", "f()", "[module]". */
+static enum ptd_status mark_typed(struct ptd_report *report, const char *typed, uint8_t mark,
+				  struct ptd_error *err)
+{
+	const char *start = typed + strspn(typed, " \t[");
+	size_t len = strcspn(start, " \t\r\n+(]");
+	const char *rest = start + len + strspn(start + len, " \t\r\n");
+	PTD_AUTO(ptd_free_ptr) char *name = strndup(start, len);
+
+	if (!name)
+		return ptd_fail_memory(err);
+	if (mark_name(report, typed, mark) ||
+	    (len && strchr("+([]", *rest) && mark_name(report, name, mark)))
+		return PTD_OK;
+	return no_such_name(&report->capture->symbols, typed, err);
+}
+
 enum ptd_status ptd_report_mark_names(struct ptd_report *report, struct ptd_error *err)
 {
 	const struct ptd_symbols *symbols = &report->capture->symbols;
@@ -125,11 +142,9 @@ enum ptd_status ptd_report_mark_names(struct ptd_report *report, struct ptd_erro
 	if (!report->marks)
 		return ptd_fail_memory(err);
 	ptd_vec_for_each(name, &query->only)
-		if (!mark_name(report, *name, PTD_MARK_ONLY))
-			return no_such_name(symbols, *name, err);
+		PTD_TRY(mark_typed(report, *name, PTD_MARK_ONLY, err));
 	ptd_vec_for_each(name, &query->except)
-		if (!mark_name(report, *name, PTD_MARK_EXCEPT))
-			return no_such_name(symbols, *name, err);
+		PTD_TRY(mark_typed(report, *name, PTD_MARK_EXCEPT, err));
 	return PTD_OK;
 }
 
