@@ -4,7 +4,6 @@
 
 #define OPCODE_EXTENDED 0x02
 #define OPCODE_TRIG 0xd9
-#define KERNEL_HIGH_HALF 0xffffffff00000000ull
 
 /*
  * Later versions of libipt know some of these. Catching them here keeps the output the same under
@@ -150,42 +149,4 @@ enum ptd_packet_result ptd_packet_next(struct ptd_cursor *cursor, struct ptd_pac
 		break;
 	}
 	return PTD_PACKET_OK;
-}
-
-/* Whether the next packet gives enough of an address to stand alone, and that is in a function. */
-static bool reads_sure_ip(struct ptd_cursor *cursor, const struct ptd_symbols *symbols)
-{
-	const struct ptd_ring *ring = cursor->ring;
-	bool kernel_only = ring->has_ctl && !(ring->ctl & PTD_CTL_USER);
-	struct ptd_packet packet;
-
-	return ptd_packet_next(cursor, &packet) == PTD_PACKET_OK &&
-	       (packet.pt.type == ppt_tip || packet.pt.type == ppt_tip_pge ||
-		packet.pt.type == ppt_fup) &&
-	       packet.pt.payload.ip.ipc >= (kernel_only ? pt_ipc_update_32 : pt_ipc_sext_48) &&
-	       ptd_symbols_find(symbols, packet.ip);
-}
-
-bool ptd_cursor_resync(struct ptd_cursor *cursor, const struct ptd_symbols *symbols)
-{
-	struct ptd_cursor start = *cursor;
-
-	start.last_ip = KERNEL_HIGH_HALF;
-	start.ip_before_overflow = 0;
-	for (; cursor->open_ended && start.offset < start.end; start.offset++) {
-		struct ptd_cursor trial = start;
-		enum ptd_packet_result result;
-		struct ptd_packet packet;
-
-		if (!reads_sure_ip(&trial, symbols))
-			continue;
-		while ((result = ptd_packet_next(&trial, &packet)) == PTD_PACKET_OK)
-			continue;
-		if (result == PTD_PACKET_END) {
-			*cursor = start;
-			return true;
-		}
-		start.offset = packet.offset;
-	}
-	return false;
 }

@@ -5,7 +5,6 @@
 
 #include <intel-pt.h>
 
-#include "capture/symbols.h"
 #include "decode/segment.h"
 
 struct ptd_cursor {
@@ -37,10 +36,5 @@ bool ptd_cursor_seek(struct ptd_cursor *cursor, const struct ptd_ring *ring,
 		     const struct ptd_segment *segment);
 void ptd_cursor_fini(struct ptd_cursor *cursor);
 enum ptd_packet_result ptd_packet_next(struct ptd_cursor *cursor, struct ptd_packet *packet);
-/*
- * After a bad packet that no PSB follows: moves to the first packet that gives an address within a
- * function, and from which all the rest is sound. False, with the cursor as it was, if none does.
- */
-bool ptd_cursor_resync(struct ptd_cursor *cursor, const struct ptd_symbols *symbols);
 
 #endif

@@ -2,6 +2,7 @@
 /* Takes the walker through a segment: interrupts, tracing on and off, gaps, and the way back. */
 #include "decode/walker.h"
 
+#include "decode/resync.h"
 #include "decode/walk.h"
 
 #define BATCH_STEPS (1u << 18)
@@ -33,9 +34,11 @@ uint64_t ptd_walk_next_switch(const struct ptd_walker *w)
 /* Whether code at @ip, in the CPU's present mode, is the traced kernel's. If not, says why. */
 static bool is_ours(const struct ptd_walker *w, uint64_t ip, enum ptd_gap *cause)
 {
-	*cause = ptd_walk_in_guest(w)  ? PTD_GAP_GUEST :
-		 !ptd_is_kernel_ip(ip) ? PTD_GAP_USER :
-					 PTD_GAP_MODE;
+	/* Where user mode is not traced, a low address is the kernel running wild, or kexec. */
+	bool is_user = !ptd_is_kernel_ip(ip) &&
+		       (!w->ring->has_ctl || (w->ring->ctl & PTD_CTL_USER));
+
+	*cause = ptd_walk_in_guest(w) ? PTD_GAP_GUEST : is_user ? PTD_GAP_USER : PTD_GAP_MODE;
 	return *cause == PTD_GAP_MODE && w->reader.long_mode;
 }
 
@@ -78,6 +81,15 @@ static void come_back(struct ptd_walker *w, uint64_t ip, bool by_interrupt)
 	ptd_walk_be_sure(w);
 }
 
+/* The cursor has skipped damage, and with it an unknown number of calls and timing packets. */
+static void go_on_after_damage(struct ptd_walker *w)
+{
+	forget_returns(w);
+	ptd_clock_init(&w->reader.clock, w->blocks.history->capture, w->ring);
+	w->reader.clock.now = PTD_MAX(w->now, w->pending.last);
+	ptd_walk_consume(w);
+}
+
 static void end_segment(struct ptd_walker *w)
 {
 	const struct ptd_hole *hole = w->segment.hole;
@@ -85,6 +97,11 @@ static void end_segment(struct ptd_walker *w)
 	/* At a hole or the ring's end, no packet shows that any further instruction ran. */
 	if (hole && (w->segment.synced || hole->cause != PTD_HOLE_DOUBT)) {
 		ptd_walk_gap(w, ptd_gap_of_hole(hole));
+		if (ptd_cursor_pass_hole(&w->reader.cursor, &w->segment,
+					 &w->blocks.history->capture->symbols)) {
+			go_on_after_damage(w);
+			return;
+		}
 	} else if (w->at && w->next_psb.has_ip) {
 		if (ptd_walk_to(w, w->next_psb.ip) && ptd_walk_is_spinning(w))
 			ptd_walk_gap(w, PTD_GAP_SPIN);
@@ -115,9 +132,8 @@ static bool take_common_cue(struct ptd_walker *w, const struct ptd_cue *cue)
 	case PTD_CUE_BAD:
 		/* The damage may begin well before the first byte that makes no sense. */
 		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
-		forget_returns(w);
 		if (ptd_cursor_resync(&w->reader.cursor, &w->blocks.history->capture->symbols))
-			ptd_walk_consume(w);
+			go_on_after_damage(w);
 		else
 			end_segment(w);
 		return true;

@@ -4,6 +4,7 @@
 
 #include "decode/guest.h"
 #include "decode/locate.h"
+#include "decode/resync.h"
 #include "report/format.h"
 #include "report/packet_text.h"
 #include "report/views.h"
@@ -93,20 +94,27 @@ static bool read_packets(struct lines *lines, struct reader *reader, bool non_ro
 	return true;
 }
 
-static bool read_segment(struct lines *lines, struct reader *reader,
-			 const struct ptd_segment *segment)
+static bool read_segment(struct lines *lines, struct reader *reader, struct ptd_segment *segment)
 {
-	uint64_t stop;
-	bool non_root;
+	const struct ptd_symbols *symbols = &lines->packets->report->capture->symbols;
+	struct ptd_cursor *cursor = &reader->cursor;
+	bool non_root, goes_on = true;
 
-	if (!ptd_cursor_seek_with_mode(&reader->cursor, lines->packets->ring, segment, &non_root))
+	if (!ptd_cursor_seek_with_mode(cursor, lines->packets->ring, segment, &non_root))
 		return false;
-	stop = read_packets(lines, reader, non_root) ? reader->cursor.offset : reader->cursor.end;
-	if (segment->hole)
-		mark_loss(lines, reader, stop, segment->end - stop, ptd_gap_of_hole(segment->hole),
-			  NULL);
-	else if (lines->out)
-		reader->undecoded += segment->end - stop;
+	while (goes_on) {
+		uint64_t stop = read_packets(lines, reader, non_root) ? cursor->offset :
+									cursor->end;
+		const struct ptd_hole *hole = segment->hole;
+
+		goes_on = ptd_cursor_pass_hole(cursor, segment, symbols);
+		if (hole)
+			mark_loss(lines, reader, stop,
+				  (goes_on ? cursor->offset : segment->end) - stop,
+				  ptd_gap_of_hole(hole), NULL);
+		else if (lines->out)
+			reader->undecoded += segment->end - stop;
+	}
 	return true;
 }
 

@@ -127,6 +127,14 @@ SCENE(user_branches_are_passed_over)
 	assert_false(was_partial());
 }
 
+SCENE(a_low_address_is_not_user_mode_where_that_is_not_traced)
+{
+	code("f: call g", "g: call*; jz g");
+	packets("psb f; tip 0x41414141; tnt T; tip 0x41414150; psb 0x41414150; tnt T; tip g.1; tnt N");
+	expect(flow(""), "f g <no-code> <no-code> g.1");
+	expect_lacks(calls(""), "user mode");
+}
+
 SCENE(overflow_then_fup)
 {
 	code("f: call g", "g: jz g; nop; ret", "h: nop; call f");
@@ -169,6 +177,7 @@ SCENE(overflow_between_a_fup_and_its_tip)
 SCENE(a_compressed_address_after_an_overflow)
 {
 	code("f: jz f", "g: jz g");
+	cpu(0)->ctl |= PTD_CTL_USER;
 	packets("psb f; tnt T; ovf; fup g 1; tnt T; ovf; fup f 2; tnt T; ovf; fup 0x401000; tnt T");
 	expect(flow(""), "f <overflow> g <overflow> f <overflow> <user>");
 }
@@ -301,6 +310,7 @@ int main(void)
 		scene_test(a_trap_is_an_exception),
 		scene_test(a_cr3_write_does_not_end_tracing),
 		scene_test(user_branches_are_passed_over),
+		scene_test(a_low_address_is_not_user_mode_where_that_is_not_traced),
 		scene_test(overflow_then_fup),
 		scene_test(overflow_then_pge),
 		scene_test(overflow_last),

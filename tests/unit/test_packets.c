@@ -166,6 +166,26 @@ SCENE(addresses_after_damage_in_the_last_period_still_show)
 	assert_true(was_partial());
 }
 
+SCENE(so_do_those_after_missing_pages)
+{
+	code("f: jmp*", "g: nop; jz g; jmp*");
+	cpu(0)->ctl |= PTD_CTL_USER;
+	packets("psb f; tip f; missing 16; tnt T; missing 16; tnt T; tip g 2; tnt N; tip f");
+	packets("missing 8; tip f 2; tip f");
+	expect_has(listing(), "1c\tgap\ttrace-missing: 34 bytes skipped\n3e\ttip\t2: ");
+	expect_has(listing(), "\n42 bytes undecoded\n");
+	expect(flow(""), "f <trace-missing> g g.1 g.2 <trace-missing> f");
+}
+
+SCENE(a_user_address_is_not_taken_for_the_kernels)
+{
+	code("f: jmp*", "g: jz g");
+	cpu(0)->ctl |= PTD_CTL_USER;
+	packets("psb 0x7f0000000000; raw 05; tip 0x7f0081000000; tip g; tnt N");
+	expect_lacks(listing(), "<f>");
+	expect(flow(""), "<user> <bad-packet> g");
+}
+
 SCENE(no_address_is_made_up_from_damage)
 {
 	code("f: jmp*", "g: nop; jz g; jmp*");
@@ -190,6 +210,8 @@ int main(void)
 		scene_test(a_payload_that_ends_like_a_psb_does_not_move_it),
 		scene_test(a_missing_page_is_never_pad),
 		scene_test(addresses_after_damage_in_the_last_period_still_show),
+		scene_test(so_do_those_after_missing_pages),
+		scene_test(a_user_address_is_not_taken_for_the_kernels),
 		scene_test(no_address_is_made_up_from_damage),
 	};
 

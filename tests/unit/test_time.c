@@ -75,6 +75,16 @@ SCENE(cycles_do_not_pass_the_next_mtc)
 	assert_int_equal(now(), 10400);
 }
 
+/* The lost bytes may hold any number of turns of the MTC's eight bits. */
+SCENE(mtc_tells_no_time_after_lost_trace)
+{
+	with_mtc(3);
+	packets("psb+; tsc 10000; tma 0 0; fup f; psbend; tip f; missing 64; tip f 2; mtc 1");
+	packets("tip f; tip f");
+	expect(flow(""), "f <trace-missing> f f");
+	expect_lacks(run("-v insns"), "0.000010800");
+}
+
 SCENE(a_tsc_past_56_bits)
 {
 	const uint64_t wrap = 3ull << 56;
@@ -156,6 +166,7 @@ int main(void)
 		scene_test(a_tsc_after_deep_sleep_restarts_the_count),
 		scene_test(cycles_are_scaled_by_the_cores_ratio),
 		scene_test(cycles_do_not_pass_the_next_mtc),
+		scene_test(mtc_tells_no_time_after_lost_trace),
 		scene_test(a_tsc_past_56_bits),
 		scene_test(a_time_is_not_given_to_branches_that_may_precede_it),
 		scene_test(a_span_takes_what_began_in_it),
