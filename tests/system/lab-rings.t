@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """In a real crash, ptdump must write the very bytes that the emulator put in each ring."""
+import re
 import tempfile
 from pathlib import Path
 
@@ -17,13 +18,15 @@ def check_rings(name):
     with tempfile.TemporaryDirectory() as folder:
         said = dump.crash(EXTEND, *(f"{line} {folder}/{out}" for out, line in commands.items()))
         for out, line in commands.items():
-            written = sorted(path.name for path in Path(folder, out).glob("dump.*"))
-            assert written == [ring.path.name for ring in dump.rings], \
-                f"{line} wrote {written}:\n{said}"
-            for ring in dump.rings:
-                assert_same(Path(folder, out, ring.path.name).read_bytes(), ring.path.read_bytes(),
-                            f"{line}: {ring.path.name}")
-                assert f"[{ring.cpu}] buffer dump: {ring.path.name}" in said, said
+            written = sorted(Path(folder, out).glob("dump.*"))
+            # A task's ring belongs to no CPU, so ptdump names it after the task.
+            names = [r"task-\d+" if "per-task" in dump.tags else str(ring.cpu)
+                     for ring in dump.rings]
+            assert re.fullmatch(" ".join(names), " ".join(path.suffix[1:] for path in written)), \
+                f"{line} wrote {[path.name for path in written]}:\n{said}"
+            for path, ring in zip(written, dump.rings):
+                assert_same(path.read_bytes(), ring.path.read_bytes(), f"{line}: {path.name}")
+                assert f"[{path.suffix[1:]}] buffer dump: {path.name}" in said, said
 
 
 def check_no_trace(name):
