@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tap import PROGRAM, ROOT
+from tap import PROGRAM, ROOT, Skip
 
 LAB = ROOT / "tests/lab/lab"
 SHARED = ROOT.parent / "shared/vmcores"
@@ -31,6 +31,8 @@ class Dump:
     def __init__(self, name):
         self.name = name
         self.is_shared = name.startswith("linux-")
+        if self.is_shared and not SHARED.exists():
+            raise Skip("../shared is not there")
         self.tags = [] if self.is_shared else json.loads(lab("show", name))["tags"]
         self.folder = SHARED / name if self.is_shared else Path(lab("dump", name).strip())
         self.vmcore = self.folder / "vmcore"
@@ -48,11 +50,6 @@ class Dump:
                               capture_output=True)
         assert done.returncode in statuses, f"{arguments}: {done.returncode}: {done.stderr}"
         return done.stdout
-
-    def events(self, cpu, kind):
-        """The truth's events of one kind, as (index, TSC, address)."""
-        rows = (line.split("\t") for line in (self.expect / f"events.{cpu}").open())
-        return [(int(row[0]), int(row[1]), int(row[4], 16)) for row in rows if row[3] == kind]
 
 
 @functools.cache

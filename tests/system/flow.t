@@ -69,8 +69,6 @@ def check_ring(dump, truth, library):
 
 def add_test(name, version):
     def check():
-        if name in SHARED_NAMES and not dumps.SHARED.exists():
-            raise tap.Skip("../shared is not there")
         library = {"LD_LIBRARY_PATH": dumps.lab("tool", "libipt-2.1").strip()} if version else {}
         dump = dumps.dump(name)
         truths = sorted(dump.expect.glob("ips.*.xz"))

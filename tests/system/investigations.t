@@ -1,0 +1,195 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Solves each of the lab's bugs as a user would. The answers come from the bugs' source."""
+import re
+import subprocess
+
+import dumps
+import tap
+from dumps import dump
+
+QUICK = dumps.scenarios()
+
+
+def on(*names):
+    """Make a test of the function for each of these dumps that this run has."""
+    def register(function):
+        for name in names:
+            if name in QUICK or name.startswith("linux-"):
+                def bound(name=name):
+                    function(dump(name))
+                bound.__doc__ = f"{name}: {function.__doc__}"
+                tap.test(bound)
+    return register
+
+
+def with_logger(bug):
+    return [f"logger-{version}-bug-{bug}" for version in ("6.1", "6.12")]
+
+
+def in_order(text, *patterns):
+    assert re.search(".*".join(patterns), text, re.S), f"{patterns} is not in:\n{text}"
+
+
+def stacks(text):
+    """Each call stack in the text, as a list of function names."""
+    parts = re.split(r"^(?= +#0 )", text, flags=re.M)[1:]
+    return [re.findall(r"^ +#\d+ +([\w.]+)", part, re.M) for part in parts]
+
+
+def first_screen(one):
+    done = subprocess.run([tap.PROGRAM, one.vmcore], check=True, text=True, capture_output=True)
+    return "\n".join(done.stdout.splitlines()[:50])
+
+
+@on("linux-6.1-stack-smash")
+def _(one):
+    """the first screen has the stray return, and the loop before it"""
+    in_order(first_screen(one), r"CPU 1 crashed, task 101 \(sh\)",
+             "victim_handle_request, called from victim_write, returned through its_return_thunk "
+             "to ffffdead00000000", "loop in victim_parse_header, 48 times")
+
+
+@on("linux-6.1-stack-smash")
+def _(one):
+    """the view ends at the first fault, before the report's 348,276 instructions"""
+    def count(*options):
+        return int(re.search(r"instructions: (\d+)", one.view("-v", "stats", "-c", 1, *options))[1])
+    assert (count("-a"), count("-a") - count()) == (9_452_217, 348_276)
+
+
+@on("linux-6.12-sysrq", "stock-6.12-sysrq")
+def _(one):
+    """the story ends at the call to panic()"""
+    assert stacks(first_screen(one))[0][:3] == ["panic", "sysrq_handle_crash", "__handle_sysrq"]
+    in_order(one.view("-v", "insns", "-c", "panic", "-n", 1), "sysrq_handle_crash", "call.*<panic>")
+
+
+@on("stock-6.1-smash", *with_logger("smash"))
+def _(one):
+    """the first screen has the stray return, and the loop before it"""
+    in_order(first_screen(one),
+             r"packet_handle, called from packet_receive, returned (through \w+ )?to "
+             "ffffff8badf00d00", "loop in packet_copy_fields, 40 times")
+
+
+@on("stock-6.1-oops", "stock-6.1-no-kdump", *with_logger("null"))
+def _(one):
+    """the look-up that found nothing comes just before the fault"""
+    in_order(first_screen(one), "page fault at config_apply", "-> config_lookup",
+             "loop in config_lookup, 3 times", "-> config_apply")
+
+
+@on("stock-6.1-bug-on", *with_logger("bug-on"))
+def _(one):
+    """callers shows who dropped the reference the first time"""
+    in_order(first_screen(one), "invalid opcode trap at buffer_put")
+    found = stacks(one.view("-v", "callers", "-f", "buffer_put"))
+    assert [stack[:2] for stack in found] == [["buffer_put", "buffer_abort"],
+                                              ["buffer_put", "buffer_finish"]]
+
+
+@on("stock-6.12-use-after-free", *with_logger("use-after-free"))
+def _(one):
+    """callers shows the free on the other CPU, with its stack"""
+    crashed = re.search(r"CPU (\d+) crashed.*\n.* at session_send", first_screen(one))[1]
+    text = one.view("-v", "callers", "-f", "session_destroy")
+    assert re.findall(r" on CPU (\d+), task", text) == [str(1 - int(crashed))]
+    assert stacks(text)[0][:3] == ["session_destroy", "session_expire", "session_reaper"]
+    assert "logger" not in one.tags or "(reaper)" in text
+
+
+@on("stock-6.1-race", *with_logger("race"))
+def _(one):
+    """-m has the flush between the test and the use, or says that it cannot tell"""
+    text = one.view("-v", "calls", "-m", "-f", "queue_has_item", "-f", "queue_flush", "-f",
+                    "queue_take")
+    order = re.findall(r"-> (queue_\w+)|(order unknown)", text)
+    if "logger" in one.tags and ("", "order unknown") in order:
+        assert len([call for call, _ in order if call]) == 3
+    else:
+        assert order == [("queue_has_item", ""), ("queue_flush", ""), ("queue_take", "")], text
+
+
+@on("stock-6.12-deadlock", *with_logger("deadlock"))
+def _(one):
+    """the summary has both holders waiting, and callers has all four acquisitions"""
+    crashed, other = stacks(one.view())[:2]
+    for stack, holder in (crashed, "account_debit"), (other, "ledger_audit"):
+        assert "spin_lock" in stack[stack.index(holder) - 1], stack
+        calls = one.view("-v", "calls", "-n", "all", "-f", holder)
+        assert len(re.findall(rf"{holder}\+\d+ -> _raw_spin_lock", calls)) == 2
+
+
+@on("stock-6.1-soft-lockup", *with_logger("soft-lockup"))
+def _(one):
+    """the summary has the polling loop, and none of the watchdog's printing"""
+    text = first_screen(one)
+    assert stacks(text)[0].index("device_wait_ready") + 1 == stacks(text)[0].index("device_reset")
+    in_order(text, "Last calls", r"loop in device_wait_ready, \d+ times")
+    assert "printk" not in text
+
+
+@on("stock-6.1-hard-lockup", *with_logger("hard-lockup"))
+def _(one):
+    """the summary has the spin that the NMI broke into"""
+    in_order(first_screen(one), "an NMI at firmware_wait_reply",
+             r"loop in firmware_wait_reply, \d+ times")
+
+
+@on("stock-6.12-stack-overflow", *with_logger("stack-overflow"))
+def _(one):
+    """the recursion is folded, and its way in shows"""
+    text = first_screen(one)
+    in_order(text, "(double|page) fault", r"recursion in tree_walk, \d+ times", "tree_dump")
+    # A frame is a little over 96 bytes, and a stack is 16 KiB.
+    assert 100 < int(re.search(r"recursion in tree_walk, (\d+)", text)[1]) < 16384 / 96
+
+
+@on("stock-6.12-irq-panic", *with_logger("irq-panic"))
+def _(one):
+    """the panic is in an interrupt, just after the reading"""
+    in_order(first_screen(one), r"sensor_check\S* \[bugs\] called panic", "sensor_poll",
+             "-- interrupt --", "-> sensor_read", "-> sensor_check")
+
+
+@on("stock-6.1-oops", "logger-6.12-oops")
+def _(one):
+    """the fault is timed within a millisecond before dmesg's first word of it"""
+    logged = re.search(r"\[ *([\d.]+)\] BUG: ", (one.folder / "console.txt").read_text())[1]
+    shown = re.search(r", time ([\d.]+)\. ", first_screen(one))[1]
+    assert 0 < float(logged) - float(shown) < 0.001
+    in_order(one.view("-v", "calls", "-m", "-a", "-t", f"{shown}-{float(logged) + 0.001}"),
+             "-> asm_exc_page_fault", r"\] BUG: ")
+
+
+@on("logger-6.12-oops")
+def _(one):
+    """-p keeps what the task ran, and nothing else"""
+    pid = re.search(r"PID: (\d+)", (one.folder / "console.txt").read_text())[1]
+    assert f"crashed, task {pid} " in first_screen(one)
+    mine = one.view("-v", "stats", "-n", "all", "-p", pid)
+    assert "logger_write" in mine and "do_idle" not in mine
+    idle = one.view("-v", "stats", "-n", "all", "-p", 0)
+    assert "do_idle" in idle and "do_syscall_64" not in idle
+
+
+@on("logger-6.12-unload")
+def _(one):
+    """the gap names the module that has gone"""
+    assert re.search(r"gap: code that was unloaded before the dump \(\w+\)",
+                     one.view("-v", "calls", "-n", "all"))
+
+
+@on("stock-6.1-trampolines", "stock-6.12-trampolines", "stock-6.1-oops", "stock-6.12-packets",
+    "logger-6.12-oops", "linux-6.1-stack-smash", "linux-6.12-sysrq")
+def _(one):
+    """the depth never drifts, and only the bug's return goes astray"""
+    text = one.view("-v", "calls", "-n", "all", "-a")
+    strays = [line for line in text.splitlines() if " returned " in line]
+    assert len(strays) == ("smash" in one.name), strays[:3]
+    assert not re.search(r"^.{34} {80}\[", text, re.M)
+    assert "trampolines" not in one.tags or "bpf_prog_" in text
+
+
+tap.run()
