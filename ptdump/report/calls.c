@@ -94,8 +94,8 @@ static bool follow(const struct ptd_window *window, struct ptd_worker *worker)
 }
 
 /*
- * A position on every line would triple the packed size of calls.N, which is attached to bug
- * reports. Ordinary calls get one now and then, by a rule that is the same in any slice.
+ * A time and position on every line would treble the packed size of calls.N, which gets attached to
+ * bug reports. Ordinary calls have a position now and then, by a rule that is the same in any slice.
  */
 static bool needs_position(const struct ptd_report *report, const struct ptd_line *line)
 {
@@ -106,6 +106,21 @@ static bool needs_position(const struct ptd_report *report, const struct ptd_lin
 		return true;
 	return move->pos.key / 2 % POSITION_EVERY < line->insns ||
 	       symbols[move->to.sym].module_len || report->marks || report->query->merge;
+}
+
+static char *put_stamp(char *at, const struct ptd_window *window, struct ptd_stamp *stamp,
+		       const struct ptd_line *line)
+{
+	const struct ptd_capture *capture = window->report->capture;
+	const struct ptd_move *move = &line->move;
+
+	if (needs_position(window->report, line))
+		return ptd_put_stamp(at, stamp, capture, window->scope->ring, move->when.since,
+				     move->pos);
+	if (line->is_later)
+		return ptd_put_time_stamp(at, stamp, capture, window->scope->ring, move->when.since,
+					  move->pos);
+	return ptd_put_spaces(at, PTD_STAMP_COLUMNS);
 }
 
 static void emit(const struct ptd_window *window, struct ptd_worker *worker, struct ptd_sink *sink)
@@ -122,10 +137,7 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 		at = ptd_out_begin(sink->out, sizeof(sink->stamp.text) + PTD_POS_SIZE);
 		if (!at)
 			return;
-		ptd_out_end(sink->out, (needs_position(window->report, line) ? ptd_put_stamp :
-									       ptd_put_time_stamp)(
-					       at, &sink->stamp, window->report->capture,
-					       window->scope->ring, move->when.since, move->pos));
+		ptd_out_end(sink->out, put_stamp(at, window, &sink->stamp, line));
 		ptd_line_write(sink->out, window->report, line, ptd_line_level(line));
 	}
 }

@@ -189,5 +189,7 @@ void ptd_folder_take(struct ptd_folder *folder, struct ptd_line_list *list, bool
 			continue;
 		line->insns = line->end_index - PTD_MAX(line->insns, folder->taken_index);
 		folder->taken_index = line->end_index;
+		line->is_later = line->move.when.since != folder->taken_tsc;
+		folder->taken_tsc = line->move.when.since;
 	}
 }

@@ -25,6 +25,7 @@ struct ptd_line {
 	uint16_t body; /* how many lines above it each turn repeats */
 	uint8_t fold;
 	bool has_body_size;
+	bool is_later; /* its time is not that of the line before; likewise settled */
 };
 
 struct ptd_line_list {
@@ -38,7 +39,7 @@ struct ptd_folder {
 	uint64_t base; /* lines taken so far */
 	uint64_t folds
 		[PTD_FOLD_SLOTS]; /* by branch address: where its fold may be, from `base` on */
-	uint64_t skipped_index, taken_index;
+	uint64_t skipped_index, taken_index, taken_tsc;
 	bool out_of_memory;
 };
 

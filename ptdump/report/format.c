@@ -4,7 +4,6 @@
 
 #define NS_PER_SECOND 1000000000
 #define TIME_COLUMNS 15
-#define STAMP_COLUMNS 34
 
 char *ptd_put_time(char *at, const struct ptd_capture *capture, uint64_t tsc)
 {
@@ -70,7 +69,7 @@ char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture 
 	update_stamp(stamp, capture, ring, tsc, pos.psb);
 	at = ptd_put_dec(ptd_put(at, stamp->text, stamp->len), pos.key / 2);
 	*at++ = ' ';
-	return ptd_put_padding(at, start, STAMP_COLUMNS);
+	return ptd_put_padding(at, start, PTD_STAMP_COLUMNS);
 }
 
 char *ptd_put_time_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
@@ -78,8 +77,8 @@ char *ptd_put_time_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_cap
 {
 	update_stamp(stamp, capture, ring, tsc, pos.psb);
 	memcpy(at, stamp->text, PTD_TIME_SIZE);
-	memset(at + stamp->time_len, ' ', STAMP_COLUMNS);
-	return at + STAMP_COLUMNS;
+	memset(at + stamp->time_len, ' ', PTD_STAMP_COLUMNS);
+	return at + PTD_STAMP_COLUMNS;
 }
 
 void ptd_out_function(struct ptd_out *out, const struct ptd_capture *capture,

@@ -8,6 +8,7 @@
 
 #define PTD_TIME_SIZE 32
 #define PTD_POS_SIZE 80
+#define PTD_STAMP_COLUMNS 34
 
 /* Room for one symbol's name and module, with an offset. */
 static inline size_t ptd_place_size(const struct ptd_capture *capture, uint32_t sym)

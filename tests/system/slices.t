@@ -16,8 +16,13 @@ def squeezed(text):
     return [" ".join(line.split()) for line in text.splitlines()]
 
 
-def time_of(line):
-    return int("".join(TIME.search(f" {line} ").groups()))
+def times_of(lines):
+    """A line with no time has that of the line above."""
+    times = [0]
+    for line in lines:
+        found = TIME.search(f" {line} ")
+        times.append(int("".join(found.groups())) if found else times[-1])
+    return times[1:]
 
 
 def seconds(ns):
@@ -56,7 +61,7 @@ def add_test(name, view):
             return squeezed(dumps.dump(name).view("-v", view, "-c", 1, *options))
         # The whole of insns is millions of lines; its last stretch has many periods too.
         whole = show("-a", "-n", "all" if view == "calls" else 400_000)
-        times = [time_of(line) for line in whole]
+        times = times_of(whole)
         assert len({position_of(line)[0] for line in whole if position_of(line)}) > 1
         assert times == sorted(times)
         start = next(i for i, time in enumerate(times) if time != times[0]) + 1000
