@@ -55,18 +55,22 @@ static void painter_fini(struct painter *p)
 	ptd_out_fini(&p->name);
 }
 
-static void set_moment(struct painter *p, uint64_t index, struct ptd_pos pos, struct ptd_when when)
+static void set_time(struct painter *p, uint64_t tsc)
 {
-	uint64_t tsc = ptd_smooth_clock_read(&p->clock, index, when);
+	if (p->is_timed && ptd_has_time(p->capture, tsc) &&
+	    ptd_tsc_to_ns(p->capture, tsc) > p->canvas->origin_ns)
+		p->ns = PTD_MAX(p->ns,
+				(uint64_t)ptd_tsc_to_ns(p->capture, tsc) - p->canvas->origin_ns);
+}
 
+static void set_moment(struct painter *p, uint64_t tsc, uint64_t index, struct ptd_pos pos,
+		       struct ptd_when when)
+{
 	p->pos = pos;
 	p->when = when;
 	if (!p->is_timed)
 		p->ns = index;
-	else if (ptd_has_time(p->capture, tsc) &&
-		 ptd_tsc_to_ns(p->capture, tsc) > p->canvas->origin_ns)
-		p->ns = PTD_MAX(p->ns,
-				(uint64_t)ptd_tsc_to_ns(p->capture, tsc) - p->canvas->origin_ns);
+	set_time(p, PTD_MIN(tsc, p->scope->end.tsc));
 }
 
 /* Takes the text that has gathered in p->name. */
@@ -178,17 +182,20 @@ static void stop_drawing(struct painter *p)
 	p->is_drawing = false;
 }
 
+static bool is_cut(const struct painter *p)
+{
+	return p->stretch->skip || p->stretch->first > p->scope->first;
+}
+
 static void start_drawing(struct painter *p)
 {
-	bool is_cut = p->stretch->skip || p->stretch->first > p->scope->first;
-
 	if (!p->has_drawn) {
-		ptd_out_puts(&p->name, is_cut		  ? "earlier calls are left out" :
+		ptd_out_puts(&p->name, is_cut(p)	  ? "earlier calls are left out" :
 				       p->scope->from_tsc ? "the time span starts here" :
 				       p->scope->by_task  ? "the task is first seen here" :
 							    "the trace starts here");
-		put_mark(p, "note", is_cut ? "-n all or -t SPAN exports more" : NULL);
-		p->canvas->is_cut |= is_cut;
+		put_mark(p, "note", is_cut(p) ? "-n all or -t SPAN exports more" : NULL);
+		p->canvas->is_cut |= is_cut(p);
 		if (p->is_timed)
 			p->canvas->first_ns = PTD_MIN(p->canvas->first_ns, p->ns);
 	}
@@ -233,7 +240,7 @@ static void mark_ending(struct painter *p)
 	    ptd_pos_before(p->pos, ending->frame.pos))
 		return;
 	p->has_ended = true;
-	if (p->pos.psb != ending->frame.pos.psb || p->when.since < p->scope->from_tsc)
+	if (p->pos.psb != ending->frame.pos.psb || p->clock.now < p->scope->from_tsc)
 		return;
 	name_ending(p, ending);
 	put_mark(p, "end", NULL);
@@ -243,20 +250,39 @@ static void mark_ending(struct painter *p)
 	}
 }
 
+/* A CPU may wait or spin through the start of a time span. Draws it from there, up to @tsc. */
+static void catch_up(struct painter *p, uint64_t tsc)
+{
+	const struct ptd_scope *scope = p->scope;
+
+	if (!p->lane.out || p->has_drawn || is_cut(p) || !scope->from_tsc ||
+	    !p->slices.stack.count || tsc < scope->from_tsc ||
+	    (scope->by_task && !ptd_scope_has_task_at(scope, p->pos)))
+		return;
+	set_time(p, scope->from_tsc);
+	p->when = (struct ptd_when){ p->when.since, tsc };
+	ptd_vec_for_each(slice, &p->slices.stack)
+		slice->is_new = false;
+	start_drawing(p);
+}
+
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
 {
 	struct painter *p = ctx;
 	const struct ptd_slices *slices = &p->slices;
+	uint64_t tsc = ptd_smooth_clock_read(&p->clock, move->index, move->when);
 	bool in_scope = move->pos.psb >= p->stretch->first &&
-			ptd_scope_has(p->scope, move->pos, move->when);
+			ptd_scope_has(p->scope, move->pos, (struct ptd_when){ tsc, tsc });
 
-	set_moment(p, move->index, move->pos, move->when);
+	p->tracker.wanted = PTD_SLICE_MOVES;
+	catch_up(p, tsc);
+	set_moment(p, tsc, move->index, move->pos, move->when);
 	if (!in_scope)
 		stop_drawing(p);
 	ptd_slices_follow(&p->slices, tracker, move);
 	for (size_t i = slices->settled; in_scope && i < slices->stack.count; i++)
 		p->count += slices->stack.items[i].is_new && slices->stack.items[i].passes;
-	if (!p->lane.out)
+	if (!p->lane.out || tsc > p->scope->end.tsc)
 		return;
 	if (in_scope && (!p->stretch->skip || p->count > p->stretch->skip)) {
 		if (p->is_drawing)
@@ -273,11 +299,21 @@ static bool follow(void *ctx, struct ptd_worker *worker)
 	struct painter *p = ctx;
 	bool goes_on;
 
-	if (p->lane.out && !ptd_smooth_clock_load(&p->clock, worker, p->tracker.index))
+	if (!ptd_smooth_clock_load(&p->clock, worker, p->tracker.index))
 		worker->out_of_memory = true;
 	goes_on = ptd_tracker_follow(&p->tracker, worker);
 	worker->out_of_memory |= p->slices.out_of_memory || p->name.error;
 	return goes_on && !(p->lane.out && p->lane.out->error);
+}
+
+static void finish(struct painter *p)
+{
+	const struct ptd_tracker *tracker = &p->tracker;
+	uint64_t tsc = ptd_smooth_clock_read(&p->clock, tracker->index, tracker->when);
+
+	catch_up(p, tsc);
+	set_moment(p, tsc, tracker->index, tracker->pos, tracker->when);
+	stop_drawing(p);
 }
 
 /* Goes through @stretch, and sets @count to the number of slices that begin in it. */
@@ -305,12 +341,12 @@ static enum ptd_status paint(struct ptd_canvas *canvas, const struct ptd_scope *
 	ptd_tracker_init(&p.tracker, capture, scope->ring);
 	p.tracker.on_move = on_move;
 	p.tracker.ctx = &p;
-	p.tracker.wanted = PTD_SLICE_MOVES;
+	/* A ring may hold nothing but a loop, so one of those can open the lane. */
+	p.tracker.wanted = PTD_SLICE_MOVES | PTD_MOVES(LOOP);
 	p.tracker.hindsight = &stretch->hindsight;
 	p.tracker.bound = scope->end;
 	PTD_TRY(ptd_engine_run(canvas->report->engine, &pass, err));
-	set_moment(&p, p.tracker.index, p.tracker.pos, p.tracker.when);
-	stop_drawing(&p);
+	finish(&p);
 	*count = p.count;
 	return PTD_OK;
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Has perf decode our export of the lab's dumps, and compares its calls with ours."""
+import functools
 import lzma
 import os
 import re
@@ -13,6 +14,7 @@ import tap
 
 PSB = b"\x02\x82" * 8
 PAGE = 4096
+IP_LINE = 17
 OUR_CALL = re.compile(r"^ *(\S+) +(\S+):\S+ +call +(\w{16}) .*-> (\w{16})", re.M)
 PERF_CALL = re.compile(r"^ *dump\.(\S+) +(?:(\S+): +)?(?:tr end +)?call +(\w+) => +(\w+)$", re.M)
 PERF_ERROR = re.compile(r"instruction trace error .* code \d+: (.*)")
@@ -26,6 +28,7 @@ def output(*command, statuses=(0,), cwd=None):
     return done.stdout
 
 
+@functools.cache
 def lab(*arguments):
     return output(tap.ROOT / "tests/lab/lab", *arguments).split()
 
@@ -57,30 +60,37 @@ class Decoded:
         self.errors = Counter(PERF_ERROR.findall(text))
 
 
-def true_steps(dump, ring):
-    """Count the pairs of addresses that ran in a row, since the oldest PSB left in the ring."""
+def true_steps(dump, ring, wanted):
+    """Count how often each wanted pair of addresses ran in a row, since the ring's oldest PSB."""
     expect = dump / "expect"
     events = [line.split("\t") for line in (expect / f"events.{ring}").read_text().splitlines()]
-    starts = [int(event[0]) for event in events if event[3:4] == ["psb"]]
+    starts = [int(event[0]) for event in events if event[3] == "psb"]
     first = starts[-(expect / f"dump.{ring}").read_bytes().count(PSB)]
-    ips = lzma.decompress((expect / f"ips.{ring}.xz").read_bytes()).decode().split()[first:]
-    steps = Counter(zip(ips, ips[1:]))
+    with lzma.open(expect / f"ips.{ring}.xz") as file:
+        file.seek(first * IP_LINE)
+        ips = file.read()
+    calls = b"|".join(sorted({source.encode() for source, _ in wanted}))
+    steps = Counter((source.decode(), target.decode()) for source, target in re.findall(
+        b"\n(" + calls + b")(?=\n(.{16}))", b"\n" + ips))
     # The target of a call may be interrupted before it runs, or may not be traced.
     for event in events:
-        if event[0].isdigit() and int(event[0]) > first and event[3] != "time":
-            steps[ips[min(int(event[0]) - first, len(ips)) - 1], event[4].zfill(16)] += 1
+        end = (int(event[0]) - first) * IP_LINE
+        if end > 0 and event[3] in ("fault", "interrupt", "int", "filter"):
+            steps[ips[end - IP_LINE:end - 1].decode(), event[4].zfill(16)] += 1
     return steps
 
 
 def settle(dump, ring, decoded, code_is_known):
-    """Let the emulator's list of instructions say who is right."""
-    truth = true_steps(dump, ring)
+    """Let the emulator's list of instructions say who is right about each call in dispute."""
     ours, perfs = Counter(decoded.ours[ring]), Counter(decoded.perfs[ring])
+    truth = true_steps(dump, ring, (ours - perfs) + (perfs - ours))
     for name, own, other in (("ptdump", ours, perfs), ("perf", perfs, ours)):
-        tap.note(f"ring {ring}: only {name} has {(own - other).total()} of its {own.total()} "
-                 f"calls; {(own - truth).total()} never ran")
-    if code_is_known:
-        assert not ours - truth, (ours - truth).most_common(3)
+        extra = own - other
+        false = Counter({call: own[call] - max(truth[call], other[call]) for call in extra})
+        tap.note(f"ring {ring}: only {name} has {extra.total()} of its {own.total()} calls, "
+                 f"and {(+false).total()} of those never ran")
+        if name == "ptdump" and code_is_known:
+            assert not +false, false.most_common(3)
     assert (ours & perfs).total() > 0.5 * perfs.total()
 
 
