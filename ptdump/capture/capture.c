@@ -138,7 +138,8 @@ enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *
 static void side_fini(struct ptd_side *side)
 {
 	ptd_vec_for_each(cpu, &side->cpus) {
-		ptd_vec_fini(&cpu->switches);
+		if (cpu->switches.allocated)
+			ptd_vec_fini(&cpu->switches);
 		ptd_vec_fini(&cpu->syncs);
 	}
 	ptd_vec_fini(&side->cpus);

@@ -54,3 +54,38 @@ enum ptd_status ptd_ring_file(struct ptd_outdir *outdir, const struct ptd_ring *
 	snprintf(name, sizeof(name), "dump.%s", ring->name);
 	return ptd_outdir_create(outdir, name, fd, err);
 }
+
+enum ptd_status ptd_spill_switches(struct ptd_spill *spill, struct ptd_cpu_side *side,
+				   struct ptd_outdir *outdir, struct ptd_error *err)
+{
+	size_t count = side->switches.count, bytes = count * sizeof(*side->switches.items);
+
+	if (!count)
+		return PTD_OK;
+	if (spill->fd < 0)
+		PTD_TRY(ptd_outdir_temp_file(outdir, &spill->fd, err));
+	if (!ptd_write_at(spill->fd, side->switches.items, bytes, spill->bytes))
+		return ptd_fail_errno(err, "cannot write the copy of the task switches");
+	spill->bytes += bytes;
+	ptd_vec_fini(&side->switches);
+	side->switches.count = count;
+	return PTD_OK;
+}
+
+enum ptd_status ptd_spill_map(const struct ptd_spill *spill, struct ptd_capture *capture,
+			      struct ptd_error *err)
+{
+	const uint8_t *bytes;
+
+	PTD_TRY(ptd_capture_map(capture, spill->fd, spill->bytes, &bytes, err));
+	ptd_vec_for_each(side, &capture->side.cpus) {
+		side->switches.items = (struct ptd_switch *)bytes;
+		bytes += side->switches.count * sizeof(*side->switches.items);
+	}
+	return PTD_OK;
+}
+
+void ptd_spill_fini(const struct ptd_spill *spill)
+{
+	ptd_close_fd(&spill->fd);
+}

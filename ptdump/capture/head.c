@@ -14,6 +14,11 @@
 #define MAX_NARROWED_BYTES (8u << 20)
 /* Stray bytes that read as a TSC packet almost never land this close after the true time. */
 #define MAX_TSC_STEP (1ull << 40)
+/* A real CPU drops an MTC now and then, with no OVF, when its buffers are busy. */
+#define MAX_DROPPED_MTCS 3
+/* This many with none dropped show that this CPU does not. */
+#define TELLING_MTCS 1024
+#define SURVEY_BYTES (1u << 16)
 
 const uint8_t ptd_psb[PTD_PSB_BYTES] = { 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82,
 					 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82 };
@@ -123,39 +128,48 @@ static bool next_sync_point(const uint8_t *data, uint64_t size, uint64_t from,
 	return false;
 }
 
-/* The payload of the first MTC in @bytes, or -1. */
-static int first_mtc(const uint8_t *bytes, size_t len)
-{
-	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
-
-	while (next_packet(&packets)) {
-		if (packets.packet.type == ppt_mtc)
-			return packets.packet.payload.mtc.ctc;
-	}
-	return -1;
-}
-
-/* A run of MTC packets that each count one more than the last. */
-struct mtc_run {
-	int next; /* the payload that would continue it, or -1 before its first */
-	uint64_t proves; /* the offset of its last packet, once it has two */
-	bool ended;
+/* What the trace after the oldest PSB shows of its MTC packets. */
+struct old_mtcs {
+	int first; /* its payload, or -1 if those before it may have been dropped */
+	unsigned int slack; /* how many in a row this CPU can be expected to drop unannounced */
 };
 
-static void follow_mtc(struct mtc_run *run, const struct packets *packets)
+static struct old_mtcs survey_mtcs(const uint8_t *bytes, size_t len)
 {
-	uint8_t ctc = packets->packet.payload.mtc.ctc;
+	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
+	unsigned int count = 0, skips = 0, pauses = 0;
+	int first = -1, next = -1;
 
-	if (run->ended)
-		return;
-	run->ended = run->next >= 0 && ctc != run->next;
-	if (!run->ended && run->next >= 0)
-		run->proves = packets->start;
-	run->next = (uint8_t)(ctc + 1);
+	while (next_packet(&packets)) {
+		const struct pt_packet *packet = &packets.packet;
+
+		if (packet->type == ppt_ovf || packet->type == ppt_tsc) {
+			pauses++;
+			next = -1;
+		} else if (packet->type == ppt_mtc) {
+			/* The PSB+ itself has one TSC. */
+			if (!count++ && pauses <= 1)
+				first = packet->payload.mtc.ctc;
+			skips += next >= 0 && packet->payload.mtc.ctc != next;
+			next = (uint8_t)(packet->payload.mtc.ctc + 1);
+		}
+	}
+	return (struct old_mtcs){
+		.first = skips ? -1 : first,
+		.slack = skips || count < TELLING_MTCS ? MAX_DROPPED_MTCS : 0,
+	};
 }
 
+/* The MTC packets since the last TSC. Each should count one more than the one before. */
+struct mtc_run {
+	int next; /* the payload that is due, or -1 at the start and after an overflow */
+	int ctc; /* that of the TMA, until an MTC or an overflow; or -1 */
+	uint64_t last; /* the offset of the last one that was due */
+	bool broken; /* by a skip that nothing explains */
+};
+
 /* The first MTC after a TMA follows from its CTC, whichever of the periods was in use. */
-static bool fits_tma(uint16_t ctc, uint8_t mtc)
+static bool fits_tma(unsigned int ctc, uint8_t mtc)
 {
 	for (unsigned int freq = 0; freq <= 12; freq += 3) {
 		unsigned int known = 0xffffu >> freq & 0xff;
@@ -166,45 +180,66 @@ static bool fits_tma(uint16_t ctc, uint8_t mtc)
 	return false;
 }
 
-/*
- * @bytes run from the newest PSB to the oldest, and @old_mtc is the first MTC after that. Sets
- * *@new_end to where the proof that they are new ends, and *@old_start to where they cannot be.
- */
-static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, int old_mtc, uint64_t *new_end,
-		   uint64_t *old_start)
+static bool breaks(const struct mtc_run *run, int mtc, unsigned int slack)
 {
+	return run->next >= 0 && mtc >= 0 && (uint8_t)(mtc - run->next) > slack;
+}
+
+static void follow_mtc(struct mtc_run *run, const struct packets *packets, unsigned int slack)
+{
+	uint8_t mtc = packets->packet.payload.mtc.ctc;
+
+	run->broken |= breaks(run, mtc, slack) ||
+		       (run->next < 0 && run->ctc >= 0 && !fits_tma(run->ctc, mtc));
+	if (!run->broken && mtc == run->next)
+		run->last = packets->start;
+	run->next = (uint8_t)(mtc + 1);
+}
+
+/*
+ * @bytes run from the newest PSB to the oldest. Sets *@new_end to where the proof that they are
+ * new ends, and *@old_start to where they cannot be.
+ */
+static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, struct old_mtcs old,
+		   uint64_t *new_end, uint64_t *old_start)
+{
+	static const struct mtc_run fresh = { .next = -1, .ctc = -1 };
 	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
-	struct mtc_run run = { .next = -1 };
 	bool in_header = true, met_old_time = false;
-	uint16_t ctc = 0;
+	struct mtc_run run = fresh;
 
 	*new_end = 0;
-	*old_start = len;
-	while (next_packet(&packets)) {
+	while (!met_old_time && next_packet(&packets)) {
 		const struct pt_packet *packet = &packets.packet;
 
-		if (packet->type == ppt_tsc) {
+		switch (packet->type) {
+		case ppt_tsc:
 			met_old_time = packet->payload.tsc.tsc - tsc > MAX_TSC_STEP;
 			if (met_old_time)
 				break;
-			/* The CPU woke, and MTCs start afresh. */
 			tsc = packet->payload.tsc.tsc;
 			*new_end = in_header ? 0 : packets.start;
-			run = (struct mtc_run){ .next = -1 };
-		} else if (packet->type == ppt_tma) {
-			ctc = packet->payload.tma.ctc;
-		} else if (packet->type == ppt_mtc) {
-			run.ended |= run.next < 0 && !fits_tma(ctc, packet->payload.mtc.ctc);
-			follow_mtc(&run, &packets);
-		} else if (packet->type == ppt_psbend) {
-			in_header = false;
+			run = fresh;
+			break;
+		case ppt_tma:
+			run.ctc = packet->payload.tma.ctc;
+			break;
+		case ppt_ovf:
+			run.next = run.ctc = -1;
+			break;
+		case ppt_mtc:
+			follow_mtc(&run, &packets, old.slack);
+			break;
+		default:
+			in_header &= packet->type != ppt_psbend;
 		}
 	}
 	/* Old bytes can swallow up to a whole packet's length before they fail to parse. */
 	*old_start = PTD_MIN(len, packets.end + PTD_PSB_BYTES);
-	/* A run that goes straight on into the old trace may have crossed the seam by chance. */
-	if (run.ended || (!met_old_time && old_mtc >= 0 && run.next != old_mtc))
-		*new_end = PTD_MAX(*new_end, run.proves);
+	run.broken |= !met_old_time && packets.end < len;
+	/* Only the seam explains a break. A run without one may have crossed the seam by chance. */
+	if (run.broken || (!met_old_time && breaks(&run, old.first, old.slack)))
+		*new_end = PTD_MAX(*new_end, run.last);
 }
 
 static enum ptd_status add_seam(const uint8_t *data, uint64_t size, struct sync_point newer,
@@ -218,13 +253,14 @@ static enum ptd_status add_seam(const uint8_t *data, uint64_t size, struct sync_
 	if (seams->count++ >= PTD_MAX_SEAMS)
 		return PTD_OK;
 	if (len <= MAX_NARROWED_BYTES) {
-		size_t beyond = PTD_MIN(size - len, 1u << 16);
+		size_t beyond = PTD_MIN(size - len, SURVEY_BYTES);
 		PTD_AUTO(ptd_free_ptr) uint8_t *bytes = malloc(len + beyond);
 
 		if (!bytes)
 			return ptd_fail_memory(err);
 		copy_around(bytes, data, size, newer.offset, len + beyond);
-		narrow(bytes, len, newer.tsc, first_mtc(bytes + len, beyond), &new_end, &old_start);
+		narrow(bytes, len, newer.tsc, survey_mtcs(bytes + len, beyond), &new_end,
+		       &old_start);
 	}
 	seams->list[seams->count - 1] = (struct ptd_seam){
 		.start = (newer.offset + new_end) % size,

@@ -174,8 +174,8 @@ static enum ptd_status read_cpu(struct ptd_kernel *kernel, const struct ptd_reco
 	if (entry->state == PTD_RECORD_STOPPED)
 		ptd_say(&buffer.note, "the logger had stopped tracing this CPU%s",
 			buffer.ring.offline ? ", which was offline" : "");
-	if (ptd_request_wants(kernel->request, &capture->machine, (int)cpu))
-		PTD_TRY(ptd_read_cpu_side(kernel, entry, cpu, budget, err));
+	/* Even if the ring is not wanted: the decoder asks what every CPU ran. */
+	PTD_TRY(ptd_read_cpu_side(kernel, entry, cpu, budget, err));
 	take_task(capture, &buffer.ring);
 	if (!capture->timebase.mult)
 		capture->timebase = ptd_timebase_from_rate(capture->machine.tsc_khz,
@@ -200,6 +200,7 @@ static enum ptd_status try_cpu(struct ptd_kernel *kernel, const struct ptd_recor
 static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_record *record,
 				 enum ptd_logger *logger, uint64_t *budget, struct ptd_error *err)
 {
+	PTD_AUTO(ptd_spill_fini) struct ptd_spill spill = { .fd = -1 };
 	struct ptd_capture *capture = kernel->capture;
 	unsigned int nr_cpus = capture->machine.nr_cpus;
 
@@ -210,15 +211,17 @@ static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_rec
 		if (!ptd_vec_push(&capture->side.cpus, (struct ptd_cpu_side){ 0 }))
 			return ptd_fail_memory(err);
 		status = try_cpu(kernel, record, cpu, budget, err);
-		if (!ptd_is_damage(status)) {
+		if (ptd_is_damage(status)) {
+			ptd_kernel_damage(kernel, "CPU %u: the logger's entry cannot be used: %s",
+					  cpu, err->message);
+			*logger = PTD_LOGGER_DAMAGED;
+		} else {
 			PTD_TRY(status);
-			continue;
 		}
-		ptd_kernel_damage(kernel, "CPU %u: the logger's entry cannot be used: %s", cpu,
-				  err->message);
-		*logger = PTD_LOGGER_DAMAGED;
+		PTD_TRY(ptd_spill_switches(&spill, &capture->side.cpus.items[cpu],
+					   kernel->request->outdir, err));
 	}
-	return PTD_OK;
+	return ptd_spill_map(&spill, capture, err);
 }
 
 enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger *logger,

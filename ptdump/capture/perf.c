@@ -20,6 +20,8 @@ struct slot {
 	const char *why; /* the buffer is not live */
 	bool in_use; /* an event has this buffer, so it should be live */
 	bool has_event; /* with or without a buffer */
+	uint64_t
+		active; /* the event that was on the CPU, which may be a child of the one with the buffer */
 };
 
 struct finder {
@@ -226,8 +228,12 @@ static enum ptd_status visit_event(struct ptd_kernel *kernel, uint64_t event, vo
 		return PTD_OK;
 	cpu = cpu_of(finder, event);
 	slot = cpu < kernel->capture->machine.nr_cpus ? &finder->cpus[cpu] : NULL;
-	if (slot)
+	if (slot) {
 		slot->has_event = true;
+		if (ptd_kernel_peek(kernel, event, PTD_F_EVENT_STATE) == PTD_EVENT_ACTIVE)
+			slot->active = event;
+		found.active = slot->active;
+	}
 	/* An inherited event has no buffer, and writes to its parent's. */
 	found.ring.rb = ptd_kernel_peek(kernel, event, PTD_F_EVENT_RB);
 	if (!found.ring.rb)
@@ -308,10 +314,11 @@ static enum ptd_status collect_cpu(struct finder *finder, unsigned int cpu, bool
 				   struct ptd_error *err)
 {
 	PTD_AUTO(ptd_buffer_fini) struct ptd_buffer buffer;
-	const struct slot *slot = &finder->cpus[cpu];
+	struct slot *slot = &finder->cpus[cpu];
 	bool suspect = may_be_lost && !slot->has_event && slot->ring.state != PTD_RB_FREED;
 
 	ptd_buffer_init(&buffer, finder->kernel, (int)cpu);
+	slot->ring.event = slot->active ?: slot->ring.event;
 	if (slot->in_use || (suspect && slot->ring.pt)) {
 		PTD_TRY(ptd_perf_read_buffer(finder->kernel, &slot->ring, &buffer, err));
 	} else if (slot->ring.pt) {

@@ -5,6 +5,8 @@
 
 #include "capture/buffer.h"
 
+#define PTD_EVENT_ACTIVE 1 /* PERF_EVENT_STATE_ACTIVE */
+
 enum ptd_rb_state {
 	PTD_RB_LIVE,
 	PTD_RB_FREED, /* as __rb_free_aux() leaves it */

@@ -8,7 +8,6 @@
 #include "capture/perf.h"
 #include "capture/topa.h"
 
-#define PERF_EVENT_STATE_ACTIVE 1
 #define PERF_HES_STOPPED 1
 
 struct reading {
@@ -300,7 +299,7 @@ static void explain_end(struct reading *reading)
 		why = "VMXON ended tracing, as this CPU cannot trace while KVM is using VMX";
 	else if (!event)
 		ptd_say(&buffer->note, "perf's event is lost, so the settings are not known");
-	else if (ptd_kernel_peek(kernel, event, PTD_F_EVENT_STATE) != PERF_EVENT_STATE_ACTIVE)
+	else if (ptd_kernel_peek(kernel, event, PTD_F_EVENT_STATE) != PTD_EVENT_ACTIVE)
 		why = per_task		   ? "perf's event was scheduled out, or disabled" :
 		      buffer->ring.offline ? "tracing ended when the CPU went offline" :
 					     "perf's event had been disabled";

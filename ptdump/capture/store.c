@@ -10,6 +10,8 @@
 
 #define MAGIC "PTDUMP\r\n"
 #define MAGIC_BYTES 8
+/* The switches of a file this small fit in memory, and so need no temporary file. */
+#define SMALL_FILE_BYTES (1u << 20)
 
 enum page_kind {
 	PAGE_STORED,
@@ -22,6 +24,9 @@ struct store {
 	bool only_walked;
 	const uint8_t *code; /* what is left of code.bin */
 	uint64_t code_len;
+	size_t side_budget; /* how many more entries the CPUs may have between them */
+	bool spills;
+	struct ptd_spill spill;
 	uint64_t previous; /* the address or the offset that the next one is counted from */
 };
 
@@ -274,11 +279,12 @@ static void store_sync(struct ptd_codec *codec, void *item, void *unused)
 	ptd_codec_field(codec, sync->patches);
 }
 
-/* @ctx is how many more entries the CPUs may have between them. */
 static void store_cpu_side(struct ptd_codec *codec, void *item, void *ctx)
 {
 	struct ptd_cpu_side *side = item;
-	size_t *budget = ctx;
+	struct store *store = ctx;
+	size_t *budget = &store->side_budget;
+	struct ptd_error err;
 
 	ptd_codec_field(codec, side->traced);
 	ptd_codec_field(codec, side->switches_lost);
@@ -287,6 +293,10 @@ static void store_cpu_side(struct ptd_codec *codec, void *item, void *ctx)
 	ptd_codec_field(codec, side->syncs_lost);
 	ptd_codec_list(codec, &side->syncs, *budget, store_sync, NULL);
 	*budget -= side->syncs.count;
+	if (!codec->out && store->spills &&
+	    ptd_spill_switches(&store->spill, side, NULL, &err) != PTD_OK)
+		ptd_codec_fail(codec, PTD_SYSTEM,
+			       "there is no room for a temporary file (set TMPDIR)");
 }
 
 static void store_patch(struct ptd_codec *codec, void *item, void *unused)
@@ -321,8 +331,8 @@ static void store_logger(struct ptd_codec *codec, struct store *store)
 {
 	struct ptd_freeze *freeze = &store->capture->freeze;
 	struct ptd_side *side = &store->capture->side;
-	size_t budget = PTD_MAX_SIDE_ENTRIES;
 
+	store->side_budget = PTD_MAX_SIDE_ENTRIES;
 	ptd_codec_field(codec, freeze->reason);
 	ptd_codec_chars(codec, freeze->reason_text, sizeof(freeze->reason_text));
 	store_cpu(codec, store, &freeze->cpu);
@@ -331,12 +341,11 @@ static void store_logger(struct ptd_codec *codec, struct store *store)
 	ptd_codec_field(codec, freeze->ip);
 	ptd_codec_field(codec, side->switch_fn);
 	ptd_codec_field(codec, side->sync_fn);
-	ptd_codec_list(codec, &side->cpus, store->capture->machine.nr_cpus, store_cpu_side,
-		       &budget);
+	ptd_codec_list(codec, &side->cpus, store->capture->machine.nr_cpus, store_cpu_side, store);
 	ptd_codec_field(codec, side->patches_lost);
-	ptd_codec_list(codec, &side->patches, budget, store_patch, NULL);
+	ptd_codec_list(codec, &side->patches, store->side_budget, store_patch, NULL);
 	ptd_codec_field(codec, side->code_events_lost);
-	ptd_codec_list(codec, &side->code_events, budget, store_code_event, NULL);
+	ptd_codec_list(codec, &side->code_events, store->side_budget, store_code_event, NULL);
 }
 
 static void (*const sections[])(struct ptd_codec *codec, struct store *store) = {
@@ -368,8 +377,11 @@ void ptd_store_write(const struct ptd_capture *capture, bool only_walked, struct
 enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes, size_t len,
 			       const uint8_t *code, uint64_t code_len, struct ptd_error *err)
 {
-	struct store store = { .capture = capture, .code = code, .code_len = code_len };
+	struct store store = {
+		.capture = capture, .code = code, .code_len = code_len, .spill.fd = -1
+	};
 	struct ptd_codec codec = { 0 };
+	enum ptd_status status = PTD_OK;
 
 	if (len < MAGIC_BYTES || memcmp(bytes, MAGIC, MAGIC_BYTES))
 		return ptd_fail(err, PTD_CORRUPT, "ptdump did not write it");
@@ -378,8 +390,13 @@ enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes
 	if (ptd_codec_number(&codec, 0) != PTD_FORMAT && codec.status == PTD_OK)
 		return ptd_fail(err, PTD_UNSUPPORTED,
 				"it is not of format %u; a newer ptdump may read it", PTD_FORMAT);
+	store.spills = len > SMALL_FILE_BYTES;
 	store_sections(&codec, &store);
 	if (codec.status != PTD_OK)
-		return ptd_fail(err, codec.status, "%s", codec.why);
+		status = ptd_fail(err, codec.status, "%s", codec.why);
+	else if (store.spills)
+		status = ptd_spill_map(&store.spill, capture, err);
+	ptd_spill_fini(&store.spill);
+	PTD_TRY(status);
 	return ptd_symbols_seal(&capture->symbols, err);
 }

@@ -154,6 +154,7 @@ struct fake_trace_spec {
 	uint64_t seed;
 	unsigned int psb_period, mtc_period; /* in bytes, roughly; no MTCs if that is 0 */
 	bool no_tsc;
+	bool drops_mtcs; /* some silently, and some in overflows */
 };
 
 /* Fills @bytes with well-formed packets that start with a PSB. They follow no real code. */

@@ -42,6 +42,11 @@ void fake_trace(uint8_t *bytes, size_t len, const struct fake_trace_spec *spec)
 			put_psb(&stream, spec, ticks);
 		} else if (spec->mtc_period && stream.at >= next_mtc) {
 			next_mtc = stream.at + 1 + random % (2 * spec->mtc_period);
+			if (spec->drops_mtcs && (random >> 32) % 64 == 0) {
+				put(&stream, 0xf302, 2); /* OVF */
+				ticks += random >> 56;
+			}
+			ticks += spec->drops_mtcs && (random >> 40) % 32 == 0;
 			put(&stream, (++ticks & 0xff) << 8 | 0x59, 2);
 		} else if (random % 4) {
 			put(&stream, 0x80 | (random >> 8 & 0x7e), 1); /* TNT */

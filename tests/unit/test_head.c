@@ -46,6 +46,24 @@ static void only_what_is_proved_is_kept(void **state)
 	assert_in_range(far, 0, 12);
 }
 
+static void dropped_mtcs_do_not_pass_for_the_seam(void **state)
+{
+	struct capture_case *test = *state;
+	uint64_t seed = 6, far = 0;
+
+	for (unsigned int round = 0; round < 1500; round++) {
+		uint64_t written = 8 * PAGE + 100 + fake_random(&seed) % (4 * PAGE);
+
+		fake_trace(test->trace, written,
+			   &(struct fake_trace_spec){ .seed = round,
+						      .psb_period = 2100,
+						      .mtc_period = 20,
+						      .drops_mtcs = true });
+		far += newest_bytes_lost(test, infer(test, written), written) > 200;
+	}
+	assert_in_range(far, 0, 100);
+}
+
 static void without_mtc_one_period_is_in_doubt(void **state)
 {
 	struct capture_case *test = *state;
@@ -116,6 +134,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE_TEST(only_what_is_proved_is_kept),
+		CASE_TEST(dropped_mtcs_do_not_pass_for_the_seam),
 		CASE_TEST(without_mtc_one_period_is_in_doubt),
 		CASE_TEST(young_ring_ends_where_the_zeros_start),
 		CASE_TEST(wiped_tail_is_not_taken_for_unwritten),

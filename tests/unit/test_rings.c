@@ -252,6 +252,28 @@ static void scheduled_out_and_running_tasks(void **state)
 	case_assert_undamaged(test);
 }
 
+/* `perf record COMMAND` has a ring for each CPU, which the command's children write to as well. */
+static void inherited_event_speaks_for_its_parents_ring(void **state)
+{
+	struct capture_case *test = *state;
+	struct fake_ring_spec spec = case_spec(test, 1, case_written(1));
+	struct fake_task *task = fake_add_task(&test->kernel, 11, "child");
+	struct fake_event *child = fake_alloc(test->kernel.fake, sizeof(*child));
+
+	spec.task = fake_add_task(&test->kernel, 10, "parent");
+	fake_add_ring(&test->kernel, &spec, &test->rings[0]);
+	*child = *test->rings[0].event;
+	child->rb = 0;
+	fake_list_add(test->kernel.fake, &task->event_list, &child->event_entry);
+	test->rings[0].event->state = 0;
+	test->rings[0].event->hw.aux_config = 0;
+	case_must_build(test);
+	case_assert_exact(test, "1", case_written(1));
+	assert_int_equal(case_ring(test, "1")->ctl, FAKE_CTL);
+	assert_false(case_ring(test, "1")->ended_early);
+	assert_says(case_ring(test, "1")->note, "only the tasks that perf was following");
+}
+
 static void offline_cpus_keep_their_rings(void **state)
 {
 	struct capture_case *test = *state;
@@ -383,6 +405,7 @@ int main(void)
 		CASE_TEST(stale_handles_are_skipped_with_the_reason),
 		CASE_TEST(task_ring_in_several_handles_is_listed_once),
 		CASE_TEST(scheduled_out_and_running_tasks),
+		CASE_TEST(inherited_event_speaks_for_its_parents_ring),
 		CASE_TEST(offline_cpus_keep_their_rings),
 		CASE_TEST(no_trace_says_why),
 		CASE_TEST(ring_that_ended_early_says_why),

@@ -95,6 +95,23 @@ static void everything_comes_back(void **state)
 	assert_int_equal(ptd_symbols_find(symbols, text_start(test) + PAGE + 100), PTD_NO_SYMBOL);
 }
 
+static void large_files_switches_stay_out_of_memory(void **state)
+{
+	struct capture_case *test = *state;
+	struct ptd_capture *capture = &test->capture;
+	char *text = malloc(2u << 20);
+
+	assert_non_null(text);
+	memset(text, 'x', 2u << 20);
+	text[(2u << 20) - 1] = '\0';
+	assert_true(ptd_vec_push(&capture->log, (struct ptd_log_line){ .text = text }));
+	assert_int_equal(capture->side.cpus.items[1].switches.allocated, 0);
+	save(test, false);
+	assert_int_equal(load(test), PTD_OK);
+	assert_int_equal(capture->side.cpus.items[1].switches.allocated, 0);
+	assert_int_equal(capture->side.cpus.items[1].switches.items[0].next.pid, 321);
+}
+
 static void folder_can_replace_itself_and_drop_unwalked_code(void **state)
 {
 	struct capture_case *test = *state;
@@ -237,6 +254,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(everything_comes_back),
+		TEST(large_files_switches_stay_out_of_memory),
 		TEST(folder_can_replace_itself_and_drop_unwalked_code),
 		TEST(unfinished_and_newer_folders_are_refused),
 		TEST(links_and_pipes_are_not_read),
