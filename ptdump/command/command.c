@@ -3,6 +3,7 @@
 #include "command/command.h"
 
 #include "command/result.h"
+#include "decode/seam.h"
 #include "report/views.h"
 
 static ptd_view_fn *const views[] = {
@@ -40,10 +41,12 @@ static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd
 
 	if (source->raw_file)
 		return ptd_capture_load_raw(capture, source->raw_file, err);
-	if (source->folder)
+	if (source->folder) {
 		PTD_TRY(ptd_capture_load(capture, source->folder, &request, host, err));
-	else
+	} else {
 		PTD_TRY(ptd_capture_build(capture, source->dump, &request, host, err));
+		PTD_TRY(ptd_seam_narrow(capture, host, err));
+	}
 	if (source->lines && source->lines->check)
 		return source->lines->check(source->lines, capture->machine.build_id,
 					    capture->machine.release, err);
