@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# A saved OUTDIR stands in for its vmcore.
+load helpers
+
+# same_views A B FUNCTION: every view of one source is that of the other.
+same_views() {
+	local view
+
+	for view in summary info stats "calls -n all -a" "calls -m -n 5000" stack "callers -f $3" \
+		"branches -n 5000" "insns -n 50000" "packets -n 5000"; do
+		# shellcheck disable=SC2086 # a view comes with its options
+		"$PROGRAM" -v $view "$1" >"$BATS_TEST_TMPDIR/a"
+		[[ -s $BATS_TEST_TMPDIR/a ]]
+		# shellcheck disable=SC2086
+		"$PROGRAM" -v $view "$2" | cmp - "$BATS_TEST_TMPDIR/a"
+	done
+}
+
+# saves_small FUNCTION: VMCORE saves to a small folder, and to a whole one that decodes to the same.
+saves_small() {
+	local bytes
+
+	cd "$BATS_TEST_TMPDIR" || return
+	"$PROGRAM" "$VMCORE" decoded
+	bytes=$(tar -c decoded | xz -1 | wc -c)
+	echo "# the folder packs to $bytes bytes" >&3
+	((bytes < 5000000))
+	same_views "$VMCORE" decoded "$1"
+	"$PROGRAM" -r "$VMCORE" saved
+	same_views "$VMCORE" saved "$1"
+	"$PROGRAM" -F saved saved
+	diff -r saved decoded
+}
+
+@test "the shared stack smash packs to under 5 MB, and gives the vmcore's views" {
+	use_shared_dump linux-6.1-stack-smash
+	saves_small victim_parse_header
+}
+
+@test "so does the lab's" {
+	use_lab_dump stock-6.1-smash
+	saves_small vfs_write
+}
+
+@test "a logger's folder keeps its side data" {
+	use_lab_dump logger-6.12-patches
+	"$PROGRAM" "$VMCORE" "$BATS_TEST_TMPDIR/out"
+	same_views "$VMCORE" "$BATS_TEST_TMPDIR/out" vfs_write
+}
