@@ -206,6 +206,9 @@ static enum ptd_move_kind take_odd_return(struct ptd_tracker *t, const struct pt
 		move->expected = (struct ptd_place){ top->back, top->from.sym };
 	if (unwind_to(t, step->ip, &move->skipped))
 		return move->skipped && !by_tracer ? PTD_MOVE_STRAY : PTD_MOVE_RETURN;
+	/* A live patch never returns to the function it replaced, but a direct trampoline does. */
+	if (by_tracer && (step->flags & PTD_STEP_AT_ENTRY) && top && top->kind == PTD_FRAME_CALL)
+		top->kind = PTD_FRAME_EMULATED;
 	/* Or else the stack began inside a retpoline, after its call. */
 	if ((step->flags & PTD_STEP_AT_ENTRY) &&
 	    (by_tracer || (!top && transit->from_role == PTD_ROLE_THUNK)))

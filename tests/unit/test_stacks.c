@@ -115,6 +115,16 @@ SCENE(a_kretprobe_is_no_stray_return)
 	expect(calls(""), "f -> g\n  arch_rethook_trampoline -> leaf\nf.1 -> leaf");
 }
 
+SCENE(a_live_patch_is_no_stray_return)
+{
+	code("f: call old; call leaf; jz f", "old: call ftrace_trampoline; ud2",
+	     "ftrace_trampoline [__builtin__ftrace]: call leaf; ret", "live_patch [fix]: ret",
+	     "leaf: ret");
+	packets("psb f; tnt T; tip live_patch; tip f.1; tnt TN");
+	expect_has(calls(""), "  old -> ftrace_trampoline [__builtin__ftrace]\n");
+	expect_has(calls(""), "ftrace_trampoline.1 -> live_patch [fix] (jump)\nf.1 -> leaf");
+}
+
 SCENE(another_tasks_returns_are_not_stray)
 {
 	code("a: call schedule; ud2", "b: call schedule; call leaf; jz b",
@@ -172,6 +182,7 @@ int main(void)
 		scene_test(a_stray_return_is_called_out),
 		scene_test(a_return_that_skips_a_frame),
 		scene_test(a_kretprobe_is_no_stray_return),
+		scene_test(a_live_patch_is_no_stray_return),
 		scene_test(another_tasks_returns_are_not_stray),
 		scene_test(a_new_task_starts_with_no_frames),
 		scene_test(callers_shows_each_entry_with_its_stack),
