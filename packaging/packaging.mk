@@ -45,6 +45,8 @@ install_one = @install -v -D -m $(1) $(2) $(destination) $(if $(4),&& $(fill_in)
 remove_one = @rm -vf $(destination)
 
 DIST_NAME := ptdump-$(PTD_VERSION)
+ARCHIVE := build/$(DIST_NAME).tar.gz
+DEB := build/ptdump_$(PTD_VERSION)_amd64.deb
 DIST_FILES := COPYING Makefile $(wildcard *.md) packages.txt ptdump.c ptdump.mk \
 	docs kernel-patch packaging ptdump scripts tests
 
@@ -59,21 +61,24 @@ endif
 uninstall:
 	$(call installed,remove_one)
 
-dist:
+dist: $(ARCHIVE)
+deb: $(DEB)
+
+$(ARCHIVE): $(shell find $(DIST_FILES) -name __pycache__ -prune -o -type f -print 2>/dev/null)
 	@mkdir -p build
-	tar -czf build/$(DIST_NAME).tar.gz --sort=name --owner=0 --group=0 --exclude=__pycache__ \
+	tar -czf $@ --sort=name --owner=0 --group=0 --exclude=__pycache__ \
 		--transform 's,^,$(DIST_NAME)/,S' $(DIST_FILES)
 
-# Both are built from the archive, as a distribution would, and land in build/.
-deb: dist
+# Both packages are built from the archive, as a distribution would.
+$(DEB): $(ARCHIVE)
 	@scripts/install-packages packages.txt packaging/packages.txt
 	rm -rf build/$(DIST_NAME)
-	tar -xzf build/$(DIST_NAME).tar.gz -C build
+	tar -xzf $(ARCHIVE) -C build
 	cp -r packaging/debian build/$(DIST_NAME)/
 	cd build/$(DIST_NAME) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
 	rm -rf build/$(DIST_NAME)
 
-rpm: dist
+rpm: $(ARCHIVE)
 	MAKEFLAGS= rpmbuild -bb $(RPMFLAGS) --define '_topdir $(CURDIR)/build/rpm' \
 		--define '_sourcedir $(CURDIR)/build' --define '_rpmdir $(CURDIR)/build' \
 		packaging/ptdump.spec

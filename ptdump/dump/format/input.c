@@ -16,7 +16,7 @@
 
 #define FLAT_HEADER_BYTES 4096
 #define FLAT_END UINT64_MAX
-#define MAX_DUMP_BYTES (1ull << 52)
+#define MAX_DUMP_BYTES (1ull << 46)
 #define UNOWNED UINT32_MAX
 
 static bool within(uint64_t offset, uint64_t len, uint64_t size)
