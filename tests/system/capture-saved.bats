@@ -48,3 +48,16 @@ saves_small() {
 	"$PROGRAM" "$VMCORE" "$BATS_TEST_TMPDIR/out"
 	same_views "$VMCORE" "$BATS_TEST_TMPDIR/out" vfs_write
 }
+
+@test "folders that earlier releases saved still give the instructions that ran" {
+	local archive
+
+	for archive in "$ROOT"/tests/saved/format-*.tar.xz; do
+		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
+		tar -xf "$archive"
+		"$PROGRAM" -v insns -a -n all saved | grep -oE '^[0-9a-f]{16}' | sha256sum |
+			cmp - ips.sha256
+		"$PROGRAM" saved again
+		grep -q 'Call stack' again/summary.txt
+	done
+}
