@@ -106,7 +106,17 @@ static inline char *ptd_put_dec_width(char *at, uint64_t value, unsigned int dig
 
 static inline char *ptd_put_dec(char *at, uint64_t value)
 {
-	return ptd_put_dec_width(at, value, ptd_decimal_digits(value));
+	uint32_t digits, zeros;
+
+	if (value >= 10000)
+		return ptd_put_dec_width(at, value, ptd_decimal_digits(value));
+	/* Most numbers are short, and of unpredictable length. This writes four bytes, with no branch. */
+	digits = (uint32_t)value / 1000 | (uint32_t)value / 100 % 10 << 8 |
+		 (uint32_t)value / 10 % 10 << 16 | (uint32_t)value % 10 << 24;
+	zeros = __builtin_ctz(digits | 1u << 24) / 8;
+	digits = (digits | 0x30303030) >> 8 * zeros;
+	memcpy(at, &digits, sizeof(digits));
+	return at + 4 - zeros;
 }
 
 #endif

@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #define NS_PER_SECOND 1000000000
-#define MAX_SECONDS 4000000000
+#define MAX_SECONDS 9000000000
 #define MAX_INSN_COUNT (1ull << 60)
 
 static void skip_spaces(const char **text)

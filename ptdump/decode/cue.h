@@ -55,6 +55,21 @@ void ptd_reader_fini(struct ptd_reader *reader);
 /* Replaces reader->cue with the next. */
 void ptd_reader_next(struct ptd_reader *reader);
 
+/* Takes the next packet if it is a one-byte TNT, which is too simple to be worth a library call. */
+static inline bool ptd_reader_take_tnt8(struct ptd_reader *reader, uint64_t *bits,
+					unsigned int *count)
+{
+	struct ptd_cursor *cursor = &reader->cursor;
+	unsigned int byte = cursor->offset < cursor->end ? cursor->ring->data[cursor->offset] : 0;
+
+	if ((byte & 1) || byte <= 2)
+		return false;
+	cursor->offset++;
+	*bits = byte >> 1;
+	*count = 30 - __builtin_clz(byte);
+	return true;
+}
+
 /* Whether the non-root bit marks the traced kernel itself, and not guests that it ran. */
 bool ptd_ring_is_of_guest(const struct ptd_capture *capture, const struct ptd_ring *ring);
 

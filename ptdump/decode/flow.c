@@ -4,6 +4,24 @@
 
 #define CHUNK_STEPS 256
 
+void ptd_tick_cursor_advance(struct ptd_tick_cursor *cursor, const struct ptd_flow *flow,
+			     size_t step)
+{
+	const struct ptd_tick *ticks = flow->ticks.items;
+	size_t count = flow->ticks.count;
+
+	while (cursor->applied < count && ticks[cursor->applied].after <= step)
+		cursor->applied++;
+	while (cursor->closed < count && ticks[cursor->closed].before <= step)
+		cursor->closed++;
+	cursor->when.since = cursor->applied ? ticks[cursor->applied - 1].since_tsc :
+					       flow->start_tsc;
+	cursor->when.by = cursor->closed < count ? ticks[cursor->closed].by_tsc : flow->end_tsc;
+	cursor->valid_before = cursor->applied < count ? ticks[cursor->applied].after : SIZE_MAX;
+	if (cursor->closed < count)
+		cursor->valid_before = PTD_MIN(cursor->valid_before, ticks[cursor->closed].before);
+}
+
 struct ptd_flow_part ptd_flow_within(const struct ptd_flow *flow, struct ptd_bound bound)
 {
 	struct ptd_pos pos = { flow->psb, 2 * flow->first_count };

@@ -134,26 +134,23 @@ struct ptd_when {
 	uint64_t since, by;
 };
 
-/* Zeroed for each flow. Remembers where the last look-up ended. */
+/* Zeroed for each flow. Remembers the last look-up, and for how long its answer holds. */
 struct ptd_tick_cursor {
 	size_t applied, closed;
+	size_t valid_before;
+	struct ptd_when when;
 };
+
+void ptd_tick_cursor_advance(struct ptd_tick_cursor *cursor, const struct ptd_flow *flow,
+			     size_t step);
 
 /* @step must not decrease between calls. */
 static inline struct ptd_when ptd_flow_when(const struct ptd_flow *flow,
 					    struct ptd_tick_cursor *cursor, size_t step)
 {
-	const struct ptd_tick *ticks = flow->ticks.items;
-	size_t count = flow->ticks.count;
-
-	while (cursor->applied < count && ticks[cursor->applied].after <= step)
-		cursor->applied++;
-	while (cursor->closed < count && ticks[cursor->closed].before <= step)
-		cursor->closed++;
-	return (struct ptd_when){
-		cursor->applied ? ticks[cursor->applied - 1].since_tsc : flow->start_tsc,
-		cursor->closed < count ? ticks[cursor->closed].by_tsc : flow->end_tsc,
-	};
+	if (ptd_unlikely(step >= cursor->valid_before))
+		ptd_tick_cursor_advance(cursor, flow, step);
+	return cursor->when;
 }
 
 /* Where something ends: before a position, or before a time, whichever comes first. */

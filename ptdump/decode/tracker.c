@@ -296,6 +296,19 @@ static void take_iret(struct ptd_tracker *t, const struct ptd_step *block,
 	report(t, PTD_MOVE_IRET, branch_place(block), ptd_step_place(step));
 }
 
+static void take_backward(struct ptd_tracker *t, const struct ptd_step *block,
+			  const struct ptd_step *step)
+{
+	const struct ptd_frame *top = top_frame(t);
+
+	if (step->ip == block->target) {
+		t->last_loop_index = t->index;
+		report(t, PTD_MOVE_LOOP, branch_place(block), ptd_step_place(step));
+	} else if (!top || top->index < t->last_loop_index) {
+		report(t, PTD_MOVE_LOOP_EXIT, branch_place(block), ptd_step_place(step));
+	}
+}
+
 /* Acts on the branch that ends @block, now that we see that it led to @step. */
 static void arrive(struct ptd_tracker *t, const struct ptd_step *block, const struct ptd_step *step)
 {
@@ -316,8 +329,7 @@ static void arrive(struct ptd_tracker *t, const struct ptd_step *block, const st
 		if (step->sym != block->sym || block->kind == PTD_STEP_JUMP_INDIRECT)
 			pass(t, block, step);
 		else if ((block->flags & PTD_STEP_BACKWARD) && block->role != PTD_ROLE_THUNK)
-			report(t, step->ip == block->target ? PTD_MOVE_LOOP : PTD_MOVE_LOOP_EXIT,
-			       branch_place(block), ptd_step_place(step));
+			take_backward(t, block, step);
 	}
 }
 

@@ -21,7 +21,7 @@ enum ptd_move_kind {
 	PTD_MOVE_RESUME, /* after any other gap */
 	PTD_MOVE_SWITCH, /* to another task */
 	PTD_MOVE_LOOP, /* a branch back within a function was taken */
-	PTD_MOVE_LOOP_EXIT, /* such a branch was not taken */
+	PTD_MOVE_LOOP_EXIT, /* such a branch was not taken, though one has been in this frame */
 };
 
 #define PTD_MOVES(kind) (1u << PTD_MOVE_##kind)
@@ -82,7 +82,7 @@ struct ptd_tracker {
 	const struct ptd_flow *flow;
 	size_t step;
 	struct ptd_tick_cursor ticks;
-	uint64_t index_at_psb;
+	uint64_t index_at_psb, last_loop_index;
 };
 
 void ptd_tracker_init(struct ptd_tracker *tracker, const struct ptd_capture *capture,

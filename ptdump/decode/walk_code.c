@@ -244,10 +244,12 @@ static void run_common_blocks(struct ptd_walker *w, size_t limit)
 			break;
 		count++;
 		/* With the last bit used, an interrupt may come before the next instruction. */
-		if (!--bit_count)
+		if (!--bit_count &&
+		    (w->pending.last || !ptd_reader_take_tnt8(&w->reader, &bits, &bit_count)))
 			break;
 	}
 	w->flow->steps.count = count;
+	w->bits = bits;
 	w->bit_count = bit_count;
 	w->at = block;
 }

@@ -9,23 +9,32 @@
 #define PTD_TIME_SIZE 32
 #define PTD_POS_SIZE 80
 #define PTD_STAMP_COLUMNS 34
+#define PTD_SHORT_NAME 48
 
 /* Room for one symbol's name and module, with an offset. */
 static inline size_t ptd_place_size(const struct ptd_capture *capture, uint32_t sym)
 {
 	const struct ptd_symbol *symbol = &capture->symbols.table.items[sym];
 
-	return symbol->name_len + symbol->module_len + 32;
+	return symbol->name_len + symbol->module_len + PTD_SHORT_NAME;
 }
 
 /* "name", or the address in 16 digits if it has none. */
 static inline char *ptd_put_function(char *at, const struct ptd_capture *capture,
 				     struct ptd_place place)
 {
+	const struct ptd_symbol *symbol = &capture->symbols.table.items[place.sym];
+	const char *name = capture->symbols.names.items + symbol->name;
+
 	if (!place.sym)
 		return ptd_put_hex_width(at, place.ip, 16);
-	return ptd_put(at, ptd_symbol_name(&capture->symbols, place.sym),
-		       capture->symbols.table.items[place.sym].name_len);
+	/* A copy of fixed size is inlined, and has no branch on the length to mispredict. */
+	if (ptd_likely(symbol->name_len <= PTD_SHORT_NAME &&
+		       symbol->name + PTD_SHORT_NAME <= capture->symbols.names.count))
+		memcpy(at, name, PTD_SHORT_NAME);
+	else
+		memcpy(at, name, symbol->name_len);
+	return at + symbol->name_len;
 }
 
 /* Likewise, with "+offset" in decimal unless that is 0. */

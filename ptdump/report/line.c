@@ -102,7 +102,8 @@ void ptd_line_write(struct ptd_out *out, const struct ptd_report *report,
 
 	if (!at)
 		return;
-	at = ptd_put_spaces(at, 2 * PTD_MIN(level, MAX_INDENT_LEVELS));
+	memset(at, ' ', 2 * MAX_INDENT_LEVELS);
+	at += 2 * PTD_MIN(level, MAX_INDENT_LEVELS);
 	at = ptd_put_str(at, "[+    ") - PTD_MIN(digits, COUNT_COLUMNS);
 	at = ptd_put_str(ptd_put_dec_width(at, line->insns, digits), "] ");
 	if (suffix) {

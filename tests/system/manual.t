@@ -1,0 +1,60 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the commands that the docs show, on the lab dump that each names, and compares the output."""
+import re
+import shlex
+import subprocess
+
+import dumps
+import tap
+
+EXAMPLE = re.compile(r"<!-- dump: (\S+) -->\n```console\n(.*?)```", re.S)
+# What differs from one crash, or one build of the kernel, to the next.
+VARYING = re.compile(r"ffff[0-9a-f]{12}|\d+:[0-9a-f]+\+\d+|\d+\.\d+|\+ *\d+|#\d+|task \d+"
+                     r"|through \w+ | \(entered as \w+\)|Last calls.*")
+
+
+def normal(text):
+    return "\n".join(" ".join(VARYING.sub("", line).split()) for line in text.splitlines())
+
+
+def output_of(one, commands):
+    if commands[0].startswith("$ "):
+        words = [one.vmcore if word == "vmcore" else word for word in shlex.split(commands[0])[2:]]
+        return subprocess.run([tap.PROGRAM, *words], check=True, text=True,
+                              capture_output=True).stdout
+    script = "".join(f"{command.removeprefix('crash> ')}\n" for command in commands) + "quit\n"
+    return subprocess.run(["crash", "-s", "--no_scroll", "--no_crashrc", one.folder / "vmlinux",
+                           one.vmcore], input=script, cwd=tap.ROOT, text=True,
+                          capture_output=True).stdout
+
+
+def add_test(page, name, example):
+    lines = example.splitlines()
+    commands = [line for line in lines if line.startswith(("$ ", "crash> "))]
+
+    def check():
+        output = output_of(dumps.dump(name), commands)
+        runs = normal("\n".join(lines[len(commands):])).split("...")
+        pattern = ".*".join(re.escape(run.strip("\n")) for run in runs)
+        assert pattern.strip(".*") and re.search(pattern, normal(output), re.S), output
+        assert commands != ["crash> bt"] or not re.search(r"packet_|bugs", output)
+    check.__doc__ = f"{page}: {commands[-1]}"
+    tap.test(check)
+
+
+@tap.test
+def links():
+    """every link between the pages leads somewhere"""
+    pages = [*tap.ROOT.glob("*.md"), *tap.ROOT.glob("docs/*.md"), tap.ROOT / "kernel-patch/README.md"]
+    assert not [f"{page.name}: {target}" for page in pages
+                for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
+                if not (page.parent / target).exists()]
+
+
+for path in "README.md", "docs/investigations.md":
+    examples = EXAMPLE.findall((tap.ROOT / path).read_text())
+    assert examples
+    for scenario, text in examples:
+        add_test(path, scenario, text)
+tap.run()
