@@ -2,10 +2,6 @@
 # shellcheck shell=dash
 # Every setting from the command line, two of them bad. tests/full/kernel-guests.t gives them.
 
-logged() {
-	dmesg | grep -qF "intel_pt_log: $1"
-}
-
 check "cpus" untraced off 0
 check "pages" shows pages 16
 # A filter and a TraceStop range, PSB 2, CYC 3, MTC 6, user mode; no TSC, and returns compressed

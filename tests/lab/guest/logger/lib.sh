@@ -2,6 +2,7 @@
 # shellcheck shell=dash
 # Checks that run inside a guest with the logger. Each prints one line, "check: ok|FAILED NAME".
 # The registers are read through /dev/cpu, so a check does not take the logger's word for them.
+# Starting a process is slow under emulation, so these use the shell's own commands where they can.
 
 LOG=/sys/kernel/intel_pt_log
 RTIT_CTL=0x570
@@ -30,22 +31,18 @@ put() {
 
 # shows FILE VALUE
 shows() {
-	same "$(cat "$LOG/$1")" "$2"
+	local got
+
+	read -r got <"$LOG/$1" && same "$got" "$2"
 }
 
 # becomes FILE VALUE: resuming is the job of a worker, so it takes a moment.
 becomes() {
 	for _ in $(seq 50); do
-		[ "$(cat "$LOG/$1")" != "$2" ] || return 0
+		! shows "$@" >/dev/null || return 0
 		usleep 20000
 	done
 	shows "$@"
-}
-
-# msr CPU NUMBER
-msr() {
-	printf '0x%s' "$(dd if="/dev/cpu/$1/msr" bs=8 count=1 skip=$(($2)) iflag=skip_bytes \
-		status=none | od -An -tx8 | tr -d ' ')"
 }
 
 # ctl_bits CPU SHIFT MASK VALUE
@@ -75,17 +72,19 @@ untraced() {
 
 # refused FILE VALUE REASON: the write fails, says why, and changes nothing.
 refused() {
-	local before
+	local file=$1 value state why
 
-	before=$(snapshot "$1")
-	! put "$1" "$2" 2>/dev/null && same "$(snapshot "$1")" "$before" &&
-		{ grep -qF "$3" $LOG/error || shows error "...$3..."; } &&
-		dmesg | grep "intel_pt_log: $1 refused" | tail -n 1 | grep -qF "$3"
+	# Actions cannot be read.
+	[ "$file" != freeze ] && [ "$file" != release ] || file=state
+	read -r value <"$LOG/$file"
+	read -r state <$LOG/cpu0/state
+	! put "$1" "$2" 2>/dev/null && shows "$file" "$value" && shows cpu0/state "$state" || return
+	read -r why <$LOG/error
+	[ "${why#*"$3"}" != "$why" ] || same "$why" "...$3..."
 }
 
-snapshot() {
-	cat "$LOG/$1" $LOG/state $LOG/cpu0/state 2>/dev/null
-	msr 0 $RTIT_CTL 2>/dev/null
+logged() {
+	dmesg | grep -qF "intel_pt_log: $1"
 }
 
 # provoke CPU ACTION...: see modules/logger/logger_test.c. The writer may not survive.

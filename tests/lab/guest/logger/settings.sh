@@ -79,7 +79,10 @@ check "psb_period off" refused psb_period off "this CPU supports"
 check "freeze_on with an unknown word" refused freeze_on warn,oops "expected any of"
 check "freeze 0" refused freeze 0 "expected 1"
 check "release with nothing frozen" refused release 1 "not frozen"
+check "a refusal is logged" logged "pages refused: expected a power of two"
 check "the old settings still run" tracing 0 1
+# As by default, but for MTCFreq 6
+check "and RTIT_CTL is as they left it" ctl_bits 1 0 -1 0x1af05
 
 put cpus 1
 check "cpus 1 leaves CPU 0 alone" untraced off 0

@@ -29,9 +29,8 @@ done
 put cpus 0
 put enable 1
 check "the logger takes PT back" tracing 0
-check "perf can trace a CPU that the logger does not" use-pt 1 "echo 1 >$LOG/freeze &&
-	dd if=/dev/cpu/1/msr bs=8 count=1 skip=1392 iflag=skip_bytes status=none | od -An -tx1 |
-	grep -q '^ .[13579bdf]'"
+check "perf can trace a CPU that the logger does not, and a freeze leaves it alone" \
+	use-pt 1 "echo 1 >$LOG/freeze && msr 1 $RTIT_CTL | grep -q '[13579bdf]$'"
 put release 1
 check "a setting that needs perf's CPU is refused, and the old one runs on" \
 	use-pt 1 "! echo 0-1 >$LOG/cpus && grep -qx 0 $LOG/cpus && grep -qx running $LOG/cpu0/state"

@@ -11,6 +11,7 @@
 
 #include <asm/apic.h>
 #include <asm/nmi.h>
+#include <asm/text-patching.h>
 
 #define STALL_SECONDS 5
 #define FLOOD_PATCHES 4400 /* more than the logger keeps */
@@ -41,10 +42,10 @@ static noinline void logger_key_site(void *unused)
 	atomic_inc(&counter);
 }
 
+/* It has no loop: a branch into the probed bytes would keep the probe from being optimized. */
 static noinline void logger_probe_site(void *unused)
 {
-	for (int i = 0; i < 3; i++)
-		atomic_add(i, &counter);
+	atomic_add(2, &counter);
 }
 
 static int logger_probe_hit(struct kprobe *probe, struct pt_regs *regs)
@@ -59,12 +60,20 @@ static void visit_sites(void)
 	on_each_cpu(logger_probe_site, NULL, true);
 }
 
+/* A worker turns probes into jumps and back, in its own time. */
+static void wait_for_opcode(const u8 *at, u8 opcode)
+{
+	while (READ_ONCE(*at) != opcode)
+		msleep(20);
+}
+
 /* Leaves the key on and the probe gone, so the dump's text differs from most of what ran. */
 static void patch_sites(void)
 {
 	/* Past the ftrace site, so that the probe is an INT3 and then, once optimized, a jump. */
 	struct kprobe probe = { .addr = (void *)logger_probe_site + 5,
 				.pre_handler = logger_probe_hit };
+	u8 original = *probe.addr;
 
 	visit_sites();
 	static_branch_enable(&site_key);
@@ -72,12 +81,11 @@ static void patch_sites(void)
 	if (register_kprobe(&probe))
 		panic("logger_test: no kprobe");
 	visit_sites();
-	for (int i = 0; i < 100 && !kprobe_optimized(&probe); i++)
-		msleep(20);
-	msleep(100);
+	wait_for_opcode(probe.addr, JMP32_INSN_OPCODE);
 	static_branch_disable(&site_key);
 	visit_sites();
 	unregister_kprobe(&probe);
+	wait_for_opcode(probe.addr, original);
 	static_branch_enable(&site_key);
 	visit_sites();
 }
