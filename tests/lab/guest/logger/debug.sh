@@ -4,7 +4,8 @@
 
 online=/sys/devices/system/cpu/cpu1/online
 
-for setting in "enable 0" "enable 1" "pages 1" "pages 16" "cpus 1" "cpus all" "filter schedule"; do
+for setting in "enable 1" "enable 0" "enable 1" "pages 1" "pages 16" "cpus 1" "cpus all" \
+	"filter schedule"; do
 	# shellcheck disable=SC2086 # a file and its value
 	check "$setting" put $setting
 done

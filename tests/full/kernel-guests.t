@@ -1,0 +1,61 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""The logger in running guests, on both kernels and under lockdep and KASAN."""
+import sys
+
+sys.path.insert(0, f"{sys.path[0]}/../system/kernel-lib")
+
+import guests  # noqa: E402
+import harness  # noqa: E402
+
+BOOT_VALUES = "intel_pt_log=on " + " ".join(f"intel_pt_log.{setting}" for setting in (
+    "cpus=1 pages=16 user=on tsc=off noretcomp=0 mtc_period=6 cyc_thresh=3 psb_period=2 "
+    "filter=logger_test:* stop=logger_guest:* freeze_on=warn,rcu_stall hold=maybe "
+    "release=1").split())
+
+SINGLE_ENTRY = """
+check "tracing" tracing 0 1
+check "a ring too large to be contiguous" refused pages 4096 "cannot set up a ring"
+check "the old ring size runs on" tracing 0 1
+"""
+
+
+def off_by_default(kernel):
+    script = 'check "off" untraced off 0 1; put enable 1; check "on" tracing 0 1'
+    return guests.checks(kernel, "default", script, cmdline="")
+
+
+def part(kernel, name, settings):
+    return guests.checks(kernel, name, f". /logger/{name}.sh", guests.PROVOKED, **settings)
+
+
+def single_entry(kernel):
+    return guests.checks(kernel, "single-entry", SINGLE_ENTRY, pt={"multi-entry": False})
+
+
+def kexec(kernel):
+    """The next kernel refuses PT if it finds it on. It has no root, so it ends in a panic."""
+    script = "kexec -l -i /next-kernel --command-line='console=ttyS0 intel_pt_log=on'; kexec -e"
+    console = guests.console_of(kernel, "kexec", script, with_kexec=True)
+    after = console.partition("kexec_core: Starting new kernel")[2]
+    yield "the next kernel can trace", harness.unless(
+        "intel_pt_log: tracing CPUs 0-1" in after, console[-1500:])
+
+
+def debug(kernel):
+    """The logger is off at first: tracing this kernel's boot would take minutes."""
+    return guests.checks(kernel, "debug", ". /logger/debug.sh",
+                         guests.PROVOKED + "|KASAN.* in use_after_free", cmdline="loglevel=7")
+
+
+groups = [("6.12-debug", debug, "logger-6.12-debug"),
+          ("6.1 guest", guests.everyday_use, "logger-6.1")]
+for series in ("6.1", "6.12"):
+    name = f"logger-{series}"
+    groups += [(f"{series} leaks", part, name, "leaks", {}),
+               (f"{series} boot values", part, name, "boot-values", {"cmdline": BOOT_VALUES}),
+               (f"{series} no PT", part, name, "no-pt", {"has_pt": False}),
+               (f"{series} no parameter", off_by_default, name),
+               (f"{series} single-entry ToPA", single_entry, name),
+               (f"{series} kexec", kexec, name)]
+harness.main(groups)
