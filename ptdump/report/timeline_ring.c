@@ -266,12 +266,19 @@ static void catch_up(struct painter *p, uint64_t tsc)
 	start_drawing(p);
 }
 
+/* A switch shares its position with the last move of the task before, which -p must not show. */
+static bool is_other_task(const struct painter *p, const struct ptd_task *task)
+{
+	return p->scope->by_task && task && task->pid != p->canvas->report->query->pid;
+}
+
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
 {
 	struct painter *p = ctx;
 	const struct ptd_slices *slices = &p->slices;
 	uint64_t tsc = ptd_smooth_clock_read(&p->clock, move->index, move->when);
 	bool in_scope = move->pos.psb >= p->stretch->first &&
+			!is_other_task(p, tracker->context.task) &&
 			ptd_scope_has(p->scope, move->pos, (struct ptd_when){ tsc, tsc });
 
 	p->tracker.wanted = PTD_SLICE_MOVES;

@@ -168,9 +168,9 @@ def tasks(work):
     assert len(owners) > 2
     for event in events:
         assert event.callers.count("do_syscall_64") <= 1, event
-    task = min(owner for owner in owners if "unknown" not in owner)
-    events = export(work, "-n", "2000", "-p", task.split()[1], source=source)
-    assert {event.name for event in events if event.kind == "task"} == {task}
+    pid = min(owner.split()[1] for owner in owners)
+    events = export(work, "-n", "2000", "-p", pid, source=source)
+    assert {event.name.split()[1] for event in events if event.kind == "task"} == {pid}
 
 
 @tap.test
