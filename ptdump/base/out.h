@@ -43,7 +43,8 @@ char *ptd_out_make_room(struct ptd_out *out, size_t len);
 
 /*
  * The quick way to write: get room for at most @len bytes, fill it with the ptd_put_*() functions,
- * which each return the new end, and pass that to ptd_out_end(). NULL after a failure.
+ * which each return the new end, and pass that to ptd_out_end(). NULL after a failure. Those that
+ * put numbers may scribble on a few bytes past the end that they return.
  */
 static inline char *ptd_out_begin(struct ptd_out *out, size_t len)
 {
@@ -74,11 +75,28 @@ static inline char *ptd_put_spaces(char *at, size_t count)
 	return at + count;
 }
 
-/* Exactly @digits digits. */
+/* The eight hex digits of @value, in the order in which they are to be stored. */
+static inline uint64_t ptd_hex_digits(uint32_t value)
+{
+	uint64_t x = value;
+
+	x = (x | x << 16) & 0x0000ffff0000ffff;
+	x = (x | x << 8) & 0x00ff00ff00ff00ff;
+	x = (x | x << 4) & 0x0f0f0f0f0f0f0f0f;
+	/* Adding 6 carries out of the nibbles that are letters. */
+	x += 0x3030303030303030 +
+	     ((x + 0x0606060606060606) >> 4 & 0x0101010101010101) * ('a' - '9' - 1);
+	return __builtin_bswap64(x);
+}
+
+/* The last @digits digits, 1 to 16. Needs room for 16. */
 static inline char *ptd_put_hex_width(char *at, uint64_t value, unsigned int digits)
 {
-	for (unsigned int i = digits; i--; value >>= 4)
-		at[i] = "0123456789abcdef"[value & 15];
+	uint64_t first = value << (64 - 4 * digits);
+
+	ptd_put(at, &(uint64_t){ ptd_hex_digits(first >> 32) }, 8);
+	if (digits > 8)
+		ptd_put(at + 8, &(uint64_t){ ptd_hex_digits(first) }, 8);
 	return at + digits;
 }
 

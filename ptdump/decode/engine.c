@@ -10,8 +10,8 @@
 #include <sched.h>
 #include <signal.h>
 
-/* Small enough that a job's steps stay in a core's own cache. */
-#define JOB_BYTES (16u << 10)
+/* Small enough for a core's own cache, and just under one of perf's default PSB periods. */
+#define JOB_BYTES (12u << 10)
 #define MAX_GATHERED_STEPS (1u << 19)
 #define MAX_JOB_TEXT (8u << 20)
 /* A thread may run this many jobs ahead of the one being written. */

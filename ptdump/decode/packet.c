@@ -32,6 +32,7 @@ bool ptd_cursor_seek(struct ptd_cursor *cursor, const struct ptd_ring *ring,
 		if (!cursor->decoder)
 			return false;
 		cursor->ring = ring;
+		cursor->decoder_offset = UINT64_MAX;
 	}
 	cursor->offset = segment->start;
 	cursor->end = segment->synced ? segment->readable : segment->start;
@@ -124,7 +125,9 @@ enum ptd_packet_result ptd_packet_next(struct ptd_cursor *cursor, struct ptd_pac
 		}
 	}
 
-	pt_pkt_sync_set(cursor->decoder, cursor->offset);
+	if (cursor->decoder_offset != cursor->offset)
+		pt_pkt_sync_set(cursor->decoder, cursor->offset);
+	cursor->decoder_offset = UINT64_MAX;
 	size = pt_pkt_next(cursor->decoder, &packet->pt, sizeof(packet->pt));
 	/* A PSB that runs into a hole is bad to libipt, which sees zeros there. */
 	if (size == -pte_eos || (size > 0 && (uint64_t)size > left) ||
@@ -133,6 +136,7 @@ enum ptd_packet_result ptd_packet_next(struct ptd_cursor *cursor, struct ptd_pac
 	if (size <= 0 || packet->pt.type <= ppt_unknown || packet->pt.type > ppt_ptw)
 		return PTD_PACKET_BAD;
 	cursor->offset += size;
+	cursor->decoder_offset = cursor->offset;
 
 	switch (packet->pt.type) {
 	case ppt_tip:

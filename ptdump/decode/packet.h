@@ -11,6 +11,7 @@ struct ptd_cursor {
 	struct pt_packet_decoder *decoder;
 	const struct ptd_ring *ring;
 	uint64_t offset, end;
+	uint64_t decoder_offset; /* where libipt stands, or UINT64_MAX */
 	uint64_t last_ip;
 	uint64_t ip_before_overflow; /* until the next address */
 	bool open_ended; /* no PSB follows, so the last packet may be cut short */

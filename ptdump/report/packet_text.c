@@ -6,9 +6,16 @@
 
 static char *put_tnt(char *at, const struct pt_packet_tnt *tnt)
 {
-	for (unsigned int i = tnt->bit_size; i--;)
-		*at++ = "NT"[tnt->payload >> i & 1];
-	return at;
+	uint64_t bits = tnt->bit_size ? tnt->payload << (64 - tnt->bit_size) : 0;
+
+	/* The product has one of eight bits at the top of each byte, the oldest in the first. */
+	for (unsigned int done = 0; done < tnt->bit_size; done += 8, bits <<= 8) {
+		uint64_t taken = (bits >> 56) * 0x8040201008040201 >> 7 & 0x0101010101010101;
+
+		ptd_put(at + done, &(uint64_t){ 0x0101010101010101u * 'N' + taken * ('T' - 'N') },
+			8);
+	}
+	return at + tnt->bit_size;
 }
 
 static char *put_ip(char *at, const struct ptd_packet *packet, const struct ptd_symbols *symbols,
