@@ -27,11 +27,17 @@ static void count_outer_frames(struct ptd_tracker *t)
 	t->outer_count = ptd_outer_frames(t->hindsight, &t->context, &frames);
 }
 
+/* Switches are known by their functions' names. Unseen, they would leave the wrong task in place. */
+static bool sees_switches(const struct ptd_tracker *t)
+{
+	return t->capture->symbols.table.count > 1;
+}
+
 static const struct ptd_task *recorded_task(const struct ptd_tracker *t)
 {
 	if (t->ring->cpu < 0 && t->ring->task.pid >= 0)
 		return &t->ring->task;
-	return ptd_side_task(t->side, t->next_switch);
+	return sees_switches(t) ? ptd_side_task(t->side, t->next_switch) : NULL;
 }
 
 static void infer_outer_frames(struct ptd_tracker *t, bool sleeps)
@@ -268,12 +274,14 @@ static bool ends_in_current_task(const struct ptd_tracker *t)
 {
 	const struct ptd_ring *ring = t->ring;
 
-	if (ring->task.pid < 0 || ring->ended_early || ptd_ring_has_filter(ring) ||
-	    t->capture->freeze.held || ptd_next_psb(ring, t->pos.psb + 1) < ring->length)
+	if (!sees_switches(t) || ring->task.pid < 0 || ring->ended_early ||
+	    ptd_ring_has_filter(ring) || t->capture->freeze.held ||
+	    ptd_next_psb(ring, t->pos.psb + 1) < ring->length)
 		return false;
 	if (is_in_panic(t))
 		return true;
-	return !ring->head_inferred && (!t->is_away || t->away_for == PTD_GAP_OFF || t->away_for == PTD_GAP_USER);
+	return !ring->head_inferred &&
+	       (!t->is_away || t->away_for == PTD_GAP_OFF || t->away_for == PTD_GAP_USER);
 }
 
 enum ptd_status ptd_hindsight_learn(struct ptd_hindsight *hindsight, struct ptd_engine *engine,

@@ -144,6 +144,15 @@ static void with_two_tasks(void)
 	packets("psb top 100; tnt TT; tip b.1; tnt TT; tip a.1; tnt T");
 }
 
+SCENE(no_task_is_named_when_the_symbols_are_lost)
+{
+	code("top: call a; ud2", "a: call schedule; jz a.1", "b: call schedule; jmp b", SWITCHING);
+	switched(0, 110, 1, 2);
+	packets("psb top 100; tnt TT; tip b.1");
+	scene.symbols.table.count = 1;
+	assert_null(strstr(run("-v stack"), "task 1"));
+}
+
 SCENE(a_task_gets_its_stack_back)
 {
 	with_two_tasks();
@@ -192,6 +201,7 @@ int main(void)
 		scene_test(flow_older_than_an_overflowed_log_is_unverified),
 		scene_test(an_unloaded_module_is_named),
 		scene_test(a_later_module_lends_neither_code_nor_names),
+		scene_test(no_task_is_named_when_the_symbols_are_lost),
 		scene_test(a_task_gets_its_stack_back),
 		scene_test(not_if_it_ran_on_another_cpu_meanwhile),
 		scene_test(nor_if_another_cpus_record_is_lost),
