@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "capture/files.h"
+
 #define STRING_CHUNK 64
 
 void ptd_kernel_damage(struct ptd_kernel *kernel, const char *fmt, ...)
@@ -96,6 +98,14 @@ bool ptd_kernel_number(struct ptd_kernel *kernel, uint64_t addr, size_t size, ui
 bool ptd_kernel_variable(struct ptd_kernel *kernel, const char *name, size_t size, uint64_t *value)
 {
 	return ptd_kernel_number(kernel, ptd_kernel_symbol(kernel, name), size, value);
+}
+
+bool ptd_kernel_is_wiped(struct ptd_kernel *kernel, uint64_t addr)
+{
+	uint8_t page[PTD_PAGE_SIZE];
+
+	return ptd_kernel_read(kernel, addr & -PTD_PAGE_SIZE, page, sizeof(page)) &&
+	       ptd_is_zero(page, sizeof(page));
 }
 
 bool ptd_kernel_get(struct ptd_kernel *kernel, uint64_t base, enum ptd_field field, uint64_t *value)

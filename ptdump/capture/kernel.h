@@ -53,6 +53,8 @@ bool ptd_kernel_read(struct ptd_kernel *kernel, uint64_t addr, void *dst, size_t
 /* These three read an unsigned number of up to 8 bytes. On failure, *@value is 0. */
 bool ptd_kernel_number(struct ptd_kernel *kernel, uint64_t addr, size_t size, uint64_t *value);
 bool ptd_kernel_variable(struct ptd_kernel *kernel, const char *name, size_t size, uint64_t *value);
+/* Whether the page of @addr is all zeros. Ask before believing a 0 that would mean something. */
+bool ptd_kernel_is_wiped(struct ptd_kernel *kernel, uint64_t addr);
 bool ptd_kernel_get(struct ptd_kernel *kernel, uint64_t base, enum ptd_field field,
 		    uint64_t *value);
 

@@ -207,6 +207,14 @@ static enum ptd_status add_kprobe_cache(struct ptd_kernel *kernel, const char *c
 			"names of kprobe slots are missing", err);
 }
 
+static void warn_of_names(struct ptd_kernel *kernel, const char *what, const char *why)
+{
+	if (kernel->dump->names_are_damaged)
+		ptd_kernel_damage(kernel, "%s: %s", what, why);
+	else
+		ptd_warn(kernel->host, "%s: %s", what, why);
+}
+
 static enum ptd_status add_all(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	uint64_t budget = PTD_MAX_SYMBOLS;
@@ -214,8 +222,8 @@ static enum ptd_status add_all(struct ptd_kernel *kernel, struct ptd_error *err)
 	PTD_TRY(ptd_kernel_survive(kernel, add_kernel(kernel, err),
 				   "names in the kernel are missing", err));
 	if (kernel->dump->no_types)
-		ptd_warn(kernel->host, "only the kernel's own code is named: %s",
-			 kernel->dump->no_types);
+		warn_of_names(kernel, "only the kernel's own code is named",
+			      kernel->dump->no_types);
 	PTD_TRY(add_list(kernel, ptd_kernel_symbol(kernel, "modules"), PTD_F_MODULE_LIST,
 			 add_module, &budget, "names in modules are missing", err));
 	PTD_TRY(add_list(kernel, ptd_kernel_symbol(kernel, "bpf_kallsyms"), PTD_F_BPF_LNODE,
@@ -230,7 +238,7 @@ static enum ptd_status add_all(struct ptd_kernel *kernel, struct ptd_error *err)
 enum ptd_status ptd_probe_symbols(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	if (kernel->dump->no_symbols)
-		ptd_warn(kernel->host, "no code is named: %s", kernel->dump->no_symbols);
+		warn_of_names(kernel, "no code is named", kernel->dump->no_symbols);
 	else
 		PTD_TRY(add_all(kernel, err));
 	return ptd_symbols_seal(&kernel->capture->symbols, err);

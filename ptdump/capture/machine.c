@@ -95,7 +95,10 @@ static int find_panic_cpu(struct ptd_kernel *kernel, unsigned int nr_cpus)
 	uint64_t cpu;
 
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(names); i++) {
-		if (ptd_kernel_variable(kernel, names[i], 4, &cpu) && cpu < nr_cpus)
+		uint64_t addr = ptd_kernel_symbol(kernel, names[i]);
+
+		if (ptd_kernel_number(kernel, addr, 4, &cpu) && cpu < nr_cpus &&
+		    !ptd_kernel_is_wiped(kernel, addr))
 			return (int)cpu;
 	}
 	return -1;
@@ -136,7 +139,8 @@ bool ptd_probe_is_offline(struct ptd_kernel *kernel, unsigned int cpu)
 {
 	bool online;
 
-	return read_bit(kernel, kernel->online_mask, cpu, &online) && !online;
+	return read_bit(kernel, kernel->online_mask, cpu, &online) && !online &&
+	       !ptd_kernel_is_wiped(kernel, kernel->online_mask);
 }
 
 struct ptd_task ptd_probe_task(struct ptd_kernel *kernel, uint64_t task)

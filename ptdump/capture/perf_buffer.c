@@ -309,6 +309,7 @@ static void explain_end(struct reading *reading)
 	if (why)
 		ptd_say(&buffer->note, "%s", why);
 	buffer->ring.ended_early = why;
+	buffer->ring.damaged |= !event;
 }
 
 enum ptd_status ptd_perf_read_buffer(struct ptd_kernel *kernel, const struct ptd_perf_ring *found,

@@ -137,6 +137,34 @@ static void move_origin(struct ptd_timebase *clock, uint64_t tsc)
 	clock->ns = (int64_t)((uint64_t)clock->ns + (tsc >> clock->shift) * clock->mult);
 }
 
+static bool is_lost(struct ptd_kernel *kernel, uint64_t addr)
+{
+	uint64_t byte;
+
+	return addr &&
+	       (!ptd_kernel_number(kernel, addr, 1, &byte) || ptd_kernel_is_wiped(kernel, addr));
+}
+
+/* Some sound kernels have no better clock to give, so only a page that is gone counts as damage. */
+static void warn_of_lost_clock(struct ptd_kernel *kernel)
+{
+	static const char *const names[] = { "__per_cpu_offset", "__use_tsc",
+					     "__sched_clock_stable", "__sched_clock_offset",
+					     "__SCK__pv_sched_clock" };
+	const struct ptd_capture *capture = kernel->capture;
+	bool lost = is_lost(kernel,
+			    ptd_kernel_per_cpu(kernel, ptd_kernel_symbol(kernel, "cyc2ns"), 0));
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(names); i++)
+		lost |= is_lost(kernel, ptd_kernel_symbol(kernel, names[i]));
+	if (lost && !capture->timebase.is_dmesg)
+		ptd_kernel_damage(kernel, "the kernel's clock is lost, so times are not dmesg's");
+	if (!capture->machine.tsc_art_den &&
+	    is_lost(kernel, ptd_kernel_member(kernel, ptd_kernel_symbol(kernel, "pt_pmu"),
+					      PTD_F_PT_PMU_ART_DEN)))
+		ptd_kernel_damage(kernel, "the crystal's rate is lost, so times are coarser");
+}
+
 void ptd_probe_timebase(struct ptd_kernel *kernel)
 {
 	struct ptd_capture *capture = kernel->capture;
@@ -149,10 +177,13 @@ void ptd_probe_timebase(struct ptd_kernel *kernel)
 		offset = offset_at_last_tick(kernel);
 		clock.is_dmesg = false;
 	} else if (ptd_kernel_symbol(kernel, "__sched_clock_offset")) {
-		clock.is_dmesg &= ptd_kernel_variable(kernel, "__sched_clock_offset", 8, &offset);
+		clock.is_dmesg &= ptd_kernel_variable(kernel, "__sched_clock_offset", 8, &offset) &&
+				  !is_lost(kernel,
+					   ptd_kernel_symbol(kernel, "__sched_clock_offset"));
 	}
 	clock.ns = (int64_t)((uint64_t)clock.ns + offset);
 	if (clock.is_dmesg || !capture->timebase.mult)
 		capture->timebase = clock;
 	move_origin(&capture->timebase, tsc_at_crash(kernel));
+	warn_of_lost_clock(kernel);
 }

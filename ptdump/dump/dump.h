@@ -36,6 +36,7 @@ struct ptd_dump {
 	uint64_t max_pfn; /* no page frame from here on is in the dump */
 	/* Why symbols or types cannot be had, with the remedy; NULL when they can. */
 	const char *no_symbols, *no_types;
+	bool names_are_damaged; /* the kernel had them, and the dump has lost them */
 };
 
 /* Source lines, for -l. Main thread only. */

@@ -120,7 +120,8 @@ static void add_cpus(struct fake_kernel *kernel)
 	*kernel->nr_cpu_ids = kernel->nr_cpus;
 	kernel->online = fake_variable(fake, "__cpu_online_mask", PTD_PAGE_SIZE);
 	memset(kernel->online, 0xff, PTD_PAGE_SIZE);
-	kernel->panic_cpu = fake_variable(fake, "panic_cpu", 4);
+	kernel->panic_cpu = fake_variable(fake, "panic_cpu", 8);
+	kernel->panic_cpu[1] = 1; /* a neighbour, without which the page would look wiped */
 	fake_symbol(fake, "pt_ctx", offsetof(struct fake_per_cpu, pt_ctx), 'A');
 	fake_symbol(fake, "current_task", offsetof(struct fake_per_cpu, current_task), 'A');
 	offsets[kernel->nr_cpus] = offsets[kernel->nr_cpus + 1] = FAKE_IMAGE;

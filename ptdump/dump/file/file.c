@@ -212,16 +212,19 @@ static void load_symbols(struct file_dump *self, const struct ptd_vmlinux *vmlin
 		return;
 	ptd_error_set(why, "%s; " REMEDY, why->message);
 	self->dump.no_symbols = why->message;
+	self->dump.names_are_damaged = status != PTD_UNSUPPORTED;
 }
 
 static void load_types(struct file_dump *self, const struct ptd_vmlinux *vmlinux)
 {
 	struct ptd_error *why = &self->no_types;
+	enum ptd_status status = ptd_types_from_dump(&self->types, &self->dump, why);
 
-	if (ptd_types_from_dump(&self->types, &self->dump, why) == PTD_OK ||
+	if (status == PTD_OK ||
 	    (vmlinux && ptd_vmlinux_types(vmlinux, &self->types, why) == PTD_OK))
 		return;
 	ptd_error_set(why, "%s; " REMEDY, why->message);
+	self->dump.names_are_damaged |= status != PTD_UNSUPPORTED;
 	self->dump.no_types = self->dump.no_symbols ? self->dump.no_symbols : why->message;
 }
 
