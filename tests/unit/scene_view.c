@@ -42,6 +42,7 @@ static enum ptd_status show(int argc, char **argv, struct ptd_out *out, struct p
 		[PTD_VIEW_CALLS] = ptd_view_calls,     [PTD_VIEW_STACK] = ptd_view_stack,
 		[PTD_VIEW_CALLERS] = ptd_view_callers, [PTD_VIEW_BRANCHES] = ptd_view_branches,
 		[PTD_VIEW_INSNS] = ptd_view_insns,     [PTD_VIEW_PACKETS] = ptd_view_packets,
+		[PTD_VIEW_INFO] = ptd_view_info,
 	};
 	static const struct ptd_host host;
 	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
