@@ -1,0 +1,118 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0
+"""Seeded damage to real dumps. Arguments, if any, are the seeds to try, or ranges such as 0-99."""
+import functools
+import subprocess
+import sys
+from collections import Counter
+
+import tap
+from damage import kinds, oracle
+from damage.victim import BRANCHES, PAGE, Victim
+from lab_dumps import FULL, run_tap
+
+NAMES = ["small-stock", "small-logger", "small-running"]
+CRASH_SEEDS = range(0, 180 if FULL else 60, len(NAMES))
+
+victim_named = functools.cache(Victim)
+statuses, slowest = Counter(), Counter()
+
+
+def chosen_seeds():
+    ranges = [[int(end) for end in argument.split("-")] for argument in sys.argv[1:]]
+    return ([seed for ends in ranges for seed in range(ends[0], ends[-1] + 1)]
+            or range(1000 if FULL else 60))
+
+
+def sound_flow_is_the_truth(name):
+    """The sound dump's flow is what the damaged ones are judged by."""
+    victim = victim_named(name)
+    for truth in victim.folder.glob("expect/ips.*.xz"):
+        cpu = truth.name.split(".")[1]
+        ips = subprocess.run(["xz", "-dc", truth], check=True, capture_output=True).stdout
+        shown = b"".join(line[:16] + b"\n" for line in victim.run(
+            "-v", "insns", "-n", "all", "-a", "-c", cpu).out.splitlines() if line[:4] == b"ffff")
+        assert shown in ips and len(shown) > 0.8 * len(ips), f"CPU {cpu}"
+
+
+def survives(name, seeds):
+    victim, failures = victim_named(name), 0
+    for seed in seeds:
+        damage = kinds.inflict(victim, seed)
+        try:
+            results = victim.run(*BRANCHES), victim.run()
+            statuses[results[0].status] += 1
+            for key in "cpu_seconds", "seconds":
+                slowest[key] = max(slowest[key], *(getattr(result, key) for result in results))
+            oracle.judge(victim, damage, *results)
+        except (AssertionError, subprocess.TimeoutExpired) as failure:
+            failures += 1
+            tap.note(f"seed {seed}, {damage.what}: {failure}")
+        if seed == seeds[-1] or statuses.total() % 25 == 0:
+            tap.note(f"so far, by exit status: {dict(sorted(statuses.items()))}; slowest run: "
+                     f"{slowest['cpu_seconds']:.2f} s of CPU, {slowest['seconds']:.2f} s in all")
+    victim.restore()
+    assert not failures, f"{failures} of {len(seeds)} failed"
+
+
+def wiped_structures():
+    """Every page of a structure is wiped in turn, where seeds would only sample them."""
+    victim = victim_named(NAMES[0])
+    rings = {path.name: path.read_bytes() for path in victim.folder.glob("expect/dump.*")}
+    for file in "machine.c", "perf.c", "perf_buffer.c", "topa.c", "timebase.c":
+        for pfn in {at // PAGE for reads in victim.reads[file].values() for at, _ in reads}:
+            victim.restore()
+            victim.set_page(pfn, bytes(PAGE))
+            out = victim.path.with_name("out")
+            saved = victim.run("-r", "-F", "-s", out)
+            what = f"page {pfn:#x}, read in {file}: {saved.err}"
+            oracle.judge(victim, kinds.Damage(what, only_loses=True), victim.run(*BRANCHES),
+                         victim.run())
+            assert saved.status in (0, 4), what
+            assert {path.read_bytes() for path in out.glob("dump.*")} == {*rings.values()}, what
+    victim.restore()
+
+
+def crash_stays_at_its_prompt():
+    """crash itself starts on the sound file, which is then damaged under it."""
+    victim = victim_named(NAMES[0])
+    victim.restore()
+    command = ["prlimit", "--cpu=300", "timeout", "1200", "crash", "-s", "--no_scroll",
+               "--no_crashrc", victim.folder / "vmlinux", victim.path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
+                          stderr=subprocess.STDOUT) as crash:
+        def ask(line):
+            crash.stdin.write(f"{line}\n!echo the prompt\n".encode())
+            answer = b""
+            while not answer.endswith(b"the prompt\n"):
+                more = crash.stdout.read(65536)
+                assert more, f"crash has gone: {answer[-500:]}"
+                answer += more
+            return answer
+
+        ask(f"extend {tap.ROOT / 'ptdump.so'}")
+        sound, noticed = ask("ptdump"), 0
+        assert b"crashed" in sound
+        for seed in CRASH_SEEDS:
+            damage = kinds.inflict(victim, seed)
+            answer = ask("ptdump")
+            assert oracle.is_text(answer) and (answer == sound or not damage.is_harmless
+                                               or b"truncated" in answer), damage.what
+            noticed += answer != sound
+        victim.restore()
+        tap.note(f"{noticed} of {len(CRASH_SEEDS)} damages changed what ptdump said in crash")
+        assert noticed and ask("ptdump") == sound
+        crash.stdin.write(b"quit\n")
+    assert crash.returncode == 0
+
+
+tests = []
+for number, dump in enumerate(NAMES):
+    if share := [seed for seed in chosen_seeds() if seed % len(NAMES) == number]:
+        if not sys.argv[1:]:
+            tests.append((f"{dump}, when sound, shows the truth", sound_flow_is_the_truth, dump))
+        tests.append((f"{dump} survives {len(share)} damages", survives, dump, share))
+if not sys.argv[1:]:
+    tests.append(("the rings are salvaged, whichever structure is wiped", wiped_structures))
+    tests.append(("crash stays at its prompt", crash_stays_at_its_prompt))
+run_tap(tests)

@@ -1,0 +1,222 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0
+"""A dump's names stay text, and OUTDIR is whole, plainly unfinished, or as it was before."""
+import contextlib
+import functools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import tap
+from damage.oracle import is_text
+from damage.victim import PAGE, Victim
+
+# Each is a letter that tells where it was put, and then what terminals, JSON and shells act on.
+TASK = b"T\x1b[2J\n\"'\\`>x`\xff\x9b"
+MODULE = b"M\x1b\n\"$(>x)\r\xc3"
+RELEASE = b"R\x1bc\"\\\x07"
+LOG = b"L\x1b]0;x\x07\r\"\xfe"
+VIEWS = ["summary", "info", "stats", "calls", "calls -m", "stack", "callers -f do_syscall_64",
+         "branches", "insns", "packets"]
+EXPORTS = ["-x", "timeline", "-x", "perf"]
+STAGE = ".ptdump-unfinished"
+
+
+def each_read(victim, *files):
+    for file in files:
+        for reads in victim.reads[file].values():
+            for address, length in set(reads):
+                yield address, victim.page(address // PAGE)[address % PAGE:][:length]
+
+
+@functools.cache
+def hostile(name):
+    victim = Victim(name)
+    for address, data in list(each_read(victim, "machine.c", "logger_side.c")):
+        if (at := data.find(b"sh\0")) >= 0:
+            victim.poke(address + at, TASK)
+    # The names of the module's functions start with its own.
+    for pfn in victim.read:
+        if b"logger_test" in (page := victim.page(pfn)):
+            victim.set_page(pfn, page.replace(b"logger_test", MODULE))
+    for address, data in list(each_read(victim, "kernel_log.c")):
+        if len(data) > 2 * len(LOG):
+            victim.poke(address, LOG)
+    victim.write(victim.sound.index(b"OSRELEASE=") + len("OSRELEASE="), RELEASE)
+    return victim
+
+
+def run(*arguments, status=0, before=()):
+    done = subprocess.run([*before, tap.PROGRAM, *arguments], capture_output=True)
+    assert done.returncode == status, f"{arguments}: {done.returncode}: {done.stderr}"
+    assert is_text(done.stdout + done.stderr), arguments
+    return (done.stdout + done.stderr).decode()
+
+
+def shows(text, name):
+    return name[:1].decode() + "\\x1b" in text
+
+
+def content(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*")
+            if path.is_file() and STAGE not in path.parts}
+
+
+def strings_in(value):
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    return "".join(map(strings_in, value)) if isinstance(value, list) else str(value)
+
+
+def test_in_folder(function):
+    @functools.wraps(function)
+    def in_folder():
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            function(hostile("small-logger").path, Path("out"))
+    return tap.test(in_folder)
+
+
+@test_in_folder
+def views(dump, out):
+    """hostile names stay text in every view, of a dump and of its saved folder"""
+    run("-r", dump, out)
+    shown = {}
+    for view in VIEWS:
+        count = [] if view in ("summary", "info", "stack") else ["-n", "20000"]
+        shown[view] = run("-v", *view.split(), *count, dump)
+        assert run("-v", *view.split(), *count, out) == shown[view]
+    for view in "summary", "stats", "calls", "calls -m", "stack", "branches", "insns":
+        assert shows(shown[view], MODULE), view
+    for view in "summary", "info", "calls", "callers -f do_syscall_64":
+        assert shows(shown[view], TASK), view
+    assert shows(shown["summary"], RELEASE) and shows(shown["info"], RELEASE)
+    assert shows(run("-v", "calls", "-m", "-a", "-n", "all", hostile("small-stock").path), LOG)
+
+
+@test_in_folder
+def files(dump, out):
+    """hostile names stay text in OUTDIR, its JSON, and the names of its files"""
+    run(dump, out)
+    for path, data in content(out).items():
+        assert is_text(bytes(path)) and (is_text(data) or path.match("dump.*")
+                                         or path.suffix == ".bin"), path
+    manifest = strings_in(json.loads((out / "manifest.json").read_bytes()))
+    assert is_text(manifest.encode()) and all(shows(manifest, n) for n in (TASK, MODULE, RELEASE))
+
+
+@test_in_folder
+def exports(dump, out):
+    """hostile names stay text in the exports, and in what perf prints of them"""
+    run(*EXPORTS, "-n", "all", dump, out)
+    timeline = strings_in(json.loads((out / "timeline.json").read_bytes()))
+    assert is_text(timeline.encode()) and shows(timeline, TASK) and shows(timeline, MODULE)
+    assert all(is_text(bytes(path)) for path in out.rglob("*")) and os.listdir() == [out.name]
+    script = subprocess.run(["perf", "script", "--header", "--itrace=cr", "-i", "perf.data"],
+                            cwd=out, capture_output=True, check=True).stdout
+    assert is_text(script) and shows(script.decode(), MODULE)
+
+
+@test_in_folder
+def kdump_script(dump, out):
+    """hostile names stay text in the kdump script, which runs none of them"""
+    out.mkdir()
+    log = subprocess.run(["sh", tap.ROOT / "ptdump/kdump/ptdump-kdump", "save", out, dump],
+                         env=os.environ | {"PTDUMP_PROGRAM": str(tap.PROGRAM)},
+                         capture_output=True, check=True).stdout
+    assert is_text(log) and shows(log.decode(), TASK) and shows(log.decode(), MODULE)
+    assert (out / "summary.txt").read_bytes() in log and not list(Path().rglob("x"))
+
+
+def kill_after(seconds, *arguments):
+    """Its output is a full pipe, so with no time given it is killed at its first line."""
+    reader, writer = os.pipe()
+    if seconds is None:
+        os.write(writer, bytes(65536))
+    with subprocess.Popen([tap.PROGRAM, *arguments], stdout=writer) as process:
+        while not list(arguments[-1].glob(f"{STAGE}/dump.1")) and process.poll() is None:
+            time.sleep(0.002)
+        time.sleep(seconds or 0)
+        process.kill()
+    os.close(reader)
+    os.close(writer)
+
+
+@test_in_folder
+def killed(dump, out):
+    """a killed run leaves nothing that looks finished, and -F then does the job"""
+    kill_after(None, dump, out)
+    assert not content(out) and "did not finish" in run(out, status=1)
+    assert "-F" in run(dump, out, status=1)
+    run("-F", dump, out)
+    assert not (out / STAGE).exists() and run(out) == run(dump)
+
+
+@test_in_folder
+def killed_replacing(dump, out):
+    """a killed -F leaves the earlier result or the new one, and never a mixture"""
+    started = time.monotonic()
+    run(dump, Path("new"))
+    seconds = time.monotonic() - started
+    run("-r", hostile("small-stock").path, Path("old"))
+    old, new = content(Path("old")), content(Path("new"))
+    for delay in None, *(seconds * step / 6 for step in range(7)):
+        shutil.copytree("old", out)
+        kill_after(delay, "-F", dump, out)
+        # Between the two there is a moment with no manifest, while the new files move up.
+        assert content(out) == old or delay is not None and (
+            content(out) == new or (out / STAGE / "manifest.json").exists()
+            and not (out / "manifest.json").exists())
+        shutil.rmtree(out)
+
+
+@test_in_folder
+def full_disk(dump, out):
+    """whichever file finds no room, that is said, nothing is left, and -F keeps the old result"""
+    run(*EXPORTS, dump, Path("new"))
+    run("-r", hostile("small-stock").path, Path("old"))
+    old = content(Path("old"))
+    for size in {len(data) for data in content(Path("new")).values()} - {0}:
+        limit = ["prlimit", f"--fsize={size - 1}"]
+        assert "too large" in run(*EXPORTS, dump, out, status=1, before=limit)
+        assert "too large" in run(*EXPORTS, "-F", dump, Path("old"), status=1, before=limit)
+        assert not out.exists() and content(Path("old")) == old
+        assert not Path("old", STAGE).exists()
+
+
+@test_in_folder
+def links_in_outdir(dump, out):
+    """no link is written through, be it OUTDIR or any name in it"""
+    outside = Path("outside").resolve()
+    outside.mkdir()
+    (outside / "file").write_text("kept")
+    Path("link").symlink_to(outside)
+    for spelling in "link", "link/", "link/.", "./link//":
+        assert "symbolic link" in run("-F", dump, spelling, status=1)
+    run(*EXPORTS, dump, Path("new"))
+    for target in outside, outside / "file", outside / "absent":
+        out.mkdir()
+        for name in *os.listdir("new"), STAGE:
+            (out / name).symlink_to(target)
+        run(*EXPORTS, "-F", dump, out)
+        assert content(outside) == {Path("file"): b"kept"}
+        assert content(out).keys() == content(Path("new")).keys()
+        shutil.rmtree(out)
+
+
+@test_in_folder
+def links_in_saved_folder(dump, out):
+    """no link in a saved folder is followed, even to the right bytes"""
+    run("-r", dump, Path("real"))
+    for name in os.listdir("real"):
+        shutil.copytree("real", out)
+        (out / name).unlink()
+        (out / name).symlink_to(Path("real", name).resolve())
+        assert name in run(out, status=4 if name.startswith("dump.") else 1)
+        shutil.rmtree(out)
+
+
+tap.run()
