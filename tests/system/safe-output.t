@@ -18,6 +18,7 @@ from damage.victim import PAGE, Victim
 # Each is a letter that tells where it was put, and then what terminals, JSON and shells act on.
 TASK = b"T\x1b[2J\n\"'\\`>x`\xff\x9b"
 MODULE = b"M\x1b\n\"$(>x)\r\xc3"
+SYMBOL = b"S\x1b[m\n\t\"';>x\x7f"
 RELEASE = b"R\x1bc\"\\\x07"
 LOG = b"L\x1b]0;x\x07\r\"\xfe"
 VIEWS = ["summary", "info", "stats", "calls", "calls -m", "stack", "callers -f do_syscall_64",
@@ -39,10 +40,10 @@ def hostile(name):
     for address, data in list(each_read(victim, "machine.c", "logger_side.c")):
         if (at := data.find(b"sh\0")) >= 0:
             victim.poke(address + at, TASK)
-    # The names of the module's functions start with its own.
     for pfn in victim.read:
-        if b"logger_test" in (page := victim.page(pfn)):
-            victim.set_page(pfn, page.replace(b"logger_test", MODULE))
+        for old, new in (b"logger_test", MODULE), (b"logger_write", SYMBOL):
+            if old in (page := victim.page(pfn)):
+                victim.set_page(pfn, page.replace(old, new))
     for address, data in list(each_read(victim, "kernel_log.c")):
         if len(data) > 2 * len(LOG):
             victim.poke(address, LOG)
@@ -90,7 +91,7 @@ def views(dump, out):
         shown[view] = run("-v", *view.split(), *count, dump)
         assert run("-v", *view.split(), *count, out) == shown[view]
     for view in "summary", "stats", "calls", "calls -m", "stack", "branches", "insns":
-        assert shows(shown[view], MODULE), view
+        assert shows(shown[view], MODULE) and shows(shown[view], SYMBOL), view
     for view in "summary", "info", "calls", "callers -f do_syscall_64":
         assert shows(shown[view], TASK), view
     assert shows(shown["summary"], RELEASE) and shows(shown["info"], RELEASE)
@@ -113,11 +114,11 @@ def exports(dump, out):
     """hostile names stay text in the exports, and in what perf prints of them"""
     run(*EXPORTS, "-n", "all", dump, out)
     timeline = strings_in(json.loads((out / "timeline.json").read_bytes()))
-    assert is_text(timeline.encode()) and shows(timeline, TASK) and shows(timeline, MODULE)
+    assert is_text(timeline.encode()) and shows(timeline, TASK) and shows(timeline, SYMBOL)
     assert all(is_text(bytes(path)) for path in out.rglob("*")) and os.listdir() == [out.name]
     script = subprocess.run(["perf", "script", "--header", "--itrace=cr", "-i", "perf.data"],
                             cwd=out, capture_output=True, check=True).stdout
-    assert is_text(script) and shows(script.decode(), MODULE)
+    assert is_text(script) and shows(script.decode(), SYMBOL)
 
 
 @test_in_folder

@@ -4,6 +4,8 @@
 
 #include "scene.h"
 
+#include <string.h>
+
 #define SWITCHING                                                                         \
 	"schedule: call log_switch; call __switch_to_asm; ret", "log_switch: rdtsc; ret", \
 		"__switch_to_asm: jmp __switch_to", "__switch_to: ret"
