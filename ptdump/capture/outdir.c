@@ -52,7 +52,7 @@ bool ptd_is_ring_name(const char *name)
 
 static bool is_our_tree(const char *name)
 {
-	return !strcmp(name, "perf.data") || !strcmp(name, "perf.files");
+	return !strcmp(name, "perf.data");
 }
 
 static bool is_ours(const char *name)

@@ -24,7 +24,7 @@ enum ptd_status ptd_outdir_open(const char *path, bool replace, struct ptd_outdi
 
 /*
  * Creates a file, open for reading and writing. The caller closes @fd. @name must be one that -F
- * replaces (see outdir.c). Under perf.data/ and perf.files/ it may be any path; folders are made.
+ * replaces (see outdir.c). Under perf.data/ it may be any path; folders are made.
  */
 enum ptd_status ptd_outdir_create(struct ptd_outdir *outdir, const char *name, int *fd,
 				  struct ptd_error *err);

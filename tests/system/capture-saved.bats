@@ -61,3 +61,11 @@ saves_small() {
 		grep -q 'Call stack' again/summary.txt
 	done
 }
+
+@test "a folder that has lost one ring gives the other, and status 4" {
+	cd "$BATS_TEST_TMPDIR"
+	"$PROGRAM" -r "$SAMPLE" saved
+	rm saved/dump.1
+	run -4 "$PROGRAM" -v calls saved
+	[[ $output == *"CPU 1: skipped: dump.1 is missing"* && $output == *" -> "* ]]
+}

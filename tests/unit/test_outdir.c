@@ -97,7 +97,7 @@ static void earlier_result_lasts_until_the_new_one_is_whole(void **state)
 
 	assert_int_equal(open_outdir(test, "out", false), PTD_OK);
 	create(test, "dump.7", "old");
-	create(test, "perf.files/a/b", "old");
+	create(test, "perf.data/a/b", "old");
 	finish(test, "old");
 	case_write(test, "out/notes", "mine");
 	case_write(test, "out/dump.202512250841", "a vmcore");
@@ -113,7 +113,7 @@ static void earlier_result_lasts_until_the_new_one_is_whole(void **state)
 	assert_holds(test, "out/manifest.json", "new");
 	assert_holds(test, "out/notes", "mine");
 	assert_holds(test, "out/dump.202512250841", "a vmcore");
-	assert_int_equal(mode_of(test, "out/dump.7") | mode_of(test, "out/perf.files"), 0);
+	assert_int_equal(mode_of(test, "out/dump.7") | mode_of(test, "out/perf.data"), 0);
 }
 
 static void killed_runs_leftovers_are_replaced(void **state)
