@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Has perf decode our export of the lab's dumps, and compares its calls with ours."""
 import functools
+import io
+import itertools
 import lzma
 import os
 import re
@@ -69,9 +71,9 @@ def true_steps(dump, ring, wanted):
     with lzma.open(expect / f"ips.{ring}.xz") as file:
         file.seek(first * IP_LINE)
         ips = file.read()
-    calls = b"|".join(sorted({source.encode() for source, _ in wanted}))
-    steps = Counter((source.decode(), target.decode()) for source, target in re.findall(
-        b"\n(" + calls + b")(?=\n(.{16}))", b"\n" + ips))
+    lines = {(f"{source}\n".encode(), f"{target}\n".encode()): (source, target)
+             for source, target in wanted}
+    steps = Counter(filter(None, map(lines.get, itertools.pairwise(io.BytesIO(ips)))))
     # The target of a call may be interrupted before it runs, or may not be traced.
     for event in events:
         end = (int(event[0]) - first) * IP_LINE
