@@ -78,10 +78,11 @@ static void put_symbol(struct ptd_out *out, const struct ptd_symbols *symbols, u
 {
 	uint32_t sym = ptd_symbols_find(symbols, addr);
 	uint64_t offset = addr - symbols->table.items[sym].addr;
+	const char *name = sym ? ptd_symbol_name(symbols, sym) : "unnamed_code";
 
-	ptd_out_printf(out, "%016" PRIx64 " T %s", addr,
-		       sym ? ptd_symbol_name(symbols, sym) : "unnamed_code");
-	if (sym && offset)
+	ptd_out_printf(out, "%016" PRIx64 " T %s", addr, name);
+	/* If it finds _stext, perf drops the code above that run as overlapping our first map. */
+	if (sym && (offset || !strcmp(name, "_stext")))
 		ptd_out_printf(out, "+%#" PRIx64, offset);
 	ptd_out_puts(out, "\n");
 }
