@@ -59,7 +59,7 @@ static enum ptd_status choose_cpus(struct ptd_cpuset *cpus, const struct ptd_opt
 				   struct ptd_error *err)
 {
 	unsigned int nr_cpus = capture->machine.nr_cpus;
-	int crash_cpu = ptd_crash_cpu(capture), untraced = -1, untraced_count = 0;
+	int crash_cpu = capture->machine.panic_cpu, untraced = -1, untraced_count = 0;
 	struct ptd_cpuset traced = { 0 };
 	bool found = false;
 

@@ -35,12 +35,6 @@ static const char *const alarm_functions[] = {
 };
 static const char *const logger_functions[] = { "intel_pt_log_*", NULL };
 
-int ptd_crash_cpu(const struct ptd_capture *capture)
-{
-	return capture->freeze.reason && capture->freeze.cpu >= 0 ? capture->freeze.cpu :
-								    capture->machine.panic_cpu;
-}
-
 static bool is_one_of(const struct ptd_tracker *t, uint32_t sym, const char *const *names)
 {
 	const struct ptd_symbols *symbols = &t->capture->symbols;
@@ -135,7 +129,7 @@ static void read_ending(const struct ptd_tracker *t, struct ptd_ending *ending)
 enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring *ring,
 				struct ptd_ending *ending, struct ptd_error *err)
 {
-	bool crashed = ring->cpu < 0 || ring->cpu == ptd_crash_cpu(engine->capture);
+	bool crashed = ring->cpu < 0 || ring->cpu == engine->capture->machine.panic_cpu;
 	uint64_t look_back = OTHER_LOOK_BACK;
 
 	/* Most reports are short, so look further back only while that could change the answer. */

@@ -22,9 +22,6 @@ struct ptd_ending {
 	struct ptd_frame alarm;
 };
 
-/* The CPU whose crash the trace ends with, or -1. */
-int ptd_crash_cpu(const struct ptd_capture *capture);
-
 enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring *ring,
 				struct ptd_ending *ending, struct ptd_error *err);
 

@@ -65,7 +65,7 @@ static void write_ring(struct ptd_out *out, const struct ptd_capture *capture,
 	ptd_out_puts(out, "\n");
 	ptd_out_ring(out, ring);
 	ptd_out_printf(out, "%s%s\n",
-		       ring->cpu >= 0 && ring->cpu == ptd_crash_cpu(capture) ? ", crashed" : "",
+		       ring->cpu >= 0 && ring->cpu == capture->machine.panic_cpu ? ", crashed" : "",
 		       ring->offline ? ", offline" : "");
 	if (ring->failure) {
 		write_label(out, "cannot be read:");

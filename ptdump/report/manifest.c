@@ -194,7 +194,7 @@ static json_t *ring_json(const struct ptd_report *report, const struct ptd_ring 
 	return json_pack(
 		"{so ss sb sb ss? so ss sI sI sI sb sb ss? ss? so so so so so so so}", "cpu",
 		ring->cpu < 0 ? json_null() : json_integer(ring->cpu), "name", ring->name,
-		"crashed", ring->cpu >= 0 && ring->cpu == ptd_crash_cpu(capture), "offline",
+		"crashed", ring->cpu >= 0 && ring->cpu == capture->machine.panic_cpu, "offline",
 		ring->offline, "error", ring->failure, "file",
 		ring->failure ? json_null() : json_sprintf("dump.%s", ring->name), "recorder",
 		ptd_recorder_name(ring->recorder), "ring_size", (json_int_t)ring->size, "bytes",
@@ -239,7 +239,7 @@ enum ptd_status ptd_manifest_write(struct ptd_out *out, const struct ptd_report 
 				   const struct ptd_stories *stories, bool is_partial,
 				   struct ptd_error *err)
 {
-	int crash_cpu = ptd_crash_cpu(report->capture);
+	int crash_cpu = report->capture->machine.panic_cpu;
 	json_t *cpus = json_array();
 	json_auto_t *manifest = NULL;
 

@@ -87,7 +87,7 @@ static enum ptd_status anchor_at_position(struct ptd_report *report, struct anch
 static enum ptd_status find_crash(struct ptd_report *report, struct anchor *anchor,
 				  struct ptd_error *err)
 {
-	int cpu = ptd_crash_cpu(report->capture);
+	int cpu = report->capture->machine.panic_cpu;
 
 	ptd_vec_for_each(ring, &report->capture->rings) {
 		if (cpu < 0 || ring->cpu != cpu)
@@ -107,7 +107,7 @@ static enum ptd_status set_end(struct ptd_report *report, struct ptd_scope *scop
 	const struct ptd_ring *ring = scope->ring;
 	bool to_crash = !query->to_trace_end && !query->has_end;
 
-	if (ring->cpu >= 0 && ring->cpu == ptd_crash_cpu(report->capture))
+	if (ring->cpu >= 0 && ring->cpu == report->capture->machine.panic_cpu)
 		scope->ending = report->crash;
 	else if (to_crash)
 		PTD_TRY(ptd_ending_find(report->engine, ring, &scope->ending, err));

@@ -259,7 +259,7 @@ enum ptd_status ptd_stories_read(struct ptd_stories *stories, const struct ptd_r
 				 struct ptd_error *err)
 {
 	uint64_t share = SHARED_LOOK_BACK / PTD_MAX(report->capture->machine.nr_cpus, 1);
-	int crash_cpu = ptd_crash_cpu(report->capture);
+	int crash_cpu = report->capture->machine.panic_cpu;
 
 	share = PTD_MIN(PTD_MAX(share, MIN_LOOK_BACK), MAX_LOOK_BACK);
 	ptd_vec_for_each(scope, &report->scopes) {
