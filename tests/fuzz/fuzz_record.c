@@ -27,7 +27,8 @@ static void build(struct fake_kernel *kernel)
 	static struct fake_ring ring;
 	struct fake_ring_spec spec = { .pages = 2, .trace = trace, .written = sizeof(trace) - 500 };
 
-	fake_trace(trace, sizeof(trace), &(struct fake_trace_spec){ 2, 2100, 20, false });
+	fake_trace(trace, sizeof(trace),
+		   &(struct fake_trace_spec){ .seed = 2, .psb_period = 2100, .mtc_period = 20 });
 	fake_kernel_init(kernel, 3, 1u << 20);
 	memset(kernel->text, 0x74, 2 * PTD_PAGE_SIZE); /* branches are quicker than NOPs */
 	fake_add_logger(kernel);

@@ -22,7 +22,8 @@ static void build(struct fake_kernel *kernel, struct fake_ring_spec spec)
 	static uint8_t trace[(RING_PAGES + 2) * PTD_PAGE_SIZE];
 	static struct fake_ring ring;
 
-	fake_trace(trace, sizeof(trace), &(struct fake_trace_spec){ 1, 2100, 20, false });
+	fake_trace(trace, sizeof(trace),
+		   &(struct fake_trace_spec){ .seed = 1, .psb_period = 2100, .mtc_period = 20 });
 	fake_kernel_init(kernel, 3, 1u << 20);
 	memset(kernel->text, 0x74, 2 * PTD_PAGE_SIZE); /* branches are quicker than NOPs */
 	spec.pages = RING_PAGES;

@@ -8,6 +8,7 @@ HARMLESS_GAPS = rb"user mode|tracing was switched off"
 LOSS = re.compile(rb" gap: (?!" + HARMLESS_GAPS + rb")")
 BRANCH = re.compile(rb" f{4}[0-9a-f]{12} (?:\S+ (?:\[\S+\] )?)?-> [0-9a-f]{16}")
 NAMED = re.compile(rb"(f{4}[0-9a-f]{12}) ([A-Za-z_][\w.]*)")
+TIME = re.compile(rb"\d+\.\d{9}")
 TEXT = bytes(range(32, 127)) + b"\n\t"
 
 
@@ -64,6 +65,13 @@ def check_flow_is_true(victim, cpu, section):
             assert not false_names, f"wrong names: {sorted(false_names)[:5]}"
 
 
+def is_same_but_for_rounding(section, sound):
+    """The logger's clock stands in for the kernel's, and is as true."""
+    times, true_times = TIME.findall(section), TIME.findall(sound)
+    return TIME.sub(b"", section) == TIME.sub(b"", sound) and all(
+        abs(float(time) - float(true)) < 1e-6 for time, true in zip(times, true_times))
+
+
 def claims(summary):
     """What a summary says of who crashed, and of each CPU's task."""
     text = summary.decode()
@@ -95,8 +103,9 @@ def judge(victim, damage, branches, summary):
     for cpu, section in sections.items():
         check_flow_is_true(victim, cpu, section)
     if branches.status == 0 and sections != sound_sections(victim):
-        assert branches.err, "the output changed, and nothing says why"
-        for cpu in sound_sections(victim):
+        for cpu, sound in sound_sections(victim).items():
+            assert branches.err or is_same_but_for_rounding(sections.get(cpu, b""), sound), \
+                "the output changed, and nothing says why"
             assert path(sections.get(cpu, b"")) == sound_facts(victim, cpu)[0], \
                 f"status 0, but CPU {cpu} has lost some of its flow: {branches.err}"
     assert not false_claims(victim, summary), f"the summary says {false_claims(victim, summary)}"
