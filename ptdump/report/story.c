@@ -8,9 +8,9 @@
 
 /* The other CPUs share a budget, so that the summary of a large machine is quick too. */
 #define CRASHED_LOOK_BACK (2u << 20)
-#define SHARED_LOOK_BACK (16u << 20)
-#define MIN_LOOK_BACK (64u << 10)
-#define MAX_LOOK_BACK (1u << 20)
+#define SHARED_LOOK_BACK (8u << 20)
+#define MIN_LOOK_BACK (32u << 10)
+#define MAX_LOOK_BACK (512u << 10)
 
 #define CRASHED_LINES 16
 #define OTHER_LINES 10
