@@ -73,7 +73,7 @@ def prompt(truth, freeze, origin):
             number(freeze["at"]["address"]), truth.last(cpu, "fault").ip)
 
     for other, state in sorted(truth.states.items()):
-        stop = truth.last(other, "stop")
+        stop = truth.last(other, "tracestop") or truth.last(other, "stop")
         if other == cpu or stop.tsc < tsc:
             continue
         # Events are at most 256 instructions apart, so this errs on the long side by as much.

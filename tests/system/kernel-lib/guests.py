@@ -11,6 +11,7 @@ from ptlab.scenario import Scenario
 SCRIPTS = SOURCE / "guest/logger"
 ENDED = f"{crash.SCRIPT_ENDED}|{crash.PANIC_ENDED}"
 SUSPENDING = "check: suspending"
+TIMEOUT = 3600  # seconds; the debug kernel is slow on a busy host
 REPORTS = re.compile(r"^\[[ \d.]+\] ((?:WARNING:|BUG:|kernel BUG|INFO: |unchecked MSR).*)", re.M)
 PROVOKED = r"logger_test\.c|NULL pointer dereference|task sh:\d+ blocked"
 
@@ -33,9 +34,9 @@ def _wake_when_asleep(guest):
 
 def _play(plan, folder):
     with plan.start(folder) as guest:
-        if guest.wait_for(f"{SUSPENDING}|{ENDED}")[0] == SUSPENDING:
+        if guest.wait_for(f"{SUSPENDING}|{ENDED}", TIMEOUT)[0] == SUSPENDING:
             _wake_when_asleep(guest)
-            guest.wait_for(ENDED)
+            guest.wait_for(ENDED, TIMEOUT)
     (folder / "initramfs").unlink()
     (folder / "disk").unlink()
 
