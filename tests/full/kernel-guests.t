@@ -43,9 +43,10 @@ def kexec(kernel):
 
 
 def debug(kernel):
-    """The logger is off at first: tracing this kernel's boot would take minutes."""
+    """Tracing this kernel's boot would take minutes, and so would ACPI's PCI routing table."""
     return guests.checks(kernel, "debug", ". /logger/debug.sh",
-                         guests.PROVOKED + "|KASAN.* in use_after_free", cmdline="loglevel=7")
+                         guests.PROVOKED + "|KASAN.* in use_after_free",
+                         cmdline="loglevel=7 pci=off")
 
 
 groups = [("6.12-debug", debug, "logger-6.12-debug"),
