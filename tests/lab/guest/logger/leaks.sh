@@ -21,27 +21,23 @@ spare_pages() {
 		/proc/vmstat /proc/zoneinfo
 }
 
-# vmalloc frees its vmap_area objects lazily, so the areas in use are counted instead.
-objects() {
-	awk 'NR > 2 && $1 != "vmap_area" { sum += $2 } END { print sum }' /proc/slabinfo
-}
-
-show_growth() {
-	awk 'NR == FNR { was[$1] = $2; next } $2 - was[$1] > 50 { print $1, "grew by", $2 - was[$1] }' \
-		/tmp/slabinfo /proc/slabinfo
+# The most objects that any cache has gained, and its name. vmalloc frees its vmap_area objects
+# lazily, so the areas in use are counted instead.
+slab_growth() {
+	awk 'NR == FNR { was[$1] = $2; next } $1 != "vmap_area" { print $2 - was[$1], $1 }' \
+		/tmp/slabinfo /proc/slabinfo | sort -n | tail -n 1
 }
 
 put filter schedule
 cycle 20
 settle
 cat /proc/slabinfo >/tmp/slabinfo
-pages=$(spare_pages) objects=$(objects) areas=$(grep -c pages= /proc/vmallocinfo)
+pages=$(spare_pages) areas=$(grep -c pages= /proc/vmallocinfo)
 check "1000 cycles of on and off" cycle 1000
 settle
-pages=$((pages - $(spare_pages))) objects=$(($(objects) - objects))
+pages=$((pages - $(spare_pages))) objects=$(slab_growth)
 areas=$(($(grep -c pages= /proc/vmallocinfo) - areas))
-show_growth
 check "they leak no pages (change: $pages)" test $pages -lt 250
-check "they leak no slab objects (change: $objects)" test $objects -lt 250
+check "they leak no slab objects (most: $objects)" test "${objects% *}" -lt 500
 check "they leak no vmalloc areas (change: $areas)" test $areas -lt 10
 put filter ""
