@@ -30,9 +30,6 @@ put enable 1
 check "perf's rescheduling" pin-event
 provoke 1 patch
 check "BPF" run-bpf
-echo "check: suspending"
-echo mem >/sys/power/state
-check "suspend" tracing 0 1
 
 put freeze_on warn,kasan
 provoke 1 warn

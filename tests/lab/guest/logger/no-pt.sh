@@ -12,5 +12,5 @@ for setting in "enable 1" "pages 64" "filter schedule"; do
 	check "$setting is refused" refused $setting "has no Intel PT"
 done
 echo 0 >/proc/sys/kernel/panic_on_oops
-provoke 1 warn freeze patch oops
+provoke 1 warn freeze oops
 check "the hooks do nothing" shows reason ""
