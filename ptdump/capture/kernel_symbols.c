@@ -126,8 +126,12 @@ static enum ptd_status add_module_symbols(const struct text *text, uint64_t modu
 		if (!ptd_kernel_read(kernel, symtab + done * sizeof(*symbols), symbols,
 				     len * sizeof(*symbols)))
 			return ptd_fail(err, PTD_MISSING, "its symbol table is lost");
-		for (uint64_t i = 0; i < len; i++)
+		for (uint64_t i = 0; i < len; i++) {
+			if (!symbols[i].st_name &&
+			    ptd_kernel_is_wiped(kernel, symtab + (done + i) * sizeof(*symbols)))
+				return ptd_fail(err, PTD_MISSING, "its symbol table is lost");
 			PTD_TRY(add_module_symbol(text, &symbols[i], strtab, err));
+		}
 	}
 	return PTD_OK;
 }

@@ -59,7 +59,8 @@ def wiped_structures():
     """Every page of a structure is wiped in turn, where seeds would only sample them."""
     victim = victim_named(NAMES[0])
     rings = {path.name: path.read_bytes() for path in victim.folder.glob("expect/dump.*")}
-    for file in "machine.c", "perf.c", "perf_buffer.c", "topa.c", "timebase.c":
+    for file in "machine.c", "perf.c", "perf_buffer.c", "topa.c", "timebase.c", \
+            "kernel_symbols.c":
         for pfn in {at // PAGE for reads in victim.reads[file].values() for at, _ in reads}:
             victim.restore()
             victim.set_page(pfn, bytes(PAGE))
