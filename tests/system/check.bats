@@ -100,3 +100,10 @@ says() {
 	put etc/default/kdump-tools 'MAKEDUMP_ARGS="-c -d 23"'
 	says 0 'with -d 23 keeps'
 }
+
+@test "kdump-tools without makedumpfile" {
+	rm usr/bin/makedumpfile
+	says 0 'will have a trace'
+	put etc/default/kdump-tools USE_KDUMP=1
+	says 1 'no makedumpfile .*not installed remedy: run: apt install makedumpfile'
+}

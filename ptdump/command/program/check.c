@@ -186,6 +186,11 @@ static void check_makedumpfile(struct check *check)
 	long level = ptd_machine_dump_level(check->root);
 	char name[64], remedy[128];
 
+	/* It only recommends the package, and then saves an empty file under the usual name. */
+	if (!version &&
+	    ptd_machine_read(check->root, "/etc/default/kdump-tools", name, sizeof(name)))
+		report(check, NO, "makedumpfile", "run: apt install makedumpfile",
+		       "kdump-tools needs it to save a dump, and it is not installed");
 	if (!version)
 		return;
 	snprintf(name, sizeof(name), "%ld.%ld.%ld with -d %ld", version / 1000000,
