@@ -183,8 +183,8 @@ overwrite() {
 }
 
 @test "raw PT bytes give the packets view" {
-	"$PROGRAM" -v packets -n all "$DUMP/expect/dump.0" >packets
-	diff <(grep -c psbend packets) <(grep -c psbend "$BATS_FILE_TMPDIR/reference/decode.0")
+	"$PROGRAM" -v packets -n all "$DUMP/expect/dump.0" >listing
+	diff <(grep -c psbend listing) <(grep -c psbend "$BATS_FILE_TMPDIR/reference/decode.0")
 }
 
 @test "each header field, set to nonsense, ends quickly with a message" {
