@@ -43,11 +43,14 @@ check "hotplug during a freeze" tracing 0 1
 
 # Lockdep turns itself off at the first KASAN report or oops.
 check "lockdep is still on" grep -q 'debug_locks: *1' /proc/lockdep_stats
-echo 0 >/proc/sys/kernel/panic_on_oops
-provoke 1 oops
-check "an oops freezes" shows reason oops
-check "and tracing resumes" becomes state running
 put hold 1
 provoke 1 use_after_free
 check "freeze_on=kasan" shows reason KASAN
 check "which is held" shows state held
+put release 1
+put hold 0
+# KASAN reports only once, or it would catch this before the oops.
+echo 0 >/proc/sys/kernel/panic_on_oops
+provoke 1 oops
+check "an oops freezes" shows reason oops
+check "and tracing resumes" becomes state running
