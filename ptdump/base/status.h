@@ -45,7 +45,8 @@ struct ptd_error {
 
 void ptd_error_set(struct ptd_error *err, const char *fmt, ...) PTD_PRINTF(2, 3);
 void ptd_error_set_errno(struct ptd_error *err, const char *fmt, ...) PTD_PRINTF(2, 3);
-void ptd_error_prefix(struct ptd_error *err, const char *fmt, ...) PTD_PRINTF(2, 3);
+void ptd_error_prefix(struct ptd_error *err, const char *fmt, ...) PTD_PRINTF(2, 3)
+	__attribute__((nonnull));
 
 /*
  * Each of these fills @err and yields a status to return. They are macros so that static analysis

@@ -17,8 +17,10 @@
 /* A thread may run this many jobs ahead of the one being written. */
 #define JOBS_AHEAD 2
 
+typedef __typeof__(((struct ptd_out *)0)->text) text_buffer;
+
 struct finished_text {
-	__typeof__(((struct ptd_out *)0)->text) text;
+	text_buffer text;
 	bool ready;
 };
 
@@ -93,6 +95,12 @@ static bool gather(struct thread *thread)
 		}
 		if (!ptd_walker_next(walker, &worker->flows[worker->flow_count]))
 			break;
+		/* Whatever can be done before the serial stage should be. */
+		if (thread->run->pass->follow &&
+		    !ptd_flow_find_turns(&worker->flows[worker->flow_count])) {
+			worker->out_of_memory = true;
+			break;
+		}
 		steps += worker->flows[worker->flow_count++].steps.count;
 	}
 	return true;
@@ -139,35 +147,43 @@ static int drain_early(struct ptd_out *text, const char *bytes, size_t len)
 	return run->pass->out->error;
 }
 
-/* Leaves the job's text in its slot, and writes all that is next in line unless someone else is. */
+/* Writes the text of the job whose turn it is, letting go of the lock meanwhile. */
+static void write_job(struct run *run, text_buffer *text)
+{
+	if (text->count && !run->out_of_memory) {
+		run->is_writing = true;
+		pthread_mutex_unlock(&run->lock);
+		ptd_out_write(run->pass->out, text->items, text->count);
+		pthread_mutex_lock(&run->lock);
+		run->is_writing = false;
+	}
+	run->is_over |= run->pass->out && run->pass->out->error;
+	text->count = 0;
+	run->jobs_written++;
+}
+
+/* Writes the job's text or leaves it in its slot, and then writes all that is next in line. */
 static void finish_job(struct thread *thread)
 {
 	struct run *run = thread->run;
 	struct ptd_worker *worker = thread->worker;
 	struct finished_text *slot = &run->finished[thread->job % run->window];
-	__typeof__(slot->text) spare;
 
 	pthread_mutex_lock(&run->lock);
 	run->out_of_memory |= worker->out_of_memory || worker->walker.out_of_memory ||
 			      worker->text.error == ENOMEM;
-	spare = slot->text;
-	slot->text = worker->text.text;
-	slot->ready = true;
-	worker->text.text = spare;
+	if (run->jobs_written == thread->job) {
+		write_job(run, &worker->text.text);
+	} else {
+		text_buffer spare = slot->text;
 
+		*slot = (struct finished_text){ worker->text.text, true };
+		worker->text.text = spare;
+	}
 	while (!run->is_writing &&
 	       (slot = &run->finished[run->jobs_written % run->window])->ready) {
-		if (slot->text.count && !run->out_of_memory) {
-			run->is_writing = true;
-			pthread_mutex_unlock(&run->lock);
-			ptd_out_write(run->pass->out, slot->text.items, slot->text.count);
-			pthread_mutex_lock(&run->lock);
-			run->is_writing = false;
-		}
-		run->is_over |= run->pass->out && run->pass->out->error;
-		slot->text.count = 0;
+		write_job(run, &slot->text);
 		slot->ready = false;
-		run->jobs_written++;
 	}
 	announce_and_unlock(run);
 }

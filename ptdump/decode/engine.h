@@ -33,7 +33,7 @@ struct ptd_pass {
 	const struct ptd_ring *ring;
 	uint64_t first, last; /* takes the segments that start from @first to @last */
 	bool packets_only; /* leave worker->flows empty */
-	/* Sees every worker's flows in order, one call at a time. False makes these the last. */
+	/* Sees every worker's flows, with their turns, in order, one at a time. False makes them the last. */
 	bool (*follow)(void *ctx, struct ptd_worker *worker);
 	/* Then sees the same flows, while other threads work on others. */
 	void (*render)(void *ctx, struct ptd_worker *worker);

@@ -112,6 +112,12 @@ struct ptd_tick {
 	uint32_t before, after;
 };
 
+/* A step that an event, a call, a return, a loop or a change of function led to. */
+struct ptd_turn {
+	uint32_t step;
+	uint32_t count; /* instructions in the batch before it */
+};
+
 /* Steps at addresses that stay put. */
 struct ptd_arena {
 	PTD_VEC(struct ptd_step *) chunks;
@@ -125,6 +131,7 @@ struct ptd_flow {
 	uint64_t start_tsc, end_tsc; /* bounds on all its steps */
 	PTD_VEC(const struct ptd_step *) steps;
 	PTD_VEC(struct ptd_tick) ticks;
+	PTD_VEC(struct ptd_turn) turns; /* see ptd_flow_find_turns() */
 	struct ptd_arena own_steps; /* those that are not the block cache's */
 	uint32_t gaps; /* a bit for each enum ptd_gap in it */
 };
@@ -176,6 +183,8 @@ struct ptd_flow_part {
 struct ptd_flow_part ptd_flow_within(const struct ptd_flow *flow, struct ptd_bound bound);
 /* The instructions in the segment up to the end of this batch. */
 uint64_t ptd_flow_end_count(const struct ptd_flow *flow);
+/* Finds the steps at which a call stack can change. False when memory is short. */
+bool ptd_flow_find_turns(struct ptd_flow *flow);
 void ptd_flow_fini(struct ptd_flow *flow);
 
 /* A zeroed step, or NULL when memory is short. */

@@ -401,31 +401,27 @@ static void note_stop(struct ptd_tracker *t, struct ptd_worker *worker, struct p
 static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
 			const struct ptd_flow *flow)
 {
-	static const struct ptd_step nothing = { .kind = PTD_STEP_END };
 	struct ptd_flow_part part = ptd_flow_within(flow, t->bound);
-	const struct ptd_step *previous = &nothing;
-	uint64_t index = t->index;
+	const struct ptd_turn *turn = flow->turns.items, *end = turn + flow->turns.count;
+	const struct ptd_step **steps = flow->steps.items;
+	uint64_t first_index = t->index;
 
 	t->flow = flow;
 	t->ticks = (struct ptd_tick_cursor){ 0 };
-	t->index_at_psb = index - flow->first_count;
-	for (size_t i = 0; i < part.steps; i++) {
-		const struct ptd_step *step = flow->steps.items[i];
+	t->index_at_psb = first_index - flow->first_count;
+	t->step = 0;
+	for (; turn < end && turn->step < part.steps; turn++) {
+		const struct ptd_step *step = steps[turn->step];
 
-		if (previous->kind > PTD_STEP_CONDITIONAL ||
-		    (previous->flags & PTD_STEP_BACKWARD) || step->sym != previous->sym ||
-		    ptd_step_is_event(step)) {
-			t->step = i;
-			t->index = index;
-			if (!ptd_step_is_event(previous))
-				arrive(t, previous, step);
-			if (ptd_step_is_event(step))
-				take_event(t, step);
-		}
-		index += step->count;
-		previous = step;
+		t->step = turn->step;
+		t->index = first_index + turn->count;
+		if (turn->step && !ptd_step_is_event(steps[turn->step - 1]))
+			arrive(t, steps[turn->step - 1], step);
+		if (ptd_step_is_event(step))
+			take_event(t, step);
 	}
-	t->index = index;
+	for (size_t i = t->step; i < part.steps; i++)
+		t->index += steps[i]->count;
 	if (part.steps)
 		note_stop(t, worker, part);
 	t->is_done = part.is_cut;

@@ -84,6 +84,7 @@ static bool follow(const struct ptd_window *window, struct ptd_worker *worker)
 	struct calls *calls = window->state;
 	const struct ptd_line *waiting;
 
+	ptd_folder_borrow(&calls->folder, &calls->lists[worker->index]);
 	ptd_tracker_follow(&calls->tracker, worker);
 	ptd_folder_take(&calls->folder, &calls->lists[worker->index], !worker->flow_count);
 	worker->out_of_memory |= calls->folder.out_of_memory;
@@ -126,8 +127,9 @@ static char *put_stamp(char *at, const struct ptd_window *window, struct ptd_sta
 static void emit(const struct ptd_window *window, struct ptd_worker *worker, struct ptd_sink *sink)
 {
 	const struct calls *calls = window->state;
+	const struct ptd_line_list list = calls->lists[worker->index];
 
-	ptd_vec_for_each(line, &calls->lists[worker->index].all) {
+	ptd_vec_for_each(line, &list.all) {
 		const struct ptd_move *move = &line->move;
 		char *at;
 

@@ -164,23 +164,37 @@ void ptd_folder_skip(struct ptd_folder *folder, const struct ptd_move *move)
 		folder->skipped_index = move->index;
 }
 
-void ptd_folder_take(struct ptd_folder *folder, struct ptd_line_list *list, bool flush)
+/* Swaps the folder's lines with @list, but keeps those from number @first on. */
+static bool swap_lines(struct ptd_folder *folder, struct ptd_line_list *list, size_t first)
 {
-	size_t taken = flush ? folder->lines.all.count : folder->sealed;
-	size_t kept = folder->lines.all.count - taken;
+	size_t kept = folder->lines.all.count - first;
 	struct ptd_line_list rest = *list;
 
 	list->all.count = rest.all.count = 0;
 	if (!ptd_vec_reserve(&rest.all, kept)) {
 		folder->out_of_memory = true;
-		return;
+		return false;
 	}
 	*list = folder->lines;
-	list->all.count = taken;
+	list->all.count = first;
 	if (kept)
-		memcpy(rest.all.items, list->all.items + taken, kept * sizeof(*rest.all.items));
+		memcpy(rest.all.items, list->all.items + first, kept * sizeof(*rest.all.items));
 	rest.all.count = kept;
 	folder->lines = rest;
+	return true;
+}
+
+void ptd_folder_borrow(struct ptd_folder *folder, struct ptd_line_list *list)
+{
+	swap_lines(folder, list, 0);
+}
+
+void ptd_folder_take(struct ptd_folder *folder, struct ptd_line_list *list, bool flush)
+{
+	size_t taken = flush ? folder->lines.all.count : folder->sealed;
+
+	if (!swap_lines(folder, list, taken))
+		return;
 	folder->base += taken;
 	folder->sealed = 0;
 

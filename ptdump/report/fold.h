@@ -47,6 +47,8 @@ void ptd_folder_add(struct ptd_folder *folder, const struct ptd_tracker *tracker
 		    const struct ptd_move *move);
 /* Notes a move that is not to be shown. */
 void ptd_folder_skip(struct ptd_folder *folder, const struct ptd_move *move);
+/* Has the folder work in @list's memory until the next take, since that is in the caller's cache. */
+void ptd_folder_borrow(struct ptd_folder *folder, struct ptd_line_list *list);
 /* Replaces @list with the lines that are final; with @flush, with all. */
 void ptd_folder_take(struct ptd_folder *folder, struct ptd_line_list *list, bool flush);
 void ptd_folder_fini(struct ptd_folder *folder);

@@ -74,7 +74,8 @@ static unsigned int disassemble(const struct ptd_window *window, const struct pt
 						NULL);
 	if (insn.mnemonic == ZYDIS_MNEMONIC_IRETQ &&
 	    ptd_code_read(&capture->code, ip, &prefix, 1) && (prefix & 0xfe) == 0xf2)
-		strcpy(text, prefix == 0xf2 ? "erets" : "eretu"); /* see ptd_blocks_insn() */
+		memcpy(text, prefix == 0xf2 ? "erets" : "eretu",
+		       sizeof("erets")); /* see ptd_blocks_insn() */
 	if (insn.raw.imm[0].is_relative) {
 		target.ip = ip + insn.length + insn.raw.imm[0].value.s;
 		target.sym = ptd_symbols_find(&capture->symbols, target.ip);

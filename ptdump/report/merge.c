@@ -109,7 +109,7 @@ static void sift_down(struct merge *merge, size_t parent)
 
 static bool load_entry(const struct merge *merge, struct stream *stream)
 {
-	if (stream->at == stream->end)
+	if (!merge->spool || stream->at == stream->end)
 		return false;
 	memcpy(&stream->when, merge->spool + stream->at + 1, sizeof(stream->when));
 	stream->at += ENTRY_HEADER;
@@ -242,7 +242,7 @@ enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,
 	if (!report->capture->timebase.is_dmesg)
 		ptd_out_puts(out, "-- the kernel log is left out: its clock is not the trace's\n");
 	skip = count - PTD_MIN(count, wanted);
-	for (uint64_t i = 0; merge.heap.count && !out->error; i++) {
+	for (uint64_t i = 0; merge.spool && merge.heap.count && !out->error; i++) {
 		if (i % CANCEL_CHECK_ENTRIES == 0)
 			PTD_TRY(ptd_check_cancel(report->engine->host, err));
 		take_entry(&merge, i >= skip, i == skip);

@@ -13,9 +13,10 @@
 
 struct reader {
 	struct ptd_cursor cursor;
-	struct ptd_symbol_cache cache;
 	uint64_t undecoded, overflows;
 	uint32_t gaps;
+	/* Last, so that two threads' busiest members never share a cache line. */
+	struct ptd_symbol_cache cache;
 };
 
 struct packets {
