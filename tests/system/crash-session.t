@@ -91,7 +91,10 @@ def help_text(session):
 def redirection(session):
     """pipes and redirection get the same text as the terminal"""
     assert "[bugs]" in session.summary
-    assert session.run("ptdump | cat") == session.summary
+    # crash may prompt again before the pipe's reader has finished.
+    session.run("ptdump | sh -c 'cat >partly; mv partly piped'")
+    session.wait_until((session.folder / "piped").exists)
+    assert (session.folder / "piped").read_text() == session.summary
     assert session.run("ptdump > file") + session.run("ptdump >> file") == ""
     assert (session.folder / "file").read_text() == 2 * session.summary
     session.is_as_before()
@@ -134,18 +137,15 @@ def interrupt_view(session):
 def interrupt_anywhere(session):
     """Ctrl-C at any moment leaves OUTDIR whole or absent, and leaks nothing"""
     interrupted, before = 0, session.anonymous_kib()
-    for delay in (0, 0.002, 0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.3):
+    for delay in (0, 0.002, 0.005, 0.01, 0.02, 0.04, 0.08, 0.12, 0.2):
         outdir = session.folder / f"after-{delay}"
-        session.type(f"ptdump {outdir}\n")
+        # The export keeps it running: a Ctrl-C that comes at the prompt would test only crash.
+        session.type(f"ptdump -x timeline -n all {outdir}\n")
         session.wait_until(outdir.exists)
         time.sleep(delay)
-        session.type("\x03")
+        if not (outdir / "manifest.json").exists():
+            session.type("\x03")
         session.read_until(PROMPT, 10)
-        # An interrupt that came too late gives a second prompt.
-        session.type("eval 54320+1\n")
-        session.read_until(b"54321")
-        while select.select([session.terminal], [], [], 0.3)[0]:
-            os.read(session.terminal, 65536)
         interrupted += not outdir.exists()
         assert not outdir.exists() or (outdir / "manifest.json").exists()
     assert interrupted >= 3
@@ -157,7 +157,9 @@ def interrupt_anywhere(session):
 @tap.test
 def closed_pager(session):
     """a closed pager or pipe ends a view quietly"""
-    assert len(session.run(ENDLESS + " | head -n 3").splitlines()) == 3
+    assert "ptdump:" not in session.run(ENDLESS + " | sh -c 'head -n 3 >partly; mv partly three'")
+    session.wait_until((session.folder / "three").exists)
+    assert len((session.folder / "three").read_text().splitlines()) == 3
     session.run("set scroll on")
     session.type(ENDLESS + "\n")
     session.read_until(b"MORE")
