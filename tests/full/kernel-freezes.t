@@ -8,27 +8,13 @@ import sys
 sys.path.insert(0, f"{sys.path[0]}/../system/kernel-lib")
 
 import dumps  # noqa: E402
-import guests  # noqa: E402
 import harness  # noqa: E402
 import in_crash  # noqa: E402
+from crashes import BUGS, bug_scenario, crashing  # noqa: E402
 from ptlab import crash  # noqa: E402
 from ptlab.host import SOURCE  # noqa: E402
 from ptlab.scenario import load  # noqa: E402
 from truth import Truth  # noqa: E402
-
-# Each bug's reason, where counting starts, and its sysctls. A detector's entry precedes panic()'s.
-BUGS = {
-    "null": ("oops", "fault", ""),
-    "smash": ("oops", "fault", ""),
-    "use-after-free": ("oops", "fault", ""),
-    "race": ("oops", "fault", ""),
-    "stack-overflow": ("stack overflow", "fault", ""),
-    "bug-on": ("BUG", "fault", ""),
-    "deadlock": ("panic", "panic", ""),
-    "irq-panic": ("panic", "panic", ""),
-    "soft-lockup": ("soft lockup", "watchdog_timer_fn", "softlockup_panic=1 watchdog_thresh=1"),
-    "hard-lockup": ("panic", "exc_nmi", "unknown_nmi_panic=1"),
-}
 
 # An uncorrected error that has corrupted the processor's context.
 FATAL_MCE = "monitor mce 1 1 0xb200000000000000 0x5 0 0; sleep 60"
@@ -40,18 +26,8 @@ OTHERS = {
 }
 
 
-def crashing(kernel, name, sysctls, script, **settings):
-    """The small kernel is its own capture kernel here, since it boots much sooner than Debian's."""
-    lines = [f"sysctl -w kernel.{one}" for one in sysctls.split()] + [script]
-    return guests.scenario(kernel, name, "\n".join(lines), capture_kernel=kernel,
-                           capture_cmdline="intel_pt_log=on loglevel=7", **settings)
-
-
 def bug(kernel, name):
-    reason, origin, sysctls = BUGS[name]
-    one = crashing(kernel, f"bug-{name}", sysctls, f"bug 0 {name}", modules=["modules/bugs"],
-                   setup="insmod /modules/bugs.ko")
-    return dumps.frozen(one, reason, origin)
+    return dumps.frozen(bug_scenario(kernel, name), *BUGS[name][:2])
 
 
 def other(kernel, name, reason, origin, sysctls, script):

@@ -4,10 +4,16 @@ import functools
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from tap import PROGRAM, ROOT, Skip
+
+sys.path.append(str(ROOT / "tests/system/kernel-lib"))
+
+from crashes import bug_scenario  # noqa: E402
+from ptlab import crash  # noqa: E402
 
 LAB = ROOT / "tests/lab/lab"
 SHARED = ROOT.parent / "shared/vmcores"
@@ -33,8 +39,14 @@ class Dump:
         self.is_shared = name.startswith("linux-")
         if self.is_shared and not SHARED.exists():
             raise Skip("../shared is not there")
-        self.tags = [] if self.is_shared else json.loads(lab("show", name))["tags"]
-        self.folder = SHARED / name if self.is_shared else Path(lab("dump", name).strip())
+        kernel, _, bug = name.partition("-bug-")
+        if self.is_shared:
+            self.tags, self.folder = [], SHARED / name
+        elif bug and kernel.startswith("logger"):
+            self.tags, self.folder = ["logger"], crash.dump(bug_scenario(kernel, bug))
+        else:
+            self.tags = json.loads(lab("show", name))["tags"]
+            self.folder = Path(lab("dump", name).strip())
         self.vmcore = self.folder / "vmcore"
         self.expect = self.folder / "expect"
 

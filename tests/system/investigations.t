@@ -15,7 +15,7 @@ def on(*names):
     """Make a test of the function for each of these dumps that this run has."""
     def register(function):
         for name in names:
-            if name in QUICK or name.startswith("linux-"):
+            if dumps.FULL or name in QUICK or name.startswith("linux-"):
                 def bound(name=name):
                     function(dump(name))
                 bound.__doc__ = f"{name}: {function.__doc__}"
@@ -133,8 +133,13 @@ def _(one):
 @on("stock-6.1-hard-lockup", *with_logger("hard-lockup"))
 def _(one):
     """the summary has the spin that the NMI broke into"""
-    in_order(first_screen(one), "an NMI at firmware_wait_reply",
-             r"loop in firmware_wait_reply, \d+ times")
+    text = first_screen(one)
+    assert "firmware_handshake" in stacks(text)[0]
+    # The host sends the NMI when it reads the module's message, which may be before the spin.
+    if "firmware_wait_reply" in stacks(text)[0]:
+        in_order(text, "an NMI at firmware_wait_reply", r"loop in firmware_wait_reply, \d+ times")
+    else:
+        in_order(text, "an NMI at ", "_printk")
 
 
 @on("stock-6.12-stack-overflow", *with_logger("stack-overflow"))
