@@ -13,7 +13,7 @@ import tap
 CHECK_FLOW = tap.ROOT / "build/tools/check-flow"
 SHARED_NAMES = ["linux-6.1-stack-smash", "linux-6.12-sysrq"]
 # The times that we show are lower bounds. The lab's coarsest clock ticks every 21 us.
-MAX_LAG_NS = 100_000
+MAX_MEAN_LAG_NS = 42_000
 PATCH_SECONDS = 0.002
 
 
@@ -52,7 +52,7 @@ def check_ring(dump, truth, library):
     if unrecorded:
         assert view.returncode in (0, 4)
         return shown
-    assert view.returncode == 0 and lag < MAX_LAG_NS
+    assert view.returncode == 0 and lag < MAX_MEAN_LAG_NS
     assert times or dump.is_shared or total < 10_000
     state = {} if dump.is_shared else json.loads((dump.expect / f"state.{cpu}.json").read_text())
     if losses:

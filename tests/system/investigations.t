@@ -174,7 +174,7 @@ def _(one):
     pid = re.search(r"PID: (\d+)", (one.folder / "console.txt").read_text())[1]
     assert f"crashed, task {pid} " in first_screen(one)
     mine = one.view("-v", "stats", "-n", "all", "-p", pid)
-    assert "logger_write" in mine 
+    assert "logger_write" in mine
     thread = re.search(r"switch to (\d+) \(rcu_", one.view("-v", "calls", "-n", "all"))[1]
     its = one.view("-v", "stats", "-n", "all", "-p", thread)
     assert "rcu_gp_" in its and "do_syscall_64" not in its and "rcu_gp_fqs_loop" not in mine

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Runs the commands that the docs show, on the lab dump that each names, and compares the output."""
+"""Runs the commands that the docs show, each on the lab dump it names, and compares the output."""
 import re
 import shlex
 import subprocess
@@ -46,7 +46,7 @@ def add_test(page, name, example):
 @tap.test
 def links():
     """every link between the pages leads somewhere"""
-    pages = [*tap.ROOT.glob("*.md"), *tap.ROOT.glob("docs/*.md"), tap.ROOT / "kernel-patch/README.md"]
+    pages = [*tap.ROOT.glob("*.md"), *tap.ROOT.glob("*/*.md")]
     assert not [f"{page.name}: {target}" for page in pages
                 for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
                 if not (page.parent / target).exists()]

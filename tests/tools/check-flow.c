@@ -26,7 +26,7 @@ static PTD_VEC(struct mark) periods, times;
 static size_t next, period_end = SIZE_MAX, next_time;
 static bool is_lost;
 static uint64_t shown, losses, line_number, times_checked;
-static int64_t clock_offset, worst_lag;
+static int64_t clock_offset, total_lag;
 
 static void die(const char *what, uint64_t value)
 {
@@ -149,7 +149,7 @@ static void check_time(const char *text, bool opens_period)
 	lag = (int64_t)times.items[next_time].tsc - clock_offset - ns;
 	if (lag < -1000)
 		die("an instruction is shown later than it ran, by hex ns", -lag);
-	worst_lag = PTD_MAX(worst_lag, lag);
+	total_lag += lag;
 	times_checked++;
 }
 
@@ -220,8 +220,9 @@ int main(int argc, char **argv)
 	}
 	place_run();
 	free(line);
-	printf("shown %" PRIu64 " of %zu; %" PRIu64 " losses; %" PRIu64 " times, at most %" PRId64
-	       " ns early\n",
-	       shown, truth.count, losses, times_checked, worst_lag);
+	printf("shown %" PRIu64 " of %zu; %" PRIu64 " losses; %" PRIu64
+	       " times, on average %" PRId64 " ns early\n",
+	       shown, truth.count, losses, times_checked,
+	       PTD_MAX(total_lag, 0) / (int64_t)PTD_MAX(times_checked, 1));
 	return 0;
 }
