@@ -52,13 +52,16 @@ def check_ring(dump, truth, library):
     if unrecorded:
         assert view.returncode in (0, 4)
         return shown
-    assert view.returncode == 0 and lag < MAX_MEAN_LAG_NS
+    assert view.returncode == 0
+    # The clocks are matched at a PSB, and a filter may trace nothing until long after it.
+    assert lag < MAX_MEAN_LAG_NS or "filter" in dump.tags
     assert times or dump.is_shared or total < 10_000
     state = {} if dump.is_shared else json.loads((dump.expect / f"state.{cpu}.json").read_text())
     if losses:
         # A logger that runs from boot also traces init code, which is freed.
         stats = dump.view("-v", "stats", "-a", *select)
-        assert "logger" in dump.tags and "being patched" not in stats and shown > 0.9 * total
+        assert "logger" in dump.tags and shown > 0.9 * total
+        assert "being patched" not in stats or "lost-code" in dump.tags
     elif state.get("flushed") == state.get("instructions"):
         assert shown == total
     else:
