@@ -32,9 +32,8 @@ static void pop_to(struct ptd_slices *slices, int64_t depth, bool is_seen)
 static void push(struct ptd_slices *slices, struct ptd_slice slice)
 {
 	const struct ptd_report *report = slices->report;
-	unsigned int outer = slices->stack.items && slices->stack.count ?
-				     ptd_vec_last(&slices->stack)->marks :
-				     0;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with a count, there are items */
+	unsigned int outer = slices->stack.count ? ptd_vec_last(&slices->stack)->marks : 0;
 
 	if (slice.kind >= PTD_SLICE_CALL && report->marks)
 		slice.marks = report->marks[slice.place.sym];

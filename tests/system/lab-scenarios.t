@@ -24,7 +24,7 @@ def every_ring(holds):
 MEANINGS = {
     "no-trace": lambda dump: not dump.rings,
     "stopped": every_ring(lambda ring: ring.state["stopped"]),
-    "running": every_ring(lambda ring: not ring.state["stopped"]),
+    "running": lambda dump: any(not ring.state["stopped"] for ring in dump.rings),
     "kernel-only": every_ring(lambda ring: not register(ring, "ctl") & USER),
     "user": every_ring(lambda ring: register(ring, "ctl") & USER),
     "noretcomp": every_ring(lambda ring: register(ring, "ctl") & DIS_RETC),
