@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "decode/ranges.h"
+#include "decode/role.h"
 
 #define MAX_ASLEEP 128
 #define MAX_LEARNED (1u << 20)
@@ -260,28 +261,36 @@ void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step)
 	ptd_track_report(t, &move);
 }
 
-/* No task switch can follow, even in trace that is lost. */
-static bool is_in_panic(const struct ptd_tracker *t)
-{
-	ptd_vec_for_each(frame, &t->context.frames)
-		if (!strcmp(ptd_symbol_name(&t->capture->symbols, frame->entry.sym), "panic"))
-			return true;
-	return false;
-}
+/* A CPU never switches tasks again once it is in one of these. */
+static const char *const final_functions[] = {
+	"panic",
+	"vpanic",
+	"__crash_kexec",
+	"crash_nmi_callback",
+	"kdump_nmi_callback",
+	"cpu_emergency_stop_pt",
+	"stop_this_cpu",
+	NULL,
+};
 
-/* Whether the dump's word on the CPU's task holds for the stack that the ring ends on. */
+/*
+ * Whether the dump's word on the CPU's task holds for the stack that the ring ends on. A trace can
+ * end well before the dump, as it does when the logger freezes, so the stack itself has to show it.
+ */
 static bool ends_in_current_task(const struct ptd_tracker *t)
 {
 	const struct ptd_ring *ring = t->ring;
 
 	if (!sees_switches(t) || ring->task.pid < 0 || ring->ended_early ||
-	    ptd_ring_has_filter(ring) || t->capture->freeze.held ||
-	    ptd_next_psb(ring, t->pos.psb + 1) < ring->length)
+	    ptd_ring_has_filter(ring) || ptd_next_psb(ring, t->pos.psb + 1) < ring->length)
 		return false;
-	if (is_in_panic(t))
-		return true;
-	return !ring->head_inferred &&
-	       (!t->is_away || t->away_for == PTD_GAP_OFF || t->away_for == PTD_GAP_USER);
+	ptd_vec_for_each(frame, &t->context.frames)
+		if (ptd_name_matches_any(ptd_symbol_name(&t->capture->symbols, frame->entry.sym),
+					 final_functions) ||
+		    ptd_name_matches_any(ptd_symbol_name(&t->capture->symbols, frame->from.sym),
+					 final_functions))
+			return true;
+	return false;
 }
 
 enum ptd_status ptd_hindsight_learn(struct ptd_hindsight *hindsight, struct ptd_engine *engine,

@@ -81,9 +81,7 @@ def claims(summary):
 
 
 def false_claims(victim, summary):
-    sound = victim.summary.out + victim.last_summary.out
-    idle = re.findall(r"^CPU (\d+): idle", sound.decode(), re.M)
-    return claims(summary.out) - claims(sound) - {(cpu, f"0 (swapper/{cpu})") for cpu in idle}
+    return claims(summary.out) - claims(victim.summary.out + victim.last_summary.out)
 
 
 def judge(victim, damage, branches, summary):
