@@ -61,6 +61,8 @@ def check(name):
     note(f"{sum(ring.state['instructions'] for ring in dump.rings)} instructions")
 
 
-names = scenarios("--tag=no-mitigations", "--tag=noretcomp") + scenarios("--tag=filter")
+# libipt takes the dump's code for the code that ran.
+names = (scenarios("--tag=no-mitigations", "--tag=noretcomp", "--without=changed-code")
+         + scenarios("--tag=filter"))
 run_tap([(f"libipt gives the truth and its times on {name}", check, name)
          for name in dict.fromkeys(names)])
