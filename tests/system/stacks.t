@@ -61,8 +61,8 @@ def add_bt_test(name):
 
 for scenario in ["linux-6.12-sysrq"] + dumps.scenarios("--tag", "bug", "--without", "filter",
                                                        "--without", "ends-early"):
-    # A smashed or overflowed stack is what defeats those unwinders.
-    if not re.search("smash|stack-overflow", scenario):
+    # A smashed or overflowed stack defeats those unwinders, and an NMI's report is never printed.
+    if not re.search("smash|stack-overflow|hard-lockup", scenario):
         add_oops_test(scenario)
 for scenario in BT_SCENARIOS:
     add_bt_test(scenario)
