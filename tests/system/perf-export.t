@@ -108,7 +108,8 @@ def check_scenario(name, work):
         for ring in decoded.ours:
             if decoded.ours[ring] != decoded.perfs[ring]:
                 settle(dump, ring, decoded, on_record)
-        if on_record:
+        # The dump may hold other bytes where freed code was, and perf tries them.
+        if on_record and name not in lab("list", "--tag", "lost-code"):
             assert "Trace doesn't match instruction" not in decoded.errors
         return
     assert decoded.errors == Counter({"Overflow packet": decoded.text.count("gap: overflow")})
