@@ -51,8 +51,9 @@ def add_bt_test(name):
         for cpu in cpus:
             stack = re.search(rf"^CPU {cpu} at .*?(?=^CPU|\Z)", ours, re.M | re.S)[0]
             trace = next(part for part in theirs.split("PID: ") if re.search(rf"CPU: {cpu} ", part))
-            frames = re.findall(r"(?:\] |exception RIP: )([\w.]+)\+(\d+)", trace)
-            frames = [(function, int(offset)) for function, offset in frames]
+            # bt leaves out an offset of 0.
+            frames = re.findall(r"(?:\] |exception RIP: )([\w.]+)(?:\+(\d+)|\])", trace)
+            frames = [(function, int(offset or 0)) for function, offset in frames]
             # A spinning CPU has moved on within its innermost function.
             assert_run_within(our_frames(stack)[cpu != crashed:], frames)
     check.__doc__ = f"{name}: the stack is the one that bt shows"
