@@ -21,8 +21,6 @@
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define CREATE_FILE (O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC)
 #define MAX_TREE_DEPTH 16
-#define MAX_RING_NAME 31
-#define MAX_CPU_DIGITS 5
 
 struct ptd_outdir {
 	int fd, stage_fd;
@@ -34,39 +32,6 @@ struct ptd_outdir {
 struct names {
 	PTD_VEC(char *) list;
 };
-
-static const char *after(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
-
-bool ptd_is_ring_name(const char *name)
-{
-	const char *numbered = after(name, "task-") ?: after(name, "found-");
-	const char *number = numbered ?: name;
-
-	/* Debian calls its vmcores dump.YYYYmmddHHMM, and -F must never take one for ours. */
-	return strlen(name) <= (numbered ? MAX_RING_NAME : MAX_CPU_DIGITS) && *number >= '0' &&
-	       *number <= '9' && !number[strspn(number, numbered ? "0123456789-" : "0123456789")];
-}
-
-static bool is_our_tree(const char *name)
-{
-	return !strcmp(name, "perf.data");
-}
-
-static bool is_ours(const char *name)
-{
-	static const char *const files[] = { PTD_MANIFEST_FILE, PTD_CAPTURE_FILE, PTD_CODE_FILE,
-					     "summary.txt", "timeline.json" };
-	const char *ring = after(name, "dump.") ?: after(name, "decode.") ?: after(name, "calls.");
-
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(files); i++) {
-		if (!strcmp(name, files[i]))
-			return true;
-	}
-	return is_our_tree(name) || (ring && ptd_is_ring_name(ring));
-}
 
 static void names_fini(struct names *names)
 {
@@ -165,13 +130,6 @@ static enum ptd_status open_path(struct ptd_outdir *outdir, struct ptd_error *er
 	return PTD_OK;
 }
 
-static bool is_folder(int parent, const char *name)
-{
-	struct stat info;
-
-	return !fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) && S_ISDIR(info.st_mode);
-}
-
 static enum ptd_status refuse(const struct ptd_outdir *outdir, const char *name,
 			      struct ptd_error *err)
 {
@@ -194,16 +152,13 @@ static enum ptd_status check_content(const struct ptd_outdir *outdir, bool repla
 	if (!list_folder(outdir->fd, &names))
 		return ptd_fail_errno(err, "cannot read %s", outdir->path);
 	ptd_vec_for_each(name, &names.list) {
+		bool is_ours = ptd_is_result_entry(outdir->fd, *name);
 		bool is_stage = !strcmp(*name, STAGE);
 
-		has_result |= is_stage || !strcmp(*name, PTD_CAPTURE_FILE);
-		if (!is_stage && !is_ours(*name))
+		has_result |= is_stage || (is_ours && !strcmp(*name, PTD_CAPTURE_FILE));
+		/* perf's own recordings can be folders of this name too. */
+		if (!is_stage && (!is_ours || ptd_is_result_tree(*name)))
 			other = *name;
-		else if (!is_stage && !is_our_tree(*name) && is_folder(outdir->fd, *name))
-			return refuse(outdir, *name, err);
-		/* perf's own recordings go by this name too. */
-		else if (is_our_tree(*name))
-			other = other ?: *name;
 	}
 	if (other && !has_result)
 		return refuse(outdir, other, err);
@@ -277,8 +232,10 @@ enum ptd_status ptd_outdir_create(struct ptd_outdir *outdir, const char *name, i
 
 	if (!top || !path)
 		return ptd_fail_memory(err);
-	if (strchr(name, '/') ? !is_our_tree(top) : !is_ours(top))
+	if (strchr(name, '/') ? !ptd_is_result_tree(top) : !ptd_is_result_name(top))
 		return ptd_fail(err, PTD_UNSUPPORTED, "%s is not a file of OUTDIR", name);
+	if (!ptd_is_result_entry(outdir->fd, top))
+		return refuse(outdir, top, err);
 	*fd = create_below(outdir->stage_fd, path);
 	return *fd < 0 ? ptd_fail_errno(err, "cannot create %s/%s", outdir->path, name) : PTD_OK;
 }
@@ -290,8 +247,9 @@ static enum ptd_status remove_earlier_result(const struct ptd_outdir *outdir, st
 	if (!list_folder(outdir->fd, &names) || !remove_entry(outdir->fd, PTD_MANIFEST_FILE, 0))
 		return ptd_fail_errno(err, "cannot replace the result in %s", outdir->path);
 	ptd_vec_for_each(name, &names.list) {
-		if (is_ours(*name) &&
-		    !remove_entry(outdir->fd, *name, is_our_tree(*name) ? MAX_TREE_DEPTH : 0))
+		if (ptd_is_result_entry(outdir->fd, *name) &&
+		    !remove_entry(outdir->fd, *name,
+				  ptd_is_result_tree(*name) ? MAX_TREE_DEPTH : 0))
 			return ptd_fail_errno(err, "cannot replace %s/%s", outdir->path, *name);
 	}
 	return PTD_OK;

@@ -4,15 +4,9 @@
 #define PTD_CAPTURE_OUTDIR_H
 
 #include "base/temp.h"
-
-#define PTD_MANIFEST_FILE "manifest.json"
-#define PTD_CAPTURE_FILE "capture.bin"
-#define PTD_CODE_FILE "code.bin"
+#include "capture/outdir_names.h"
 
 struct ptd_outdir;
-
-/* Whether @name can be the N of dump.N. Such a name is safe in a path. */
-bool ptd_is_ring_name(const char *name);
 
 /*
  * Creates @path, or accepts it if empty. With @replace it may hold an earlier result, which stays
@@ -23,8 +17,9 @@ enum ptd_status ptd_outdir_open(const char *path, bool replace, struct ptd_outdi
 				struct ptd_error *err);
 
 /*
- * Creates a file, open for reading and writing. The caller closes @fd. @name must be one that -F
- * replaces (see outdir.c). Under perf.data/ it may be any path; folders are made.
+ * Creates a file, open for reading and writing. The caller closes @fd. @name must be one of a
+ * result's, and not taken by someone else's file. Under perf.data/ it may be any path; folders are
+ * made.
  */
 enum ptd_status ptd_outdir_create(struct ptd_outdir *outdir, const char *name, int *fd,
 				  struct ptd_error *err);

@@ -116,6 +116,35 @@ static void earlier_result_lasts_until_the_new_one_is_whole(void **state)
 	assert_int_equal(mode_of(test, "out/dump.7") | mode_of(test, "out/perf.data"), 0);
 }
 
+static void other_peoples_files_with_our_names_stay(void **state)
+{
+	static const struct {
+		const char *name, *content, *clash;
+	} files[] = {
+		{ "dump.1", "KDUMP   a split dump's part", "dump.1" },
+		{ "dump.2", "\177ELF, a vmcore", "dump.2" },
+		{ "dump.3", "makedumpfile", "dump.3" },
+		{ "perf.data", "PERFILE2", "perf.data/data" },
+	};
+	struct capture_case *test = *state;
+	int fd;
+
+	case_write(test, files[0].name, files[0].content);
+	assert_int_equal(open_outdir(test, ".", true), PTD_SYSTEM);
+	assert_says(test->err.message, "dump.1, which ptdump did not write");
+	case_write(test, PTD_CAPTURE_FILE, "old");
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(files); i++) {
+		case_write(test, files[i].name, files[i].content);
+		assert_int_equal(open_outdir(test, ".", true), PTD_OK);
+		assert_int_equal(
+			ptd_outdir_create(test->request.outdir, files[i].clash, &fd, &test->err),
+			PTD_SYSTEM);
+		assert_says(test->err.message, "which ptdump did not write");
+		finish(test, "new");
+		assert_holds(test, files[i].name, files[i].content);
+	}
+}
+
 static void killed_runs_leftovers_are_replaced(void **state)
 {
 	struct capture_case *test = *state;
@@ -184,6 +213,7 @@ int main(void)
 		CASE_TEST(failed_run_leaves_nothing),
 		CASE_TEST(other_content_is_refused),
 		CASE_TEST(earlier_result_lasts_until_the_new_one_is_whole),
+		CASE_TEST(other_peoples_files_with_our_names_stay),
 		CASE_TEST(killed_runs_leftovers_are_replaced),
 		CASE_TEST(links_are_never_written_through),
 		CASE_TEST(names_stay_inside),

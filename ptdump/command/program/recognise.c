@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "dump/file/file.h"
 #include "dump/file/unpack.h"
+#include "dump/format/layout.h"
 
 /* Longer than the usual PSB periods. */
 #define SAMPLE_BYTES (256 << 10)

@@ -31,19 +31,6 @@ static struct file_dump *file_of(struct ptd_dump *dump)
 	return (struct file_dump *)dump;
 }
 
-bool ptd_is_dump_header(const uint8_t *start, size_t len)
-{
-	/* The last is the partition header of Fujitsu's SADUMP. */
-	static const char *const signatures[] = { ELFMAG, PTD_KDUMP_SIGNATURE, PTD_FLAT_SIGNATURE,
-						  "sadump" };
-
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(signatures); i++)
-		if (len >= strlen(signatures[i]) &&
-		    !memcmp(start, signatures[i], strlen(signatures[i])))
-			return true;
-	return false;
-}
-
 static bool read_phys(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len)
 {
 	return ptd_memory_read(&file_of(dump)->memory, pa, dst, len);

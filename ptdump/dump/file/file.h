@@ -7,9 +7,6 @@
 
 struct ptd_vmlinux;
 
-/* Whether a file that starts with these bytes is a dump, of a format that needs no unpacking. */
-bool ptd_is_dump_header(const uint8_t *start, size_t len);
-
 /*
  * Opens the dump at @paths: one file, or the parts of a split one. A dump without kallsyms or BTF
  * opens too. @vmlinux, if not NULL, must be the dump's kernel's, and supplies what the dump lacks.

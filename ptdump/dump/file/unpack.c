@@ -8,7 +8,7 @@
 
 #include "base/temp.h"
 #include "dump/file/codec.h"
-#include "dump/file/file.h"
+#include "dump/format/layout.h"
 
 #define BUFFER_BYTES (128 << 10)
 
