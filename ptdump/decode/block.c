@@ -180,9 +180,10 @@ static void set_unreadable(const struct ptd_blocks *blocks, struct ptd_step *ste
 	size_t len = read_code(blocks, step->ip, bytes, sizeof(bytes));
 
 	step->kind = PTD_STEP_UNREADABLE;
-	if (len < sizeof(bytes) &&
-	    (ptd_code_is_lost(code, step->ip + len) || ptd_code_is_left_out(code, step->ip + len)))
+	if (len < sizeof(bytes) && ptd_code_is_lost(code, step->ip + len))
 		step->gap = PTD_GAP_CODE_LOST;
+	else if (len < sizeof(bytes) && ptd_code_is_left_out(code, step->ip + len))
+		step->gap = PTD_GAP_CODE_LEFT_OUT;
 	else
 		step->gap = len ? PTD_GAP_MISMATCH : PTD_GAP_NO_CODE;
 }

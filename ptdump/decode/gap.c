@@ -37,4 +37,7 @@ const struct ptd_gap_info ptd_gaps[PTD_GAP_KINDS] = {
 	[PTD_GAP_FOREIGN_PACKET] = { "unknown-packet",
 				     "a packet of Event Trace, PEBS or triggers, which is not decoded",
 				     .is_damage = true },
+	[PTD_GAP_CODE_LEFT_OUT] = { "code-left-out",
+				    "a code page was left out of the saved folder; decode the dump itself",
+				    .is_damage = true },
 };

@@ -282,6 +282,9 @@ SCENE(code_that_is_gone_is_a_gap_and_a_lost_page_is_damage)
 				 (struct ptd_code_page){ .addr = 0xffffffffc0000000 }));
 	expect(flow(""), "f <code-missing> f.1");
 	assert_true(was_partial());
+	ptd_vec_last(&scene.code.pages)->left_out = true;
+	expect(flow(""), "f <code-left-out> f.1");
+	assert_true(was_partial());
 }
 
 /* The dump has a jump where a NOP ran. The code itself takes one bit and then a TIP. */
