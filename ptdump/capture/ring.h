@@ -78,7 +78,10 @@ struct ptd_ring {
 	uint64_t head; /* where in that buffer the next byte would have gone */
 	bool wrapped;
 	bool head_inferred;
-	/* In words, for `info`: how the buffer was found, and how its head was. Never NULL. */
+	/*
+	 * In words, for `info`: how the buffer was found, and how its head was. Never NULL. For an
+	 * inferred head, why it had to be comes first, and then a semicolon.
+	 */
 	char *found_by, *head_by;
 	/* Damage that was worked around, or another thing users must know, in words; or NULL. */
 	char *note;

@@ -79,11 +79,12 @@ void ptd_ring_write_notes(struct ptd_out *out, const struct ptd_ring *ring, cons
 			out,
 			"%sRTIT_STATUS has Stopped set: a TraceStop range or a full buffer ended the trace.\n",
 			prefix);
+	/* The first clause of head_by says why there was no saved head to use. */
 	if (ring->head_inferred)
 		ptd_out_printf(
 			out,
-			"%stracing was never stopped, so the head is inferred, and the last instructions may be missing.\n",
-			prefix);
+			"%s%.*s, so the head is inferred, and the last instructions may be missing.\n",
+			prefix, (int)strcspn(ring->head_by, ";"), ring->head_by);
 	if (lost)
 		ptd_out_printf(out, "%s%" PRIu64 " bytes of the ring are missing from the dump.\n",
 			       prefix, lost);

@@ -4,6 +4,8 @@
 
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define MEMORY (64u << 20)
 
@@ -92,6 +94,27 @@ void case_must_build(struct capture_case *test)
 {
 	if (case_build(test) != PTD_OK)
 		fail_msg("%s\n%s", test->err.message, test->warnings);
+}
+
+const char *case_run(struct capture_case *test, const char *const *words, enum ptd_exit status)
+{
+	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
+	PTD_AUTO(ptd_close_fd) int fd = memfd_create("output", 0);
+	struct ptd_source source = { .dump = &test->kernel.fake->dump };
+	enum ptd_status result;
+	bool partial = false;
+	int count = 0;
+
+	while (words[count])
+		count++;
+	assert_int_equal(
+		ptd_options_parse(&options, PTD_IN_CRASH, count, (char *const *)words, &test->err),
+		PTD_OK);
+	result = ptd_command_run(&options, &source, fd, &test->host, &partial, &test->err);
+	assert_int_equal(ptd_exit_status(result, partial), status);
+	memset(test->output, 0, sizeof(test->output));
+	assert_true(pread(fd, test->output, sizeof(test->output) - 1, 0) >= 0);
+	return test->output;
 }
 
 const struct ptd_ring *case_ring(const struct capture_case *test, const char *name)

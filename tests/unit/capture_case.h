@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "command/command.h"
 #include "fake_kernel.h"
 
 #include <cmocka.h>
@@ -24,7 +25,7 @@ struct capture_case {
 	struct ptd_error err;
 	struct ptd_host host;
 	atomic_bool cancel;
-	char warnings[8192];
+	char warnings[8192], output[8192];
 	char folder[64]; /* empty, and removed afterwards */
 };
 
@@ -43,6 +44,8 @@ uint64_t case_written(unsigned int cpu);
 enum ptd_status case_build(struct capture_case *test);
 /* Builds, and fails the test if that fails. */
 void case_must_build(struct capture_case *test);
+/* Runs the command @words, which end with NULL, and checks its @status. Returns its output. */
+const char *case_run(struct capture_case *test, const char *const *words, enum ptd_exit status);
 const struct ptd_ring *case_ring(const struct capture_case *test, const char *name);
 /* The ring holds the newest of the trace's first @written bytes, and has no hole. */
 void case_assert_exact(const struct capture_case *test, const char *name, uint64_t written);

@@ -159,6 +159,8 @@ static void wrong_heads_are_outvoted_or_not_believed(void **state)
 	case_must_build(test);
 	assert_true(case_ring(test, "0")->head_inferred);
 	assert_says(case_ring(test, "0")->head_by, "disagree");
+	assert_says(case_run(test, (const char *[]){ "ptdump", "-v", "info", NULL }, PTD_EXIT_OK),
+		    "the saved positions disagree, so the head is inferred");
 }
 
 static void wrong_page_address_is_a_hole(void **state)
