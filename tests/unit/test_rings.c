@@ -138,6 +138,25 @@ static void young_ring_need_not_start_with_a_psb(void **state)
 	check_spec(test, &spec);
 }
 
+static void ring_with_no_psb_is_saved_all_the_same(void **state)
+{
+	struct capture_case *test = *state;
+	struct fake_ring_spec spec = case_spec(test, 0, 96);
+	uint8_t saved[97];
+	FILE *file;
+
+	memset(test->trace, 0x06, spec.written);
+	fake_add_ring(&test->kernel, &spec, &test->rings[0]);
+	assert_says(case_run(test, (const char *[]){ "ptdump", test->folder, NULL }, PTD_EXIT_OK),
+		    "[0] buffer dump: dump.0");
+	assert_says(test->warnings, "CPU 0: no sync point");
+	file = fopen(case_path(test, "dump.0"), "r");
+	assert_non_null(file);
+	assert_int_equal(fread(saved, 1, sizeof(saved), file), spec.written);
+	fclose(file);
+	assert_memory_equal(saved, test->trace, spec.written);
+}
+
 /* No saved registers, no `single`, RTIT_CTL in hw.config, and a stop that perf never hears of. */
 static void oldest_driver(void **state)
 {
@@ -400,6 +419,7 @@ int main(void)
 		CASE_TEST(packet_split_by_the_wrap_is_joined),
 		CASE_TEST(wrapped_ring_may_end_in_padding),
 		CASE_TEST(young_ring_need_not_start_with_a_psb),
+		CASE_TEST(ring_with_no_psb_is_saved_all_the_same),
 		CASE_TEST(oldest_driver),
 		CASE_TEST(settings_and_task_are_read),
 		CASE_TEST(stale_handles_are_skipped_with_the_reason),
