@@ -5,16 +5,14 @@ import dataclasses
 import re
 import sys
 
-sys.path.insert(0, f"{sys.path[0]}/../system/kernel-lib")
+sys.path.insert(0, f"{sys.path[0]}/../system")
 
 import dumps  # noqa: E402
-import harness  # noqa: E402
-import in_crash  # noqa: E402
-from crashes import BUGS, bug_scenario, crashing  # noqa: E402
-from ptlab import crash  # noqa: E402
+import tap  # noqa: E402
+from logger import freezes, in_crash  # noqa: E402
+from logger.crashes import BUGS, bug_scenario, crashing  # noqa: E402
 from ptlab.host import SOURCE  # noqa: E402
 from ptlab.scenario import load  # noqa: E402
-from truth import Truth  # noqa: E402
 
 # An uncorrected error that has corrupted the processor's context.
 FATAL_MCE = "monitor mce 1 1 0xb200000000000000 0x5 0 0; sleep 60"
@@ -27,12 +25,12 @@ OTHERS = {
 
 
 def bug(kernel, name):
-    return dumps.frozen(bug_scenario(kernel, name), *BUGS[name][:2])
+    return freezes.frozen(bug_scenario(kernel, name), *BUGS[name][:2])
 
 
 def other(kernel, name, reason, origin, sysctls, script):
     script = re.sub(r"provoke (\w+)", r"on 1 sh -c 'echo \1 >/proc/logger_test'", script)
-    return dumps.frozen(crashing(kernel, name, sysctls, script), reason, origin)
+    return freezes.frozen(crashing(kernel, name, sysctls, script), reason, origin)
 
 
 def on_kernel(kernel, name):
@@ -42,41 +40,48 @@ def on_kernel(kernel, name):
 
 def capture_kernel(kernel):
     one = crashing(kernel, "sysrq", *OTHERS["sysrq"][2:])
-    lines = re.findall(r"intel_pt_log: [^\r\n]*", (crash.dump(one) / "ttyS1.txt").read_text())
-    yield "one line says why the logger is off", harness.differs(
+    console = (dumps.of(one).folder / "ttyS1.txt").read_text()
+    lines = re.findall(r"intel_pt_log: [^\r\n]*", console)
+    yield "one line says why the logger is off", tap.differs(
         lines, ["intel_pt_log: off: this is a kdump capture kernel"])
 
 
 def tracestop(one):
-    yield from dumps.frozen(one, "oops", "fault")
-    status = int(Truth(crash.dump(one)).states[0]["status"], 16)
-    yield "CPU 0's status has Stopped", harness.unless(status & 0x20, hex(status))
+    yield from freezes.frozen(one, "oops", "fault")
+    status = int(dumps.of(one).ring(0).state["status"], 16)
+    yield "CPU 0's status has Stopped", tap.unless(status & 0x20, hex(status))
 
 
 def no_answer(one):
-    folder = crash.dump(one)
-    yield from dumps.exact(Truth(folder), *dumps.save(folder), [1])
-    text = in_crash.run(one, folder, "p intel_pt_log_record.cpus[0].state")
-    yield "the record says that CPU 0 did not answer", harness.unless(" = 4\n" in text, text)
+    dump = dumps.of(one)
+    yield from freezes.exact(dump, [1])
+    text = in_crash.run(dump, "p intel_pt_log_record.cpus[0].state")
+    yield "the record says that CPU 0 did not answer", tap.unless(" = 4\n" in text, text)
 
 
 def only_the_module(one):
-    yield from dumps.frozen(one, "oops")
-    truth = Truth(crash.dump(one))
-    ips = [int(ip, 16) for cpu in truth.states for ip in truth.ips(cpu).split()]
-    yield "only module text is traced", harness.unless(
-        ips and min(ips) > truth.address("_end") and max(ips) - min(ips) < 0x4000, len(ips))
+    yield from freezes.frozen(one, "oops")
+    dump = dumps.of(one)
+    ips = [int(ip, 16) for ring in dump.rings for ip in ring.ips()]
+    yield "only module text is traced", tap.unless(
+        ips and min(ips) > dump.address("_end") and max(ips) - min(ips) < 0x4000, len(ips))
 
 
-bugs = re.findall(r'{ "([a-z-]+)", \w+ }', (SOURCE / "modules/bugs/main.c").read_text())
-groups = [("the lab's bugs", lambda: [("are all here", harness.differs(set(bugs), set(BUGS)))])]
+@tap.test
+def all_bugs():
+    """every bug in the lab's module is tried"""
+    source = (SOURCE / "modules/bugs/main.c").read_text()
+    assert set(re.findall(r'{ "([a-z-]+)", \w+ }', source)) == set(BUGS)
+
+
+groups = []
 for series in ("6.1", "6.12"):
     logger = f"logger-{series}"
     groups += [(f"{series} {name}", bug, logger, name) for name in BUGS]
     groups += [(f"{series} {name}", other, logger, name, *how) for name, how in OTHERS.items()]
     groups += [
-        (f"{series} no kdump", dumps.frozen, on_kernel(logger, "logger-6.12-no-kdump"), "panic",
-         "panic"),
+        (f"{series} no kdump", freezes.frozen, on_kernel(logger, "logger-6.12-no-kdump"),
+         "panic", "panic"),
         (f"{series} capture kernel", capture_kernel, logger),
         (f"{series} unload in crash", in_crash.code_comes_and_goes,
          on_kernel(logger, "logger-6.12-unload"))]
@@ -86,9 +91,11 @@ groups += [
     ("6.12 tracestop", tracestop, load("logger-6.12-tracestop")),
     ("6.12 no answer", no_answer, load("logger-6.12-no-answer")),
     ("6.12 filter", only_the_module, load("logger-6.12-filter")),
-    ("6.12 resumed", dumps.frozen, load("logger-6.12-resumed"), "panic", "panic"),
-    ("6.12 held", dumps.frozen, load("logger-6.12-held"), "oops", "fault"),
-    ("6.12 patch overflow", dumps.frozen, load("logger-6.12-patch-overflow"), "oops", "fault"),
+    ("6.12 resumed", freezes.frozen, load("logger-6.12-resumed"), "panic", "panic"),
+    ("6.12 held", freezes.frozen, load("logger-6.12-held"), "oops", "fault"),
+    ("6.12 patch overflow", freezes.frozen, load("logger-6.12-patch-overflow"), "oops", "fault"),
     ("6.1 oops in crash", in_crash.rings_and_switches, load("logger-6.1-oops")),
     ("6.1 patches in crash", in_crash.patches_add_up, load("logger-6.1-patches"))]
-harness.main(groups)
+for group in groups:
+    tap.add(*group)
+tap.run(jobs=2)

@@ -3,10 +3,10 @@
 """The logger in running guests, on both kernels and under lockdep and KASAN."""
 import sys
 
-sys.path.insert(0, f"{sys.path[0]}/../system/kernel-lib")
+sys.path.insert(0, f"{sys.path[0]}/../system")
 
-import guests  # noqa: E402
-import harness  # noqa: E402
+import tap  # noqa: E402
+from logger import guests  # noqa: E402
 
 BOOT_VALUES = "intel_pt_log=on " + " ".join(f"intel_pt_log.{setting}" for setting in (
     "cpus=1 pages=16 user=on tsc=off noretcomp=0 mtc_period=6 cyc_thresh=3 psb_period=2 "
@@ -38,7 +38,7 @@ def kexec(kernel):
     script = "kexec -l -i /next-kernel --command-line='console=ttyS0 intel_pt_log=on'; kexec -e"
     console = guests.console_of(kernel, "kexec", script, with_kexec=True)
     after = console.partition("kexec_core: Starting new kernel")[2]
-    yield "the next kernel can trace", harness.unless(
+    yield "the next kernel can trace", tap.unless(
         "intel_pt_log: tracing CPUs 0-1" in after, console[-1500:])
 
 
@@ -59,4 +59,6 @@ for series in ("6.1", "6.12"):
                (f"{series} no parameter", off_by_default, name),
                (f"{series} single-entry ToPA", single_entry, name),
                (f"{series} kexec", kexec, name)]
-harness.main(groups)
+for group in groups:
+    tap.add(*group)
+tap.run(jobs=2)

@@ -8,9 +8,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import dumps
 import tap
-from capture_checks import kernel_truth, run, runs_shown, share_of_truth
-from lab_dumps import Dump, output
+from programs import TOOLS, output, ptdump
+from true_flow import kernel_truth, runs_shown, share_of_truth
 
 PAGE = 4096
 DESCRIPTOR = struct.Struct("<QIIQ")
@@ -22,18 +23,18 @@ class Damage:
     def __init__(self, dump, folder):
         self.dump = dump
         self.folder = folder
-        self.original = dump.folder / "vmcore"
+        self.original = dump.vmcore
         with self.original.open("rb") as file:
             if file.read(12) == b"makedumpfile":
                 self.original = folder / "plain"
                 subprocess.run(["makedumpfile", "-R", self.original], check=True,
-                               input=(dump.folder / "vmcore").read_bytes(), capture_output=True)
+                               input=dump.vmcore.read_bytes(), capture_output=True)
         with self.original.open("rb") as file:
             sub_header, bitmaps = struct.unpack_from("<II", file.read(PAGE), 432)
             file.seek((1 + sub_header + bitmaps // 2) * PAGE)
             self.dumped = int.from_bytes(file.read(bitmaps // 2 * PAGE), "little")
         self.descriptors = (1 + sub_header + bitmaps) * PAGE
-        rows = output(tap.ROOT / "build/tools/places", self.original).splitlines()
+        rows = output(TOOLS / "places", self.original).splitlines()
         self.places = [(int(cpu), what, int(at, 16)) for cpu, what, at in map(str.split, rows)]
 
     def find(self, *kinds, cpu=None):
@@ -54,7 +55,7 @@ class Damage:
 
     def save(self, vmcore, *options):
         out = self.folder / "out"
-        return run("-F", *options, vmcore, out), out
+        return ptdump("-F", *options, vmcore, out, statuses=None, timeout=120), out
 
 
 def check_lost_trace_page(damage, cut_off, warning):
@@ -64,7 +65,7 @@ def check_lost_trace_page(damage, cut_off, warning):
                          cut_off)
     done, out = damage.save(vmcore)
     assert done.returncode == 4, done
-    assert f"CPU {hurt.cpu}: 4096 bytes of trace {warning}" in done.stderr.decode(), done.stderr
+    assert f"CPU {hurt.cpu}: 4096 bytes of trace {warning}" in done.stderr, done.stderr
     assert "\tpad\n" * 64 not in "".join(
         line[line.find("\t"):] for line in (out / f"decode.{hurt.cpu}").open())
     assert b"a trace page is missing" in (out / f"calls.{hurt.cpu}").read_bytes()
@@ -72,8 +73,7 @@ def check_lost_trace_page(damage, cut_off, warning):
     assert len(runs) >= 2 and share_of_truth(runs, kernel_truth(hurt)) > 0.8
     assert (out / other.path.name).read_bytes() == other.path.read_bytes()
     assert share_of_truth(runs_shown(vmcore, other.cpu), kernel_truth(other)) == 1
-    again = run(out)
-    assert again.returncode == 4 and warning in again.stderr.decode(), again
+    assert warning in ptdump(out, statuses=(4,)).stderr
 
 
 @tap.test
@@ -90,7 +90,7 @@ def cut_off_trace_page(damage):
 
 def check_salvage(damage, kinds, way):
     done, out = damage.save(damage.copy(damage.find(*kinds)), "-r")
-    assert done.returncode == 4 and way in done.stderr.decode(), done
+    assert done.returncode == 4 and way in done.stderr, done
     for ring in damage.dump.rings:
         assert (out / ring.path.name).read_bytes() == ring.path.read_bytes()
 
@@ -119,7 +119,7 @@ def wiped_handles(damage):
 def check_search(damage, kinds, way):
     vmcore = damage.copy(damage.find(*kinds))
     done, out = damage.save(vmcore, "-r")
-    assert done.returncode == 1 and b"-s searches" in done.stderr, done
+    assert done.returncode == 1 and "-s searches" in done.stderr, done
     done, out = damage.save(vmcore, "-r", "-s")
     assert done.returncode == 4, done
     found = [cpu for cpu in json.loads((out / "manifest.json").read_text())["cpus"] if cpu["file"]]
@@ -144,4 +144,4 @@ def search_for_psbs(damage):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    tap.run(Damage(Dump("stock-6.1-oops"), Path(scratch)))
+    tap.run(Damage(dumps.named("stock-6.1-oops"), Path(scratch)))

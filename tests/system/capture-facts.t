@@ -3,16 +3,17 @@
 """Compares a capture's symbols, tasks and log with what a real crash reads from the same dump."""
 import re
 
+import dumps
 import tap
-from lab_dumps import FULL, Dump, output, run_tap
+from programs import TOOLS, output
 
 
 def agrees_with_crash(name):
-    dump = Dump(name)
+    dump = dumps.named(name)
     said = dump.crash("log", "sym -M", "ps")
 
     def part(which):
-        return output(tap.ROOT / "build/tools/capture", dump.folder / "vmcore", which).splitlines()
+        return output(TOOLS / "capture", dump.vmcore, which).splitlines()
 
     log = {" ".join(line.split()) for line in said.splitlines()}
     ours = part("log")
@@ -31,5 +32,6 @@ def agrees_with_crash(name):
     assert tasks and tasks <= running, (tasks, running)
 
 
-run_tap((f"{name}: the log, module symbols and current tasks are crash's", agrees_with_crash, name)
-        for name in ["stock-6.1-oops", *(["stock-6.12-use-after-free"] if FULL else [])])
+for one in ["stock-6.1-oops"] + ["stock-6.12-use-after-free"] * tap.FULL:
+    tap.add(f"{one}: the log, module symbols and current tasks are crash's", agrees_with_crash, one)
+tap.run()

@@ -1,43 +1,52 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """The extension is a good guest in a real crash, driven through a terminal as a person would."""
+import contextlib
+import functools
 import os
 import pty
 import re
 import resource
 import select
 import signal
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+import dumps
 import tap
-from ptlab import crash, scenario, tools
+from programs import EXTEND
 
 PROMPT = b"crash> "
 PROGRESS_AND_CONTROLS = r"ptdump: [^\r]*%|\r|\x1b\[[0-9;?]*[a-zA-Z]"
 ENDLESS = "ptdump -v insns -n all -a"
+RELEASES = ["8.0.2"] + ["8.0.6"] * tap.FULL
 
 
 class Session:
-    def __init__(self, program, dump, folder):
+    def __init__(self, release, folder):
+        dump = dumps.named("stock-6.1-smash")
+        command = [*dump.crash_command(release), dump.vmcore]
         self.folder = folder
+        (folder / "tmp").mkdir()
         self.pid, self.terminal = pty.fork()
         if not self.pid:
             os.chdir(folder)
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             signal.signal(signal.SIGINT, signal.SIG_DFL)
-            os.execve(program, [program, "-s", "--no_crashrc", dump / "vmlinux", dump / "vmcore"],
-                      {"PATH": "/usr/bin:/bin", "TERM": "xterm", "HOME": str(folder),
-                       "TMPDIR": str(folder / "tmp")})
+            os.execve(command[0], command, {"PATH": "/usr/bin:/bin", "TERM": "xterm",
+                                            "HOME": str(folder), "TMPDIR": str(folder / "tmp")})
         self.read_until(PROMPT, 600)
         self.run("set scroll off")
-        self.run(f"extend {tap.ROOT / 'ptdump.so'}")
+        self.run(EXTEND)
         # gdb reads debuginfo, and glibc makes thread stacks and heaps, once and for good.
         self.summary = self.run("ptdump")
         self.run("ptdump warm-up")
         self.held = self.holdings()
+
+    def close(self):
+        os.kill(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
 
     def read_until(self, text, timeout=120):
         seen = b""
@@ -78,7 +87,19 @@ class Session:
         assert now == self.held, [(a, b) for a, b in zip(now, self.held) if a != b]
 
 
-@tap.test
+@functools.cache
+def session_of(release):
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    return cleanup.enter_context(contextlib.closing(Session(release, folder)))
+
+
+def in_each_release(function):
+    for release in RELEASES:
+        tap.add(f"crash {release}: {function.__doc__}", lambda one: function(session_of(one)),
+                release)
+
+
+@in_each_release
 def help_text(session):
     """help ptdump gives the options and the views"""
     text = session.run("help ptdump")
@@ -87,7 +108,7 @@ def help_text(session):
     assert "--vmlinux" not in text
 
 
-@tap.test
+@in_each_release
 def redirection(session):
     """pipes and redirection get the same text as the terminal"""
     assert "[bugs]" in session.summary
@@ -100,14 +121,14 @@ def redirection(session):
     session.is_as_before()
 
 
-@tap.test
+@in_each_release
 def bad_usage(session):
     """bad usage says what is wrong"""
     assert re.search(r"ptdump: .*nonsense.*help ptdump", session.run("ptdump -v nonsense"), re.S)
     session.is_as_before()
 
 
-@tap.test
+@in_each_release
 def outdirs(session):
     """an absolute or nested OUTDIR leaves the working directory alone"""
     (session.folder / "a/b").mkdir(parents=True)
@@ -117,7 +138,7 @@ def outdirs(session):
     session.is_as_before()
 
 
-@tap.test
+@in_each_release
 def interrupt_view(session):
     """Ctrl-C ends a view, even one that waits for a reader"""
     session.type(ENDLESS + "\n")
@@ -133,7 +154,7 @@ def interrupt_view(session):
     session.is_as_before()
 
 
-@tap.test
+@in_each_release
 def interrupt_anywhere(session):
     """Ctrl-C at any moment leaves OUTDIR whole or absent, and leaks nothing"""
     interrupted, before = 0, session.anonymous_kib()
@@ -154,7 +175,7 @@ def interrupt_anywhere(session):
     assert session.anonymous_kib() - before < 16384
 
 
-@tap.test
+@in_each_release
 def closed_pager(session):
     """a closed pager or pipe ends a view quietly"""
     assert "ptdump:" not in session.run(ENDLESS + " | sh -c 'head -n 3 >partly; mv partly three'")
@@ -169,7 +190,7 @@ def closed_pager(session):
     session.is_as_before()
 
 
-@tap.test
+@in_each_release
 def full_disk(session):
     """a full disk is reported, and leaves no OUTDIR"""
     assert "No space left on device" in session.run(ENDLESS + " > /dev/full")
@@ -182,7 +203,7 @@ def full_disk(session):
     session.is_as_before()
 
 
-@tap.test
+@in_each_release
 def unload(session):
     """extend -u unloads it, and it loads again"""
     extension = str(tap.ROOT / "ptdump.so")
@@ -193,18 +214,5 @@ def unload(session):
     session.is_as_before()
 
 
-def main():
-    """With an argument such as 8.0.6, tests that release in place of the distribution's."""
-    program = tools.tool(f"crash-{sys.argv[1]}") if sys.argv[1:] else "/usr/bin/crash"
-    dump = crash.dump(scenario.load("stock-6.1-smash"))
-    with tempfile.TemporaryDirectory() as name:
-        (Path(name) / "tmp").mkdir()
-        session = Session(program, dump, Path(name))
-        try:
-            tap.run(session)
-        finally:
-            os.kill(session.pid, signal.SIGKILL)
-            os.waitpid(session.pid, 0)
-
-
-main()
+with contextlib.ExitStack() as cleanup:
+    tap.run()

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Seeded damage to real dumps. Arguments, if any, are the seeds to try, or ranges such as 0-99."""
 import functools
+import lzma
 import subprocess
 import sys
 from collections import Counter
@@ -9,10 +10,10 @@ from collections import Counter
 import tap
 from damage import kinds, oracle
 from damage.victim import BRANCHES, PAGE, Victim
-from lab_dumps import FULL, run_tap
+from programs import EXTEND
 
 NAMES = ["small-stock", "small-logger", "small-running"]
-CRASH_SEEDS = range(0, 180 if FULL else 60, len(NAMES))
+CRASH_SEEDS = range(0, 180 if tap.FULL else 60, len(NAMES))
 
 victim_named = functools.cache(Victim)
 statuses, slowest = Counter(), Counter()
@@ -21,18 +22,17 @@ statuses, slowest = Counter(), Counter()
 def chosen_seeds():
     ranges = [[int(end) for end in argument.split("-")] for argument in sys.argv[1:]]
     return ([seed for ends in ranges for seed in range(ends[0], ends[-1] + 1)]
-            or range(1000 if FULL else 60))
+            or range(1000 if tap.FULL else 60))
 
 
 def sound_flow_is_the_truth(name):
     """The sound dump's flow is what the damaged ones are judged by."""
     victim = victim_named(name)
-    for truth in victim.folder.glob("expect/ips.*.xz"):
-        cpu = truth.name.split(".")[1]
-        ips = subprocess.run(["xz", "-dc", truth], check=True, capture_output=True).stdout
-        shown = b"".join(line[:16] + b"\n" for line in victim.run(
-            "-v", "insns", "-n", "all", "-a", "-c", cpu).out.splitlines() if line[:4] == b"ffff")
-        assert shown in ips and len(shown) > 0.8 * len(ips), f"CPU {cpu}"
+    for ring in victim.dump.rings:
+        ips = lzma.decompress(ring.ips_path.read_bytes())
+        view = victim.run("-v", "insns", "-n", "all", "-a", "-c", str(ring.cpu)).out
+        shown = b"".join(line[:16] + b"\n" for line in view.splitlines() if line[:4] == b"ffff")
+        assert shown in ips and len(shown) > 0.8 * len(ips), f"CPU {ring.cpu}"
 
 
 def survives(name, seeds):
@@ -58,7 +58,7 @@ def survives(name, seeds):
 def wiped_structures():
     """Every page of a structure is wiped in turn, where seeds would only sample them."""
     victim = victim_named(NAMES[0])
-    rings = {path.name: path.read_bytes() for path in victim.folder.glob("expect/dump.*")}
+    rings = {ring.path.read_bytes() for ring in victim.dump.rings}
     for file in "machine.c", "perf.c", "perf_buffer.c", "topa.c", "timebase.c", \
             "kernel_symbols.c":
         for pfn in {at // PAGE for reads in victim.reads[file].values() for at, _ in reads}:
@@ -70,7 +70,7 @@ def wiped_structures():
             oracle.judge(victim, kinds.Damage(what, only_loses=True), victim.run(*BRANCHES),
                          victim.run())
             assert saved.status in (0, 4), what
-            assert {path.read_bytes() for path in out.glob("dump.*")} == {*rings.values()}, what
+            assert {path.read_bytes() for path in out.glob("dump.*")} == rings, what
     victim.restore()
 
 
@@ -78,8 +78,8 @@ def crash_stays_at_its_prompt():
     """crash itself starts on the sound file, which is then damaged under it."""
     victim = victim_named(NAMES[0])
     victim.restore()
-    command = ["prlimit", "--cpu=300", "timeout", "1200", "crash", "-s", "--no_scroll",
-               "--no_crashrc", victim.folder / "vmlinux", victim.path]
+    command = ["prlimit", "--cpu=300", "timeout", "1200", *victim.dump.crash_command(),
+               "--no_scroll", victim.path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
                           stderr=subprocess.STDOUT) as crash:
         def ask(line):
@@ -91,7 +91,7 @@ def crash_stays_at_its_prompt():
                 answer += more
             return answer
 
-        ask(f"extend {tap.ROOT / 'ptdump.so'}")
+        ask(EXTEND)
         sound, noticed = ask("ptdump"), 0
         assert b"crashed" in sound
         for seed in CRASH_SEEDS:
@@ -107,13 +107,12 @@ def crash_stays_at_its_prompt():
     assert crash.returncode == 0
 
 
-tests = []
 for number, dump in enumerate(NAMES):
     if share := [seed for seed in chosen_seeds() if seed % len(NAMES) == number]:
         if not sys.argv[1:]:
-            tests.append((f"{dump}, when sound, shows the truth", sound_flow_is_the_truth, dump))
-        tests.append((f"{dump} survives {len(share)} damages", survives, dump, share))
+            tap.add(f"{dump}, when sound, shows the truth", sound_flow_is_the_truth, dump)
+        tap.add(f"{dump} survives {len(share)} damages", survives, dump, share)
 if not sys.argv[1:]:
-    tests.append(("the rings are salvaged, whichever structure is wiped", wiped_structures))
-    tests.append(("crash stays at its prompt", crash_stays_at_its_prompt))
-run_tap(tests)
+    tap.add("the rings are salvaged, whichever structure is wiped", wiped_structures)
+    tap.add("crash stays at its prompt", crash_stays_at_its_prompt)
+tap.run(words=[])

@@ -1,69 +1,118 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The dumps that the flow tests read, and how they run the program on one."""
+"""The dumps that the Python tests read, each with the emulator's truth. See docs/lab.md."""
 import functools
 import json
-import os
+import lzma
+import re
 import subprocess
-import sys
 import tempfile
+from collections import namedtuple
 from pathlib import Path
 
-from tap import PROGRAM, ROOT, Skip
+import tap
+from programs import ptdump
+from ptlab import crash, scenario, tools
+from ptlab.host import program
 
-sys.path.append(str(ROOT / "tests/system/kernel-lib"))
+SHARED = tap.ROOT.parent / "shared"
+SHARED_NAMES = ["linux-6.1-stack-smash", "linux-6.12-sysrq"]
 
-from crashes import bug_scenario  # noqa: E402
-from ptlab import crash  # noqa: E402
-
-LAB = ROOT / "tests/lab/lab"
-SHARED = ROOT.parent / "shared/vmcores"
-FULL = bool(os.environ.get("PTDUMP_FULL"))
+Event = namedtuple("Event", "index tsc cpu kind ip detail")
 
 _scratch = tempfile.TemporaryDirectory()
 
 
-def lab(*arguments):
-    return subprocess.run([LAB, *arguments], check=True, text=True, stdout=subprocess.PIPE).stdout
+class Ring:
+    """What the emulator saw of one CPU. A shared dump has no state and no events."""
 
+    def __init__(self, path):
+        self.path = path
+        self.cpu = int(path.suffix[1:])
+        self.ips_path = path.with_name(f"ips.{self.cpu}.xz")
+        self.events_path = path.with_name(f"events.{self.cpu}")
 
-def scenarios(*selection):
-    """The quick scenarios that fit, or all of them in a full run."""
-    return lab("list", *([] if FULL else ["--quick"]), *selection).split()
+    @functools.cached_property
+    def state(self):
+        return json.loads(self.path.with_name(f"state.{self.cpu}.json").read_text())
+
+    @functools.cached_property
+    def events(self):
+        rows = map(str.split, self.events_path.read_text().splitlines())
+        return [Event(int(index), int(tsc), int(cpu), kind, int(ip, 16), int(detail))
+                for index, tsc, cpu, kind, ip, detail in rows]
+
+    def last(self, kind):
+        return next((event for event in reversed(self.events) if event.kind == kind), None)
+
+    def ips(self):
+        return lzma.decompress(self.ips_path.read_bytes()).decode().split()
 
 
 class Dump:
-    """A lab scenario's dump, or one of the shared ones."""
+    def __init__(self, folder, tags=()):
+        self.folder, self.name, self.tags = folder, folder.name, tags
+        self.vmcore = folder / "vmcore"
+        self.is_shared = self.name in SHARED_NAMES
+        self.rings = [Ring(path) for path in sorted(folder.glob("expect/dump.*"))]
 
-    def __init__(self, name):
-        self.name = name
-        self.is_shared = name.startswith("linux-")
-        if self.is_shared and not SHARED.exists():
-            raise Skip("../shared is not there")
-        kernel, _, bug = name.partition("-bug-")
-        if self.is_shared:
-            self.tags, self.folder = [], SHARED / name
-        elif bug and kernel.startswith("logger"):
-            self.tags, self.folder = ["logger"], crash.dump(bug_scenario(kernel, bug))
-        else:
-            self.tags = json.loads(lab("show", name))["tags"]
-            self.folder = Path(lab("dump", name).strip())
-        self.vmcore = self.folder / "vmcore"
-        self.expect = self.folder / "expect"
+    @functools.cached_property
+    def console(self):
+        return (self.folder / "console.txt").read_text(errors="replace")
 
     @functools.cached_property
     def saved(self):
         """A folder saved with -r, which opens sooner than the dump."""
-        folder = Path(_scratch.name) / self.name
-        subprocess.run([PROGRAM, "-r", self.vmcore, folder], check=True, capture_output=True)
+        folder = Path(tempfile.mkdtemp(dir=_scratch.name))
+        ptdump("-r", self.vmcore, folder)
         return folder
 
-    def view(self, *arguments, statuses=(0,)):
-        done = subprocess.run([PROGRAM, *map(str, arguments), self.saved], text=True,
-                              capture_output=True)
-        assert done.returncode in statuses, f"{arguments}: {done.returncode}: {done.stderr}"
+    def ring(self, cpu):
+        return next(ring for ring in self.rings if ring.cpu == cpu)
+
+    def view(self, *arguments, **options):
+        return ptdump(*arguments, self.saved, **options).stdout
+
+    def crash_command(self, release=None):
+        """Debian 12's crash where it can open the dump, else Debian 13's."""
+        if not release:
+            release = "8.0.2" if (self.folder / "kernel").read_text()[:4] == "6.1." else "8.0.6"
+        binary = program("crash") if release == "8.0.2" else tools.tool(f"crash-{release}")
+        return [binary, "-s", "--no_crashrc", self.folder / "vmlinux"]
+
+    def crash(self, *commands, release=None):
+        """Return all that a real crash prints for these commands."""
+        done = subprocess.run([*self.crash_command(release), "--no_scroll", self.vmcore],
+                              input="\n".join([*commands, "quit\n"]), text=True, errors="replace",
+                              cwd=tap.ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        assert not done.returncode, f"crash exited {done.returncode}:\n{done.stdout[-3000:]}"
         return done.stdout
+
+    def address(self, symbol):
+        """Where a kernel that the lab built had a symbol."""
+        with open(self.vmcore, "rb") as vmcore:
+            offset = re.search(rb"KERNELOFFSET=([0-9a-f]+)", vmcore.read(1 << 20))[1]
+        symbols = (self.folder / "vmlinux").resolve().with_name("System.map").read_text()
+        return int(re.search(rf"^(\w+) . {symbol}$", symbols, re.M)[1], 16) + int(offset, 16)
+
+
+def shared(path):
+    """Return a path under ../shared, or skip the test."""
+    if not SHARED.exists():
+        raise tap.Skip("../shared is not there")
+    return SHARED / path
+
+
+def of(one):
+    """A scenario's dump, crashing it if need be."""
+    return Dump(crash.dump(one), one.tags)
 
 
 @functools.cache
-def dump(name):
-    return Dump(name)
+def named(name):
+    """A shared dump, a lab scenario's, or that of a .toml file."""
+    return Dump(shared(f"vmcores/{name}")) if name in SHARED_NAMES else of(scenario.load(str(name)))
+
+
+def names(*tags, without=()):
+    """The quick scenarios that fit, or all of them in a full run."""
+    return [one.name for one in scenario.select(tags, without, quick=not tap.FULL)]

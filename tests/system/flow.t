@@ -1,17 +1,13 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """The insns view must be the emulator's list of instructions, under both versions of libipt."""
-import json
-import os
 import re
 import subprocess
-import sys
 
 import dumps
 import tap
+from programs import PROGRAM, TOOLS, with_libipt
 
-CHECK_FLOW = tap.ROOT / "build/tools/check-flow"
-SHARED_NAMES = ["linux-6.1-stack-smash", "linux-6.12-sysrq"]
 # The times that we show are lower bounds. The lab's coarsest clock ticks every 21 us.
 MAX_MEAN_LAG_NS = 42_000
 PATCH_SECONDS = 0.002
@@ -28,20 +24,19 @@ def first_period_after_patches(dump, cpu):
     return f"{int(period[1], 16) + 1:x}" if period else "0"
 
 
-def check_ring(dump, truth, library):
-    cpu = truth.name.split(".")[1]
-    arguments = [] if dump.is_shared else [dump.expect / f"events.{cpu}"]
+def check_ring(dump, ring, environment):
+    cpu = str(ring.cpu)
+    arguments = [] if dump.is_shared else [ring.events_path]
     unrecorded = "changed-code" in dump.tags and ("logger" not in dump.tags
                                                   or "lost-patches" in dump.tags)
     if unrecorded:
         arguments.append(first_period_after_patches(dump, cpu))
     select = [] if "per-task" in dump.tags else ["-c", cpu]
-    view = subprocess.Popen([tap.PROGRAM, "-v", "insns", "-n", "all", "-a", *select, dump.saved],
-                            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                            env=os.environ | library)
-    ips = subprocess.Popen(["xz", "-dc", truth], stdout=subprocess.PIPE)
+    view = subprocess.Popen([PROGRAM, "-v", "insns", "-n", "all", "-a", *select, dump.saved],
+                            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment)
+    ips = subprocess.Popen(["xz", "-dc", ring.ips_path], stdout=subprocess.PIPE)
     pipe = ips.stdout.fileno()
-    check = subprocess.run([CHECK_FLOW, f"/dev/fd/{pipe}", *arguments], text=True,
+    check = subprocess.run([TOOLS / "check-flow", f"/dev/fd/{pipe}", *arguments], text=True,
                            stdin=view.stdout, stdout=subprocess.PIPE, pass_fds=[pipe])
     view.stdout.close()
     ips.wait()
@@ -56,7 +51,7 @@ def check_ring(dump, truth, library):
     # The clocks are matched at a PSB, and a filter may trace nothing until long after it.
     assert lag < MAX_MEAN_LAG_NS or "filter" in dump.tags
     assert times or dump.is_shared or total < 10_000
-    state = {} if dump.is_shared else json.loads((dump.expect / f"state.{cpu}.json").read_text())
+    state = {} if dump.is_shared else ring.state
     if losses:
         # A logger that runs from boot also traces init code, which is freed.
         stats = dump.view("-v", "stats", "-a", *select)
@@ -70,20 +65,13 @@ def check_ring(dump, truth, library):
     return shown
 
 
-def add_test(name, version):
-    def check():
-        library = {"LD_LIBRARY_PATH": dumps.lab("tool", "libipt-2.1").strip()} if version else {}
-        dump = dumps.dump(name)
-        truths = sorted(dump.expect.glob("ips.*.xz"))
-        assert truths
-        assert sum(check_ring(dump, truth, library) for truth in truths)
-    check.__doc__ = f"{name} under libipt {version or 'of the distribution'}"
-    tap.test(check)
+def check_dump(name, version):
+    dump = dumps.named(name)
+    assert sum(check_ring(dump, ring, with_libipt(version)) for ring in dump.rings)
 
 
-NAMES = sys.argv[1:] or SHARED_NAMES + dumps.scenarios("--tag", "stopped", "--without", "no-ips")
-for one in NAMES:
-    add_test(one, None)
-    if dumps.FULL or one in SHARED_NAMES + ["stock-6.12-packets"]:
-        add_test(one, "2.1")
+for one in dumps.SHARED_NAMES + dumps.names("stopped", without=["no-ips"]):
+    tap.add(f"{one} under libipt of the distribution", check_dump, one, None)
+    if tap.FULL or one in dumps.SHARED_NAMES + ["stock-6.12-packets"]:
+        tap.add(f"{one} under libipt 2.1", check_dump, one, "2.1")
 tap.run()

@@ -2,29 +2,25 @@
 # SPDX-License-Identifier: GPL-2.0
 """Solves each of the lab's bugs as a user would. The answers come from the bugs' source."""
 import re
-import subprocess
 
 import dumps
 import tap
-from dumps import dump
+from logger.crashes import bug_scenario
+from programs import ptdump
 
-QUICK = dumps.scenarios()
+AT_HAND = dumps.SHARED_NAMES + dumps.names()
 
 
-def on(*names):
-    """Make a test of the function for each of these dumps that this run has."""
+def on(*names, logger_bug=None):
+    """Test each of these dumps that this run has. A full run adds the bug on both loggers."""
     def register(function):
         for name in names:
-            if dumps.FULL or name in QUICK or name.startswith("linux-"):
-                def bound(name=name):
-                    function(dump(name))
-                bound.__doc__ = f"{name}: {function.__doc__}"
-                tap.test(bound)
+            if tap.FULL or name in AT_HAND:
+                tap.add(f"{name}: {function.__doc__}", lambda one: function(dumps.named(one)), name)
+        for kernel in ["logger-6.1", "logger-6.12"] if tap.FULL and logger_bug else []:
+            tap.add(f"{logger_bug} on {kernel}: {function.__doc__}",
+                    lambda one: function(dumps.of(one)), bug_scenario(kernel, logger_bug))
     return register
-
-
-def with_logger(bug):
-    return [f"logger-{version}-bug-{bug}" for version in ("6.1", "6.12")]
 
 
 def in_order(text, *patterns):
@@ -38,8 +34,7 @@ def stacks(text):
 
 
 def first_screen(one):
-    done = subprocess.run([tap.PROGRAM, one.vmcore], check=True, text=True, capture_output=True)
-    return "\n".join(done.stdout.splitlines()[:50])
+    return "\n".join(ptdump(one.vmcore).stdout.splitlines()[:50])
 
 
 @on("linux-6.1-stack-smash")
@@ -65,7 +60,7 @@ def _(one):
     in_order(one.view("-v", "insns", "-c", "panic", "-n", 1), "sysrq_handle_crash", "call.*<panic>")
 
 
-@on("stock-6.1-smash", *with_logger("smash"))
+@on("stock-6.1-smash", logger_bug="smash")
 def _(one):
     """the first screen has the stray return, and the loop before it"""
     in_order(first_screen(one),
@@ -73,14 +68,14 @@ def _(one):
              "ffffff8badf00d00", "loop in packet_copy_fields, 40 times")
 
 
-@on("stock-6.1-oops", "stock-6.1-no-kdump", *with_logger("null"))
+@on("stock-6.1-oops", "stock-6.1-no-kdump", logger_bug="null")
 def _(one):
     """the look-up that found nothing comes just before the fault"""
     in_order(first_screen(one), "page fault at config_apply", "-> config_lookup",
              "loop in config_lookup, 3 times", "-> config_apply")
 
 
-@on("stock-6.1-bug-on", *with_logger("bug-on"))
+@on("stock-6.1-bug-on", logger_bug="bug-on")
 def _(one):
     """callers shows who dropped the reference the first time"""
     in_order(first_screen(one), "invalid opcode trap at buffer_put")
@@ -89,7 +84,7 @@ def _(one):
                                               ["buffer_put", "buffer_finish"]]
 
 
-@on("stock-6.12-use-after-free", *with_logger("use-after-free"))
+@on("stock-6.12-use-after-free", logger_bug="use-after-free")
 def _(one):
     """callers shows the free on the other CPU, with its stack"""
     crashed = re.search(r"CPU (\d+) crashed.*\n.* at session_send", first_screen(one))[1]
@@ -99,7 +94,7 @@ def _(one):
     assert "logger" not in one.tags or "(reaper)" in text
 
 
-@on("stock-6.1-race", *with_logger("race"))
+@on("stock-6.1-race", logger_bug="race")
 def _(one):
     """-m has the flush between the test and the use, or says that it cannot tell"""
     text = one.view("-v", "calls", "-m", "-f", "queue_has_item", "-f", "queue_flush", "-f",
@@ -111,7 +106,7 @@ def _(one):
         assert order == [("queue_has_item", ""), ("queue_flush", ""), ("queue_take", "")], text
 
 
-@on("stock-6.12-deadlock", *with_logger("deadlock"))
+@on("stock-6.12-deadlock", logger_bug="deadlock")
 def _(one):
     """the summary has both holders waiting, and callers has all four acquisitions"""
     crashed, other = stacks(one.view())[:2]
@@ -121,7 +116,7 @@ def _(one):
         assert len(re.findall(rf"{holder}\+\d+ -> _raw_spin_lock", calls)) == 2
 
 
-@on("stock-6.1-soft-lockup", *with_logger("soft-lockup"))
+@on("stock-6.1-soft-lockup", logger_bug="soft-lockup")
 def _(one):
     """the summary has the polling loop, and none of the watchdog's printing"""
     text = first_screen(one)
@@ -130,7 +125,7 @@ def _(one):
     assert "printk" not in text
 
 
-@on("stock-6.1-hard-lockup", *with_logger("hard-lockup"))
+@on("stock-6.1-hard-lockup", logger_bug="hard-lockup")
 def _(one):
     """the summary has the spin that the NMI broke into"""
     text = first_screen(one)
@@ -142,7 +137,7 @@ def _(one):
         in_order(text, "an NMI at ", "_printk")
 
 
-@on("stock-6.12-stack-overflow", *with_logger("stack-overflow"))
+@on("stock-6.12-stack-overflow", logger_bug="stack-overflow")
 def _(one):
     """the recursion is folded, and its way in shows"""
     text = first_screen(one)
@@ -151,7 +146,7 @@ def _(one):
     assert 100 < int(re.search(r"recursion in tree_walk, (\d+)", text)[1]) < 16384 / 96
 
 
-@on("stock-6.12-irq-panic", *with_logger("irq-panic"))
+@on("stock-6.12-irq-panic", logger_bug="irq-panic")
 def _(one):
     """the panic is in an interrupt, just after the reading"""
     in_order(first_screen(one), r"sensor_check\S* \[bugs\] called panic", "sensor_poll",
@@ -161,7 +156,7 @@ def _(one):
 @on("stock-6.1-oops", "logger-6.12-oops")
 def _(one):
     """the fault is timed within a millisecond before dmesg's first word of it"""
-    logged = re.search(r"\[ *([\d.]+)\] BUG: ", (one.folder / "console.txt").read_text())[1]
+    logged = re.search(r"\[ *([\d.]+)\] BUG: ", one.console)[1]
     shown = re.search(r", time ([\d.]+)\. ", first_screen(one))[1]
     assert 0 < float(logged) - float(shown) < 0.001
     in_order(one.view("-v", "calls", "-m", "-a", "-t", f"{shown}-{float(logged) + 0.001}"),
@@ -171,7 +166,7 @@ def _(one):
 @on("logger-6.12-oops")
 def _(one):
     """-p keeps what the task ran, and nothing else"""
-    pid = re.search(r"PID: (\d+)", (one.folder / "console.txt").read_text())[1]
+    pid = re.search(r"PID: (\d+)", one.console)[1]
     assert f"crashed, task {pid} " in first_screen(one)
     mine = one.view("-v", "stats", "-n", "all", "-p", pid)
     assert "logger_write" in mine

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import tap
+from programs import PROGRAM
 from ptlab import crash, scenario
 from ptlab.host import program, run
 from ptlab.initramfs import Initramfs
@@ -22,7 +23,7 @@ def capture_root(plan, folder):
     root.add("init", HERE / "capture.sh")
     root.add("lab/boot.sh", crash.GUEST / "boot.sh")
     root.add_boot_modules(plan.kernel.own_modules([*crash.DISK_MODULES, "crc32c_generic", "ext4"]))
-    root.add_program(tap.PROGRAM)
+    root.add_program(PROGRAM)
     root.add("sbin/ptdump-kdump", folder / "sbin/ptdump-kdump")
     root.add("etc/kdump/post.d/50-ptdump", folder / "share/ptdump/rhel-post-hook")
     return root.archive()

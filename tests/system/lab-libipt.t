@@ -8,11 +8,11 @@ under page-table isolation. So it gets only the scenarios where neither arises.
 import bisect
 import os
 import re
-import subprocess
 import tempfile
 
-from lab_dumps import ROOT, Dump, assert_same, run_tap, scenarios
-from tap import note
+import dumps
+import tap
+from programs import run
 
 TSC_PER_CRYSTAL = 40
 PAGE = 4096
@@ -30,7 +30,7 @@ def save_code(dump, folder):
 
 def check_times(ring, samples):
     """The decoder's clock must be right to one MTC period."""
-    events = ring.events()
+    events = ring.events
     indexes = [event.index for event in events]
     period = TSC_PER_CRYSTAL << (int(ring.state["ctl"], 16) >> 14 & 15)
     # An overflow loses MTCs too, and the clock is behind until the next one.
@@ -47,22 +47,20 @@ def check_times(ring, samples):
 
 
 def check(name):
-    dump = Dump(name)
+    dump = dumps.named(name)
     assert dump.rings, "no ring"
     with tempfile.TemporaryDirectory() as folder:
         code = save_code(dump, folder)
         for ring in dump.rings:
-            done = subprocess.run([ROOT / "build/lab/libipt_flow", ring.path, ring.state["ctl"],
-                                   *code], capture_output=True)
-            assert not done.returncode, f"CPU {ring.cpu}: {done.stderr.splitlines()[-1]}"
-            assert_same(done.stdout.split(), ring.ips(), f"CPU {ring.cpu}'s instructions")
+            done = run(tap.ROOT / "build/lab/libipt_flow", ring.path, ring.state["ctl"], *code)
+            tap.assert_same(done.stdout.split(), ring.ips(), f"CPU {ring.cpu}'s instructions")
             check_times(ring, [(int(index), int(tsc)) for index, tsc
-                               in re.findall(rb"time (\d+) (\d+)", done.stderr)])
-    note(f"{sum(ring.state['instructions'] for ring in dump.rings)} instructions")
+                               in re.findall(r"time (\d+) (\d+)", done.stderr)])
+    tap.note(f"{sum(ring.state['instructions'] for ring in dump.rings)} instructions")
 
 
 # libipt takes the dump's code for the code that ran.
-names = (scenarios("--tag=no-mitigations", "--tag=noretcomp", "--without=changed-code")
-         + scenarios("--tag=filter"))
-run_tap([(f"libipt gives the truth and its times on {name}", check, name)
-         for name in dict.fromkeys(names)])
+for one in dict.fromkeys(dumps.names("no-mitigations", "noretcomp", without=["changed-code"])
+                         + dumps.names("filter")):
+    tap.add(f"libipt gives the truth and its times on {one}", check, one)
+tap.run()

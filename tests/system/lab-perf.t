@@ -1,23 +1,24 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """perf must decode what it recorded on the emulator, with return compression and retpolines."""
-import json
 import re
 import tempfile
-from pathlib import Path
 
-from lab_dumps import ROOT, lab, output, run_tap
-from tap import note
+import dumps
+import tap
+from programs import output
 
 SAMPLE_PERIOD = 1000
 INSTRUCTIONS_PER_ERROR = 10_000_000
 
 
+@tap.test
 def check():
-    folder = Path(lab("dump", ROOT / "tests/lab/checks/perf-decode.toml"))
-    states = [json.loads(path.read_text()) for path in folder.glob("expect/state.*.json")]
+    """perf decodes its own recording of the emulator"""
+    dump = dumps.named(tap.ROOT / "tests/lab/checks/perf-decode.toml")
+    states = [ring.state for ring in dump.rings]
     with tempfile.TemporaryDirectory() as home:
-        output("tar", "-xf", folder / "disk", "-C", home)
+        output("tar", "-xf", dump.folder / "disk", "-C", home)
         text = output("perf", "script", "-f", "-i", f"{home}/data", "-F", "cpu,ip",
                       f"--itrace=i{SAMPLE_PERIOD}ie", env={"HOME": home, "PATH": "/usr/bin"})
     errors = re.findall(r"^.*trace error.*$", text, re.M)
@@ -28,7 +29,7 @@ def check():
         decoded = SAMPLE_PERIOD * len(re.findall(rf"^ *\[0*{state['cpu']}\] ", text, re.M))
         assert abs(decoded - state["instructions"]) < state["instructions"] / 10_000, \
             f"CPU {state['cpu']}: perf decoded {decoded} of {state['instructions']} instructions"
-    note("\n".join([f"{len(errors)} errors in {truth} instructions", *errors]))
+    tap.note("\n".join([f"{len(errors)} errors in {truth} instructions", *errors]))
 
 
-run_tap([("perf decodes its own recording of the emulator", check)])
+tap.run()

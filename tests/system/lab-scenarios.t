@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Other tests pick scenarios by tag, so each dump must be what its tags say."""
-from lab_dumps import Dump, run_tap, scenarios
+import dumps
+import tap
 
 CYC_EN, USER, TOPA, DIS_RETC = 1 << 1, 1 << 3, 1 << 8, 1 << 11
 STOPPED = 1 << 5
@@ -13,7 +14,7 @@ def register(ring, name):
 
 
 def has_event(dump, kind):
-    return any(event.kind == kind for ring in dump.rings for event in ring.events())
+    return any(event.kind == kind for ring in dump.rings for event in ring.events)
 
 
 def every_ring(holds):
@@ -40,7 +41,7 @@ MEANINGS = {
 
 
 def check_truth(ring):
-    trace, events = ring.path.read_bytes(), ring.events()
+    trace, events = ring.path.read_bytes(), ring.events
     assert len(trace) == min(ring.state["size"], ring.state["written"]), "a dump's size is wrong"
     assert events[0].detail == trace.find(PSB), "the truth does not start at the first PSB"
     assert all(a.index <= b.index and a.tsc <= b.tsc for a, b in zip(events, events[1:])), \
@@ -48,7 +49,7 @@ def check_truth(ring):
 
 
 def check(name):
-    dump = Dump(name)
+    dump = dumps.named(name)
     for tag, holds in MEANINGS.items():
         assert tag not in dump.tags or holds(dump), f"the dump is not {tag}"
         assert tag in dump.tags or not name.startswith("stock-") or not holds(dump), \
@@ -57,4 +58,6 @@ def check(name):
         check_truth(ring)
 
 
-run_tap([(f"{name} is what its tags say", check, name) for name in scenarios()])
+for one in dumps.names():
+    tap.add(f"{one} is what its tags say", check, one)
+tap.run()

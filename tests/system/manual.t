@@ -3,10 +3,10 @@
 """Runs the commands that the docs show, each on the lab dump it names, and compares the output."""
 import re
 import shlex
-import subprocess
 
 import dumps
 import tap
+from programs import ptdump
 
 EXAMPLE = re.compile(r"<!-- dump: (\S+) -->\n```console\n(.*?)```", re.S)
 # What differs from one crash, or one build of the kernel, to the next.
@@ -21,26 +21,16 @@ def normal(text):
 def output_of(one, commands):
     if commands[0].startswith("$ "):
         words = [one.vmcore if word == "vmcore" else word for word in shlex.split(commands[0])[2:]]
-        return subprocess.run([tap.PROGRAM, *words], check=True, text=True,
-                              capture_output=True).stdout
-    script = "".join(f"{command.removeprefix('crash> ')}\n" for command in commands) + "quit\n"
-    return subprocess.run(["crash", "-s", "--no_scroll", "--no_crashrc", one.folder / "vmlinux",
-                           one.vmcore], input=script, cwd=tap.ROOT, text=True,
-                          capture_output=True).stdout
+        return ptdump(*words).stdout
+    return one.crash(*(command.removeprefix("crash> ") for command in commands))
 
 
-def add_test(page, name, example):
-    lines = example.splitlines()
-    commands = [line for line in lines if line.startswith(("$ ", "crash> "))]
-
-    def check():
-        output = output_of(dumps.dump(name), commands)
-        runs = normal("\n".join(lines[len(commands):])).split("...")
-        pattern = ".*".join(re.escape(run.strip("\n")) for run in runs)
-        assert pattern.strip(".*") and re.search(pattern, normal(output), re.S), output
-        assert commands != ["crash> bt"] or not re.search(r"packet_|bugs", output)
-    check.__doc__ = f"{page}: {commands[-1]}"
-    tap.test(check)
+def check_example(name, commands, shown):
+    output = output_of(dumps.named(name), commands)
+    runs = normal("\n".join(shown)).split("...")
+    pattern = ".*".join(re.escape(run.strip("\n")) for run in runs)
+    assert pattern.strip(".*") and re.search(pattern, normal(output), re.S), output
+    assert commands != ["crash> bt"] or not re.search(r"packet_|bugs", output)
 
 
 @tap.test
@@ -56,5 +46,7 @@ for path in "README.md", "docs/investigations.md":
     examples = EXAMPLE.findall((tap.ROOT / path).read_text())
     assert examples
     for scenario, text in examples:
-        add_test(path, scenario, text)
+        lines = text.splitlines()
+        typed = [line for line in lines if line.startswith(("$ ", "crash> "))]
+        tap.add(f"{path}: {typed[-1]}", check_example, scenario, typed, lines[len(typed):])
 tap.run()

@@ -1,36 +1,22 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """The packets view and the clock, against libipt's packet and query layers, and perf."""
-import os
 import re
 
 import dumps
 import tap
-from lab_dumps import assert_same, output, run_tap
+from programs import PROGRAM, TOOLS, output, with_libipt
+from tap import assert_same
 
-LIBIPT = tap.ROOT / "build/tools/libipt_packets"
-OUR_CLOCK = tap.ROOT / "build/tools/raw_clock"
-HARDWARE = dumps.SHARED.parent / "hardware-traces"
-SHARED_NAMES = ["linux-6.1-stack-smash", "linux-6.12-sysrq"]
+LIBIPT = TOOLS / "libipt_packets"
+OUR_CLOCK = TOOLS / "raw_clock"
 # CPUID leaf 0x15, the MTC frequency and the TSC's ratio, as quipper's perf file has them.
 SKYLAKE = ["2", "100", "3", "12"]
 WHOLE = ["-v", "packets", "-n", "all", "-a"]
 
 
-def need(folder):
-    if not folder.exists():
-        raise tap.Skip("../shared is not there")
-
-
-def environment(version):
-    library = {"LD_LIBRARY_PATH": dumps.lab("tool", "libipt-2.1").strip()} if version else {}
-    if version:
-        assert library["LD_LIBRARY_PATH"] in output("ldd", tap.PROGRAM, env=os.environ | library)
-    return os.environ | library
-
-
 def check_ring(raw, arguments, env):
-    ours = re.sub(r" <.*>$", "", output(tap.PROGRAM, *WHOLE, *arguments, env=env), flags=re.M)
+    ours = re.sub(r" <.*>$", "", output(PROGRAM, *WHOLE, *arguments, env=env), flags=re.M)
     assert_same(ours.splitlines(), output(LIBIPT, raw, env=env).splitlines(), raw)
     # The query layer expands addresses by itself. It keeps the last few for packets to come.
     queried = output(LIBIPT, raw, *SKYLAKE, env=env).split()[::2]
@@ -41,21 +27,18 @@ def check_ring(raw, arguments, env):
 
 
 def check_dump(name, version):
-    if name in SHARED_NAMES:
-        need(dumps.SHARED)
-    dump, env = dumps.dump(name), environment(version)
+    dump, env = dumps.named(name), with_libipt(version)
     lines = 0
-    for raw in sorted(dump.expect.glob("dump.*")):
-        select = [] if "per-task" in dump.tags else ["-c", raw.suffix[1:]]
-        lines += check_ring(raw, [*select, dump.saved], env)
+    for ring in dump.rings:
+        select = [] if "per-task" in dump.tags else ["-c", ring.cpu]
+        lines += check_ring(ring.path, [*select, dump.saved], env)
     tap.note(f"{lines} lines")
     assert lines
 
 
 def check_hardware(version):
-    need(HARDWARE)
-    env = environment(version)
-    lines = [check_ring(raw, [raw], env) for raw in sorted(HARDWARE.glob("*/*.pt"))]
+    traces, env = dumps.shared("hardware-traces").glob("*/*.pt"), with_libipt(version)
+    lines = [check_ring(raw, [raw], env) for raw in sorted(traces)]
     tap.note(f"{lines} lines")
     assert len(lines) >= 5 and all(lines)
 
@@ -86,8 +69,7 @@ def as_perf_writes(line):
 
 
 def check_perf():
-    need(HARDWARE)
-    folder = HARDWARE / "quipper"
+    folder = dumps.shared("hardware-traces/quipper")
     dumped = output("perf", "script", "-D", "-f", "-i", folder / "perf.data.intel_pt-4.14")
     buffers = dumped.split("Intel Processor Trace data")[1:]
     assert len(buffers) == 2
@@ -95,14 +77,14 @@ def check_perf():
         rows = re.findall(r"^\.  ([0-9a-f]{8}): (?: [0-9a-f]{2})+ +([A-Z].*)$", text, re.M)
         theirs = [(int(offset, 16), re.sub(r" if:\d", "", words.lower()))
                   for offset, words in rows if words != "PAD"]
-        lines = output(tap.PROGRAM, *WHOLE, folder / name).splitlines()
+        lines = output(PROGRAM, *WHOLE, folder / name).splitlines()
         assert_same([as_perf_writes(line) for line in lines if "\tpad" not in line], theirs, name)
         tap.note(f"{name}: {len(theirs)} packets")
 
 
 def check_clock(name, tolerance):
-    need(HARDWARE)
-    ours, theirs = ([int(tsc) for tsc in output(tool, HARDWARE / name, *SKYLAKE).split()[1::2]]
+    trace = dumps.shared(f"hardware-traces/{name}")
+    ours, theirs = ([int(tsc) for tsc in output(tool, trace, *SKYLAKE).split()[1::2]]
                     for tool in (OUR_CLOCK, LIBIPT))
     assert len(ours) == len(theirs) and len(set(theirs)) > 100
     worst = max(abs(a - b) for a, b in zip(ours, theirs))
@@ -111,12 +93,12 @@ def check_clock(name, tolerance):
 
 
 def all_tests():
-    names = dumps.scenarios("--tag", "stopped", "--without", "no-ips")
-    under_both = [*SHARED_NAMES, "stock-6.1-rough", "stock-6.12-packets"]
+    names = dumps.names("stopped", without=["no-ips"])
+    under_both = [*dumps.SHARED_NAMES, "stock-6.1-rough", "stock-6.12-packets"]
     for version in (None, "2.1"):
         under = f"under libipt {version or 'of the distribution'}"
         yield f"traces from real CPUs {under}", check_hardware, version
-        for name in dict.fromkeys(under_both + (names if dumps.FULL or not version else [])):
+        for name in dict.fromkeys(under_both + (names if tap.FULL or not version else [])):
             yield f"{name} {under}", check_dump, name, version
     yield "perf script -D agrees on a real perf file", check_perf
     yield "TSC and MTC give libipt's times on quipper's CPU 0", check_clock, "quipper/cpu0.pt", 0
@@ -126,4 +108,6 @@ def all_tests():
     yield "CYC gives nearly libipt's times", check_clock, "dynamorio/hello-static.pt", 40
 
 
-run_tap(all_tests())
+for one in all_tests():
+    tap.add(*one)
+tap.run()

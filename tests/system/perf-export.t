@@ -1,18 +1,17 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Has perf decode our export of the lab's dumps, and compares its calls with ours."""
-import functools
 import io
 import itertools
 import lzma
-import os
 import re
-import subprocess
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import dumps
 import tap
+from programs import PROGRAM, output
 
 PSB = b"\x02\x82" * 8
 PAGE = 4096
@@ -24,19 +23,8 @@ PERF_ERROR = re.compile(r"instruction trace error .* code \d+: (.*)")
 NO_CODE = re.compile(r"gap: (code that|mismatch)|note: unverified")
 
 
-def output(*command, statuses=(0,), cwd=None):
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
-    assert done.returncode in statuses, f"{command}: status {done.returncode}: {done.stderr}"
-    return done.stdout
-
-
-@functools.cache
-def lab(*arguments):
-    return output(tap.ROOT / "tests/lab/lab", *arguments).split()
-
-
 def ptdump(*arguments):
-    return output(tap.PROGRAM, *arguments, statuses=(0, 4))
+    return output(PROGRAM, *arguments, statuses=(0, 4))
 
 
 def perf(folder, *arguments):
@@ -62,30 +50,28 @@ class Decoded:
         self.errors = Counter(PERF_ERROR.findall(text))
 
 
-def true_steps(dump, ring, wanted):
+def true_steps(ring, wanted):
     """Count how often each wanted pair of addresses ran in a row, since the ring's oldest PSB."""
-    expect = dump / "expect"
-    events = [line.split("\t") for line in (expect / f"events.{ring}").read_text().splitlines()]
-    starts = [int(event[0]) for event in events if event[3] == "psb"]
-    first = starts[-(expect / f"dump.{ring}").read_bytes().count(PSB)]
-    with lzma.open(expect / f"ips.{ring}.xz") as file:
+    starts = [event.index for event in ring.events if event.kind == "psb"]
+    first = starts[-ring.path.read_bytes().count(PSB)]
+    with lzma.open(ring.ips_path) as file:
         file.seek(first * IP_LINE)
         ips = file.read()
     lines = {(f"{source}\n".encode(), f"{target}\n".encode()): (source, target)
              for source, target in wanted}
     steps = Counter(filter(None, map(lines.get, itertools.pairwise(io.BytesIO(ips)))))
     # The target of a call may be interrupted before it runs, or may not be traced.
-    for event in events:
-        end = (int(event[0]) - first) * IP_LINE
-        if end > 0 and event[3] in ("fault", "interrupt", "int", "filter"):
-            steps[ips[end - IP_LINE:end - 1].decode(), event[4].zfill(16)] += 1
+    for event in ring.events:
+        end = (event.index - first) * IP_LINE
+        if end > 0 and event.kind in ("fault", "interrupt", "int", "filter"):
+            steps[ips[end - IP_LINE:end - 1].decode(), f"{event.ip:016x}"] += 1
     return steps
 
 
 def settle(dump, ring, decoded, code_is_known):
     """Let the emulator's list of instructions say who is right about each call in dispute."""
     ours, perfs = Counter(decoded.ours[ring]), Counter(decoded.perfs[ring])
-    truth = true_steps(dump, ring, (ours - perfs) + (perfs - ours))
+    truth = true_steps(dump.ring(int(ring)), (ours - perfs) + (perfs - ours))
     for name, own, other in (("ptdump", ours, perfs), ("perf", perfs, ours)):
         extra = own - other
         false = Counter({call: own[call] - max(truth[call], other[call]) for call in extra})
@@ -96,20 +82,20 @@ def settle(dump, ring, decoded, code_is_known):
     assert (ours & perfs).total() > 0.5 * perfs.total()
 
 
-def check_scenario(name, work):
-    dump = Path(lab("dump", name)[0])
-    ptdump("-F", "-r", "-x", "perf", dump / "vmcore", work / "scenario")
+def check_scenario(work, name):
+    dump = dumps.named(name)
+    ptdump("-F", "-r", "-x", "perf", dump.vmcore, work / "scenario")
     decoded = Decoded(work / "scenario")
     assert decoded.ours and decoded.ours.keys() == decoded.perfs.keys()
     tap.note(f"{sum(map(len, decoded.ours.values()))} calls; perf's errors: {dict(decoded.errors)}")
 
     if NO_CODE.search(decoded.text):
-        on_record = name in lab("list", "--tag", "logger", "--without", "lost-patches")
+        on_record = "logger" in dump.tags and "lost-patches" not in dump.tags
         for ring in decoded.ours:
             if decoded.ours[ring] != decoded.perfs[ring]:
                 settle(dump, ring, decoded, on_record)
         # The dump may hold other bytes where freed code was, and perf tries them.
-        if on_record and name not in lab("list", "--tag", "lost-code"):
+        if on_record and "lost-code" not in dump.tags:
             assert "Trace doesn't match instruction" not in decoded.errors
         return
     assert decoded.errors == Counter({"Overflow packet": decoded.text.count("gap: overflow")})
@@ -118,7 +104,7 @@ def check_scenario(name, work):
 
 
 def export_smash(work, name, *options):
-    ptdump(*options, Path(lab("dump", "stock-6.1-smash")[0]) / "vmcore", work / name)
+    ptdump(*options, dumps.named("stock-6.1-smash").vmcore, work / name)
     return work / name
 
 
@@ -178,16 +164,7 @@ def timeless(work):
     assert "packet_copy_fields" in perf(work / "timeless", "--call-trace")
 
 
-def add_scenario(name):
-    def check(work):
-        check_scenario(name, work)
-    check.__doc__ = f"{name}: perf's calls are ours"
-    tap.test(check)
-
-
-QUICK = [] if os.environ.get("PTDUMP_FULL") else ["--quick"]
-for scenario in os.environ.get("SCENARIOS", "").split() or lab(
-        "list", "--tag", "kernel-only", *QUICK):
-    add_scenario(scenario)
+for one in dumps.names("kernel-only"):
+    tap.add(f"{one}: perf's calls are ours", check_scenario, one)
 with tempfile.TemporaryDirectory() as folder:
     tap.run(Path(folder))

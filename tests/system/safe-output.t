@@ -14,6 +14,7 @@ from pathlib import Path
 import tap
 from damage.oracle import is_text
 from damage.victim import PAGE, Victim
+from programs import PROGRAM
 
 # Each is a letter that tells where it was put, and then what terminals, JSON and shells act on.
 TASK = b"T\x1b[2J\n\"'\\`>x`\xff\x9b"
@@ -52,7 +53,7 @@ def hostile(name):
 
 
 def run(*arguments, status=0, before=()):
-    done = subprocess.run([*before, tap.PROGRAM, *arguments], capture_output=True)
+    done = subprocess.run([*before, PROGRAM, *arguments], capture_output=True)
     assert done.returncode == status, f"{arguments}: {done.returncode}: {done.stderr}"
     assert is_text(done.stdout + done.stderr), arguments
     return (done.stdout + done.stderr).decode()
@@ -126,7 +127,7 @@ def kdump_script(dump, out):
     """hostile names stay text in the kdump script, which runs none of them"""
     out.mkdir()
     log = subprocess.run(["sh", tap.ROOT / "ptdump/kdump/ptdump-kdump", "save", out, dump],
-                         env=os.environ | {"PTDUMP_PROGRAM": str(tap.PROGRAM)},
+                         env=os.environ | {"PTDUMP_PROGRAM": str(PROGRAM)},
                          capture_output=True, check=True).stdout
     assert is_text(log) and shows(log.decode(), TASK) and shows(log.decode(), MODULE)
     assert (out / "summary.txt").read_bytes() in log and not list(Path().rglob("x"))
@@ -137,7 +138,7 @@ def kill_after(seconds, *arguments):
     reader, writer = os.pipe()
     if seconds is None:
         os.write(writer, bytes(65536))
-    with subprocess.Popen([tap.PROGRAM, *arguments], stdout=writer) as process:
+    with subprocess.Popen([PROGRAM, *arguments], stdout=writer) as process:
         while not list(arguments[-1].glob(f"{STAGE}/dump.1")) and process.poll() is None:
             time.sleep(0.002)
         time.sleep(seconds or 0)

@@ -7,7 +7,7 @@ import re
 import dumps
 import tap
 
-ROUNDS = 40 if dumps.FULL else 8
+ROUNDS = 40 if tap.FULL else 8
 POSITION = re.compile(r" \d+:([0-9a-f]+)\+(\d+)")
 TIME = re.compile(r" (\d+)\.(\d{9}) ")
 
@@ -53,39 +53,36 @@ def check_span(whole, times, show, first, last):
     assert show("-a", "-t", f"{seconds(since)}-{seconds(until)}") == wanted
 
 
-def add_test(name, view):
-    def check():
-        rng = random.Random(f"{name} {view}")
+def check_slices(name, view):
+    rng = random.Random(f"{name} {view}")
 
-        def show(*options):
-            return squeezed(dumps.dump(name).view("-v", view, "-c", 1, *options))
-        # The whole of insns is millions of lines; its last stretch has many periods too.
-        whole = show("-a", "-n", "all" if view == "calls" else 400_000)
-        times = times_of(whole)
-        assert len({position_of(line)[0] for line in whole if position_of(line)}) > 1
-        assert times == sorted(times)
-        start = next(i for i, time in enumerate(times) if time != times[0]) + 1000
-        for _ in range(ROUNDS):
-            count = rng.choice([1, 200, rng.randrange(1, 20_000)])
-            assert show("-a", "-n", count, "-j", rng.choice([1, 2, 5])) == whole[-count:]
-            check_end(whole, show, rng.randrange(start, len(whole)))
-            first = rng.randrange(start, len(whole))
-            check_span(whole, times, show, first, first + rng.randrange(3000))
-        recent = [line for line, time in zip(whole, times) if time >= times[-1] - 200_000]
-        assert view == "branches" or show("-a", "-t", "200us") == recent
-    check.__doc__ = f"slices of {view} on {name}"
-    tap.test(check)
+    def show(*options):
+        return squeezed(dumps.named(name).view("-v", view, "-c", 1, *options))
+    # The whole of insns is millions of lines; its last stretch has many periods too.
+    whole = show("-a", "-n", "all" if view == "calls" else 400_000)
+    times = times_of(whole)
+    assert len({position_of(line)[0] for line in whole if position_of(line)}) > 1
+    assert times == sorted(times)
+    start = next(i for i, time in enumerate(times) if time != times[0]) + 1000
+    for _ in range(ROUNDS):
+        count = rng.choice([1, 200, rng.randrange(1, 20_000)])
+        assert show("-a", "-n", count, "-j", rng.choice([1, 2, 5])) == whole[-count:]
+        check_end(whole, show, rng.randrange(start, len(whole)))
+        first = rng.randrange(start, len(whole))
+        check_span(whole, times, show, first, first + rng.randrange(3000))
+    recent = [line for line, time in zip(whole, times) if time >= times[-1] - 200_000]
+    assert view == "branches" or show("-a", "-t", "200us") == recent
 
 
-for scenario in ["stock-6.1-oops", "logger-6.12-oops"] + ["stock-6.1-rough"] * dumps.FULL:
+for scenario in ["stock-6.1-oops", "logger-6.12-oops"] + ["stock-6.1-rough"] * tap.FULL:
     for view_name in "calls", "branches", "insns":
-        add_test(scenario, view_name)
+        tap.add(f"slices of {view_name} on {scenario}", check_slices, scenario, view_name)
 
 
 @tap.test
 def packets():
     """slices of packets"""
-    one = dumps.dump("stock-6.1-oops")
+    one = dumps.named("stock-6.1-oops")
     whole = one.view("-v", "packets", "-c", 1, "-n", "all", "-a").splitlines()
     whole = [line for line in whole if "\t" in line]
     for count in 1, 200, 30_000:
@@ -99,7 +96,7 @@ def packets():
 @tap.test
 def threads():
     """every view is the same, byte for byte, on any number of threads"""
-    one = dumps.dump("logger-6.12-oops")
+    one = dumps.named("logger-6.12-oops")
     for options in (["-v", "calls", "-n", "all", "-a"], ["-v", "packets", "-n", "all", "-a"],
                     ["-v", "stats", "-n", "all"], ["-v", "branches", "-n", 200_000, "-m"],
                     ["-v", "callers", "-f", "schedule"], ["-v", "stack"], []):

@@ -2,12 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """The stack view must agree with two unwinders that read memory: the kernel's, and crash's bt."""
 import re
-import subprocess
 
 import dumps
 import tap
+from programs import EXTEND
 
-BT_SCENARIOS = ["stock-6.1-oops", "stock-6.12-deadlock"] + dumps.FULL * [
+BT_SCENARIOS = ["stock-6.1-oops", "stock-6.12-deadlock"] + tap.FULL * [
     "stock-6.1-bug-on", "stock-6.12-sysrq", "stock-6.12-use-after-free", "stock-6.12-irq-panic",
     "logger-6.12-oops"]
 
@@ -23,48 +23,37 @@ def assert_run_within(ours, theirs):
         f"\nours:   {ours}\ntheirs: {theirs}"
 
 
-def add_oops_test(name):
-    def check():
-        one = dumps.dump(name)
-        console = (one.folder / "console.txt").read_text()
-        report = console[re.search(r"Oops|invalid opcode|Kernel panic", console).start():]
-        # The unwinder marks with '?' what it merely found lying on the stack.
-        frames = re.findall(r"\] +(?:RIP: 0010:)?([\w.]+)\+0x([0-9a-f]+)/", report)
-        assert_run_within(our_frames(one.view("-v", "stack", "-c", "panic")),
-                          [(function, int(offset, 16)) for function, offset in frames])
-    check.__doc__ = f"{name}: the stack is the one in the kernel's report"
-    tap.test(check)
+def check_oops(name):
+    one = dumps.named(name)
+    report = one.console[re.search(r"Oops|invalid opcode|Kernel panic", one.console).start():]
+    # The unwinder marks with '?' what it merely found lying on the stack.
+    frames = re.findall(r"\] +(?:RIP: 0010:)?([\w.]+)\+0x([0-9a-f]+)/", report)
+    assert_run_within(our_frames(one.view("-v", "stack", "-c", "panic")),
+                      [(function, int(offset, 16)) for function, offset in frames])
 
 
-def add_bt_test(name):
-    def check():
-        one = dumps.dump(name)
-        crash = dumps.lab("tool", "crash-8.0.6").strip()
-        commands = f"extend {tap.ROOT}/ptdump.so\nptdump -v stack\nbt -as\nquit\n"
-        text = subprocess.run([crash, "-s", "--no_scroll", "--no_crashrc", one.folder / "vmlinux",
-                               one.vmcore], input=commands, text=True, capture_output=True).stdout
-        ours, _, theirs = text.partition("PID: ")
-        crashed = re.search(r"CPU (\d+) crashed", one.view())[1]
-        # Only the crashing CPU, and one that was stuck, are where they were at the fault.
-        cpus = [crashed] + re.findall(r"CPU (\d+) at .*\n +#0 +native_queued_spin_lock", ours)
-        assert len(cpus) == 1 + ("deadlock" in name)
-        for cpu in cpus:
-            stack = re.search(rf"^CPU {cpu} at .*?(?=^CPU|\Z)", ours, re.M | re.S)[0]
-            trace = next(part for part in theirs.split("PID: ") if re.search(rf"CPU: {cpu} ", part))
-            # bt leaves out an offset of 0.
-            frames = re.findall(r"(?:\] |exception RIP: )([\w.]+)(?:\+(\d+)|\])", trace)
-            frames = [(function, int(offset or 0)) for function, offset in frames]
-            # A spinning CPU has moved on within its innermost function.
-            assert_run_within(our_frames(stack)[cpu != crashed:], frames)
-    check.__doc__ = f"{name}: the stack is the one that bt shows"
-    tap.test(check)
+def check_bt(name):
+    one = dumps.named(name)
+    text = one.crash(EXTEND, "ptdump -v stack", "bt -as", release="8.0.6")
+    ours, _, theirs = text.partition("PID: ")
+    crashed = re.search(r"CPU (\d+) crashed", one.view())[1]
+    # Only the crashing CPU, and one that was stuck, are where they were at the fault.
+    cpus = [crashed] + re.findall(r"CPU (\d+) at .*\n +#0 +native_queued_spin_lock", ours)
+    assert len(cpus) == 1 + ("deadlock" in name)
+    for cpu in cpus:
+        stack = re.search(rf"^CPU {cpu} at .*?(?=^CPU|\Z)", ours, re.M | re.S)[0]
+        trace = next(part for part in theirs.split("PID: ") if re.search(rf"CPU: {cpu} ", part))
+        # bt leaves out an offset of 0.
+        frames = re.findall(r"(?:\] |exception RIP: )([\w.]+)(?:\+(\d+)|\])", trace)
+        frames = [(function, int(offset or 0)) for function, offset in frames]
+        # A spinning CPU has moved on within its innermost function.
+        assert_run_within(our_frames(stack)[cpu != crashed:], frames)
 
 
-for scenario in ["linux-6.12-sysrq"] + dumps.scenarios("--tag", "bug", "--without", "filter",
-                                                       "--without", "ends-early"):
+for scenario in ["linux-6.12-sysrq"] + dumps.names("bug", without=["filter", "ends-early"]):
     # A smashed or overflowed stack defeats those unwinders, and an NMI's report is never printed.
     if not re.search("smash|stack-overflow|hard-lockup", scenario):
-        add_oops_test(scenario)
+        tap.add(f"{scenario}: the stack is the one in the kernel's report", check_oops, scenario)
 for scenario in BT_SCENARIOS:
-    add_bt_test(scenario)
+    tap.add(f"{scenario}: the stack is the one that bt shows", check_bt, scenario)
 tap.run()

@@ -1,16 +1,16 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Checks timeline.json against the lab's truth and the views. tests/full has Perfetto read it."""
-import functools
 import json
 import re
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+import dumps
 import tap
+from programs import ptdump
 
 CODE = ("call", "jump", "interrupt", "exception")
 
@@ -30,22 +30,8 @@ class Event:
         return self.is_slice and self.kind != "task" and "note" not in self.args
 
 
-def ptdump(*arguments, status=0):
-    done = subprocess.run([tap.PROGRAM, *arguments], capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stderr
-    return done
-
-
-@functools.cache
-def lab_dump(name):
-    return Path(subprocess.check_output([tap.ROOT / "tests/lab/lab", "dump", name],
-                                        text=True).strip())
-
-
-def saved(work, name="stock-6.1-smash"):
-    if not (work / name).exists():
-        ptdump("-r", lab_dump(name) / "vmcore", work / name)
-    return work / name
+def saved(name="stock-6.1-smash"):
+    return dumps.named(name).saved
 
 
 def read(path):
@@ -70,9 +56,8 @@ def read(path):
     return events
 
 
-def export(work, *options, source=None, status=0):
-    ptdump("-F", "-r", "-x", "timeline", *options, source or saved(work), work / "out",
-           status=status)
+def export(work, *options, source=None):
+    ptdump("-F", "-r", "-x", "timeline", *options, source or saved(), work / "out")
     return read(work / "out/timeline.json")
 
 
@@ -90,7 +75,7 @@ def story(work):
     stray, = [event for event in events if event.kind == "stray"]
     crash, = [event for event in events if event.lane == "Crash"]
     bad_address = re.search(r"RIP: 0010:0x(\w+)",
-                            (lab_dump("stock-6.1-smash") / "console.txt").read_text())[1]
+                            dumps.named("stock-6.1-smash").console)[1]
     assert stray.name.endswith(bad_address) and crash.name.endswith(bad_address)
     assert copy.ns <= stray.ns <= crash.ns
     assert {"task", "gap", "call", "jump", "exception"} <= {event.kind for event in events}
@@ -112,7 +97,7 @@ def calls(work):
     events = export(work, "-n", "all", "-a", "-f", "kmem_cache_free")
     drawn = [event.args["position"] for event in events
              if event.is_entry and event.name == "kmem_cache_free"]
-    listed = ptdump("-v", "callers", "-n", "all", "-a", "-f", "kmem_cache_free", saved(work)).stdout
+    listed = ptdump("-v", "callers", "-n", "all", "-a", "-f", "kmem_cache_free", saved()).stdout
     assert len(drawn) > 100 and drawn == re.findall(r"\b\d+:[0-9a-f]+\+\d+", listed)
     for event in events:
         if event.kind in CODE:
@@ -122,7 +107,7 @@ def calls(work):
 @tap.test
 def small(work):
     """the default is small, and says what it left out"""
-    done = ptdump("-F", "-r", "-x", "timeline", saved(work), work / "out")
+    done = ptdump("-F", "-r", "-x", "timeline", saved(), work / "out")
     assert "-n all" in done.stderr and (work / "out/timeline.json").stat().st_size < 20e6
     notes = [event.lane for event in read(work / "out/timeline.json") if "left out" in event.name]
     assert len(set(notes)) == 2
@@ -162,7 +147,7 @@ def span(work):
 @tap.test
 def tasks(work):
     """each task has its own stack, and -p keeps one"""
-    source = saved(work, "logger-6.12-oops")
+    source = saved("logger-6.12-oops")
     events = export(work, "-n", "20000", source=source)
     owners = {event.callers[0] for event in events if event.name == "do_syscall_64"}
     assert len(owners) > 2
@@ -176,7 +161,7 @@ def tasks(work):
 @tap.test
 def gaps(work):
     """overflows are gaps in no task, and interrupts nest"""
-    source = saved(work, "stock-6.1-overflow")
+    source = saved("stock-6.1-overflow")
     events = export(work, "-n", "all", "-a", "-f", "irq_exit_rcu", source=source)
     lost = [event for event in events if event.name.startswith("gap: overflow")]
     listed = ptdump("-v", "packets", "-n", "all", "-a", source).stdout.count("\tovf")
@@ -188,7 +173,7 @@ def gaps(work):
 @tap.test
 def names(work):
     """quotes and backslashes in a name stay in the name"""
-    ptdump("-r", saved(work), work / "odd")
+    ptdump("-r", saved(), work / "odd")
     store = work / "odd/capture.bin"
     store.write_bytes(store.read_bytes().replace(b"packet_copy_fields", b'"},{\\u0000\\"</b>\\\\'))
     events = export(work, "-n", "50", "-c", "0", source=work / "odd")
@@ -198,7 +183,7 @@ def names(work):
 @tap.test
 def refusal(work):
     """a filter that names nothing is an error, and leaves no folder"""
-    done = ptdump("-x", "timeline", "-f", "no_such_thing", saved(work), work / "none", status=1)
+    done = ptdump("-x", "timeline", "-f", "no_such_thing", saved(), work / "none", statuses=(1,))
     assert "no_such_thing" in done.stderr and not (work / "none").exists()
 
 

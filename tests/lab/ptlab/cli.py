@@ -12,9 +12,7 @@ from .kernels import stock
 
 
 def _select(args: argparse.Namespace) -> list[scenario.Scenario]:
-    return [one for one in scenario.load_all()
-            if one.save != "none" and (one.quick or not args.quick)
-            and set(args.tag) <= set(one.tags) and not set(args.without) & set(one.tags)]
+    return scenario.select(args.tag, args.without, args.quick)
 
 
 def _list(args: argparse.Namespace) -> None:

@@ -27,7 +27,7 @@ class NotServed(LabError):
 
 
 def log(message: str) -> None:
-    print(f"lab: {message}", file=sys.stderr, flush=True)
+    print(f"lab: {message}\n", end="", file=sys.stderr, flush=True)
 
 
 def program(name: str) -> Path:

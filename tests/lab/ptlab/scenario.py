@@ -5,6 +5,7 @@ import tomllib
 import typing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Collection
 
 from .guest import Machine
 from .host import SOURCE, LabError
@@ -71,5 +72,8 @@ def load(name: str) -> Scenario:
     return scenario
 
 
-def load_all() -> list[Scenario]:
-    return [load(path.stem) for path in sorted(FOLDER.glob("*.toml"))]
+def select(tags: Collection[str], without: Collection[str], quick: bool) -> list[Scenario]:
+    """Return the scenarios that leave a vmcore, with all of some tags and none of others."""
+    return [one for one in map(load, sorted(path.stem for path in FOLDER.glob("*.toml")))
+            if one.save != "none" and (one.quick or not quick)
+            and set(tags) <= set(one.tags) and not set(without) & set(one.tags)]

@@ -11,8 +11,8 @@ import zlib
 from collections import defaultdict, namedtuple
 from pathlib import Path
 
-from lab_dumps import lab, output
-from tap import PROGRAM, ROOT
+import dumps
+from programs import PROGRAM, TOOLS, output
 
 PAGE = 4096
 DESCRIPTOR = struct.Struct("<QIIQ")
@@ -20,7 +20,7 @@ SPARE_PAGES = 256
 LIMITS = ["prlimit", "--cpu=10", f"--as={4 << 30}", "--core=0"]
 # The limit on CPU time catches a loop. This catches a wait, even on a busy machine.
 WALL_SECONDS = 120
-READS = ROOT / "build/tools/reads"
+READS = TOOLS / "reads"
 BRANCHES = ("-v", "branches", "-n", "all", "-a")
 # These only pass a read on.
 COURIERS = re.compile(r"^(read_phys|read_virt|ptd_paging_read|ptd_kernel_\w+) |^\?\?")
@@ -51,10 +51,10 @@ def name_callers(addresses):
 class Victim:
     def __init__(self, name):
         self.name = name
-        self.folder = Path(lab("dump", Path(__file__).with_name(f"{name}.toml")))
+        self.dump = dumps.named(Path(__file__).with_name(f"{name}.toml"))
         self.scratch = tempfile.TemporaryDirectory()
         self.path = Path(self.scratch.name) / "vmcore"
-        copy_unflattened(self.folder / "vmcore", self.path)
+        copy_unflattened(self.dump.vmcore, self.path)
         self.sound = self.path.read_bytes()
         # A changed page goes past the end, uncompressed, and its descriptor points there.
         self.fd = os.open(self.path, os.O_RDWR)
@@ -87,8 +87,7 @@ class Victim:
 
     def map_rings(self):
         """Ring pages are known by their content, which the emulator gives."""
-        rings = {path.suffix[1:]: path.read_bytes() * 2
-                 for path in self.folder.glob("expect/dump.*")}
+        rings = {str(ring.cpu): ring.path.read_bytes() * 2 for ring in self.dump.rings}
         self.ring_of = {}
         for pfn in self.read:
             page = self.page(pfn)

@@ -3,7 +3,7 @@
 import re
 import time
 
-from harness import unless
+from tap import unless
 from ptlab import cache, crash
 from ptlab.host import SOURCE
 from ptlab.scenario import Scenario

@@ -1,25 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What the capture's system tests share: running the program, and holding it to the lab's truth."""
+"""Holds the insns view of a damaged or unstopped ring to the lab's truth."""
 import re
-import subprocess
 
-from tap import PROGRAM
+from programs import ptdump
 
-INSTRUCTION = re.compile(rb"[0-9a-f]{16}")
-
-
-def run(*arguments):
-    return subprocess.run([PROGRAM, *arguments], capture_output=True, timeout=120)
+INSTRUCTION = re.compile(r"[0-9a-f]{16}")
 
 
-def runs_shown(source, cpu, *options):
+def runs_shown(source, cpu):
     """The instructions that a ring shows, as runs of addresses split at the gaps that lose some."""
     runs = [[]]
-    shown = run("-v", "insns", "-a", "-n", "all", "-c", str(cpu), *options, source).stdout
+    shown = ptdump("-v", "insns", "-a", "-n", "all", "-c", cpu, source, statuses=(0, 4)).stdout
     for line in shown.splitlines():
         if INSTRUCTION.match(line):
             runs[-1].append(line[:16])
-        elif b"gap" in line and b"user mode" not in line:
+        elif "gap" in line and "user mode" not in line:
             runs.append([])
     return [addresses for addresses in runs if addresses]
 
@@ -30,9 +25,9 @@ def kernel_truth(ring):
 
 def share_of_truth(runs, truth):
     """Check that the runs occur in the truth, in order, and return how much of it they hold."""
-    text, at = b"".join(truth), 0
+    text, at = "".join(truth), 0
     for number, addresses in enumerate(runs):
-        wanted = b"".join(addresses)
+        wanted = "".join(addresses)
         at = text.find(wanted, at)
         assert at >= 0, f"run {number}, of {len(addresses)} instructions, never ran"
         at += len(wanted)

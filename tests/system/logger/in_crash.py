@@ -1,27 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """Reads a logger's dump with the real crash: the rings through ptdump.so, the record by DWARF."""
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, differs, unless
-from ptlab import crash, tools
-from ptlab.host import program
-from truth import Truth
+import dumps
+from programs import EXTEND
+from tap import differs, unless
 
 RECORD = "intel_pt_log_record"
 
 
-def run(scenario, folder, *commands):
-    # Debian 12's crash cannot open a 6.12 dump.
-    binary = program("crash") if scenario.kernel == "logger-6.1" else tools.tool("crash-8.0.6")
-    script = ["gdb set print elements 0", "gdb set print repeats 0", "set radix 10", *commands,
-              "quit", ""]
-    return subprocess.run(
-        [binary, "-s", "--no_scroll", "--no_crashrc", folder / "vmlinux", folder / "vmcore"],
-        input="\n".join(script), text=True, errors="replace", check=False,
-        stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+def run(dump, *commands):
+    return dump.crash("gdb set print elements 0", "gdb set print repeats 0", "set radix 10",
+                      *commands)
 
 
 def _show(kind, side, index):
@@ -29,25 +21,23 @@ def _show(kind, side, index):
 
 
 def rings_and_switches(scenario):
-    truth = Truth(crash.dump(scenario))
-    cpu, pid, comm = re.search(r"CPU: (\d+) .*PID: (\d+) Comm: (\S+)", truth.console).groups()
+    dump = dumps.of(scenario)
+    cpu, pid, comm = re.search(r"CPU: (\d+) .*PID: (\d+) Comm: (\S+)", dump.console).groups()
     side = f"cpus[{cpu}].switches"
     # crash's `p` would take a lone minus sign for an option.
     last = f"({RECORD}.{side}.count-1) % {RECORD}.{side}.nr_entries"
     with tempfile.TemporaryDirectory() as out:
-        text = run(scenario, truth.folder, f"extend {ROOT / 'ptdump.so'}", f"ptdump -r {out}",
-                   _show("switch", side, last))
-        for wanted in sorted(truth.folder.glob("expect/dump.*")):
-            got = Path(out, wanted.name)
-            yield f"{wanted.name} is exact", unless(
-                got.exists() and got.read_bytes() == wanted.read_bytes(), text)
+        text = run(dump, EXTEND, f"ptdump -r {out}", _show("switch", side, last))
+        for ring in dump.rings:
+            got = Path(out, ring.path.name)
+            yield f"{got.name} is exact", unless(
+                got.exists() and got.read_bytes() == ring.path.read_bytes(), text)
     yield "the last switch is to the task that oopsed", unless(
         re.search(rf'next_pid = {pid},.*next_comm = "{comm}', text, re.S), text)
 
 
 def code_comes_and_goes(scenario):
-    text = run(scenario, crash.dump(scenario),
-               _show("code", "code", 0) + f"@{RECORD}.code.count")
+    text = run(dumps.of(scenario), _show("code", "code", 0) + f"@{RECORD}.code.count")
     entries = re.findall(r'kind = (\d+),\s*gone = (\d+),\s*name = "([^"\\]*)', text)
     for name, kind in (("logger_guest", "1"), ("logger_guest:init", "1"),
                        ("bpf_prog_.*_logger_bpf", "2")):
@@ -57,7 +47,7 @@ def code_comes_and_goes(scenario):
 
 def patches_add_up(scenario):
     """Each site's entries chain together, from old bytes to new, and some are the module's."""
-    text = run(scenario, crash.dump(scenario), "sym logger_key_site", "sym logger_probe_site",
+    text = run(dumps.of(scenario), "sym logger_key_site", "sym logger_probe_site",
                "p/x" + _show("patch", "patches", 0)[1:] + f"@{RECORD}.patches.count")
     memory, breaks, at = {}, [], []
     for address, size, old, new in re.findall(

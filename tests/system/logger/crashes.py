@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Scenarios that crash a patched kernel with the lab's bugs."""
-import guests
+from logger import guests
 
 # Each bug's reason, where counting starts, and its sysctls. A detector's entry precedes panic()'s.
 BUGS = {
@@ -26,4 +26,4 @@ def crashing(kernel, name, sysctls, script, **settings):
 
 def bug_scenario(kernel, name):
     return crashing(kernel, f"bug-{name}", BUGS[name][2], f"bug 0 {name}", modules=["modules/bugs"],
-                    setup="insmod /modules/bugs.ko")
+                    setup="insmod /modules/bugs.ko", tags=["logger"])
