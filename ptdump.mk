@@ -12,7 +12,7 @@ ptdump.so:
 	@echo "ptdump: Intel PT exists only on x86_64; not building for $(TARGET)" >&2; exit 1
 .PHONY: ptdump.so
 else
-ptdump.so: $(PTD_EXTENSION_SRC) $(PTD_CORE_SRC) $(wildcard ptdump/*/*.h defs.h)
+ptdump.so: $(PTD_EXTENSION_SRC) $(PTD_CORE_SRC) $(wildcard ptdump/*/*.h ptdump/*/*/*.h defs.h)
 	$(CC) $(PTD_CFLAGS) $(PTD_CRASH_CFLAGS) $(TARGET_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
 		-shared -o $@ $(filter %.c,$^) $(PTD_CORE_LIBS)
 endif
