@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define STARTUP_ALIAS "__pi_"
+
 static const struct {
 	const char *pattern;
 	enum ptd_role role;
@@ -65,6 +67,9 @@ enum ptd_role ptd_role_of(const struct ptd_symbols *symbols, uint32_t sym)
 
 	if (strstr(name, ".cold"))
 		return PTD_ROLE_COLD;
+	/* Newer kernels give the thunks a second name for their boot code, and list that one first. */
+	if (ptd_name_matches(name, STARTUP_ALIAS "*"))
+		name += strlen(STARTUP_ALIAS);
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(roles); i++)
 		if (ptd_name_matches(name, roles[i].pattern))
 			return roles[i].role;

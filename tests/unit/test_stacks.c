@@ -35,6 +35,16 @@ SCENE(retpolines_and_return_thunks_are_looked_through)
 	expect(calls(""), "f -> g\n  g -> leaf (jump)\nf.1 -> leaf");
 }
 
+/* As Linux 7.2 names them. */
+SCENE(so_are_thunks_under_their_startup_names)
+{
+	code("f: call __pi___x86_indirect_thunk_rax; jz f", "g: jmp __pi___x86_return_thunk",
+	     "__pi___x86_return_thunk: ret",
+	     "__pi___x86_indirect_thunk_rax: call __pi___x86_indirect_thunk_rax.2; int3; setret; ret");
+	packets("psb f; tip g; tnt TN");
+	expect(calls(""), "f -> g");
+}
+
 SCENE(an_interrupt_inside_a_retpoline)
 {
 	code("f: call __x86_indirect_thunk_rax; call g; jz f", "g: ret", "irq: iret",
@@ -172,6 +182,7 @@ int main(void)
 		scene_test(an_interrupt_and_an_nmi_nest_and_return),
 		scene_test(a_tail_call_keeps_the_depth),
 		scene_test(retpolines_and_return_thunks_are_looked_through),
+		scene_test(so_are_thunks_under_their_startup_names),
 		scene_test(an_interrupt_inside_a_retpoline),
 		scene_test(return_stack_stuffing_is_no_recursion),
 		scene_test(outer_frames_are_learned_from_their_returns),
