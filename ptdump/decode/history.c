@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "decode/clock.h"
+#include "decode/role.h"
 
 #define INT3 0xcc
 /* More versions of one instruction than this, and the older ones are not worked out. */
@@ -146,6 +147,28 @@ static void make_version(uint8_t *version, const uint8_t *bytes, uint64_t addr,
 		undo(patches[--count], addr, version);
 }
 
+/* Whether @addr is where kprobes run the instructions that they displace. */
+static bool is_probe_slot(const struct ptd_capture *capture, uint64_t addr)
+{
+	static const char *const pages[] = { "kprobe_insn_page", "kprobe_optinsn_page", NULL };
+	const struct ptd_symbols *symbols = &capture->symbols;
+
+	ptd_vec_for_each(event, &capture->side.code_events)
+		if (addr - event->addr < event->size && ptd_name_matches_any(event->name, pages))
+			return true;
+	return ptd_name_matches_any(ptd_symbol_name(symbols, ptd_symbols_find(symbols, addr)),
+				    pages);
+}
+
+/* A new page of slots holds zeros or int3s, and freeing a slot changes nothing. */
+static bool overwrites_code(const struct ptd_patch *patch)
+{
+	const uint8_t *old = patch->old_bytes;
+	bool was_blank = (!old[0] || old[0] == INT3) && !memcmp(old, old + 1, patch->len - 1);
+
+	return !was_blank && memcmp(old, patch->new_bytes, patch->len);
+}
+
 /*
  * A patch is logged while its site holds an int3, and every CPU syncs before the int3 goes. So a CPU
  * that runs the site without trapping runs the old bytes until that sync, and the new ones after.
@@ -166,6 +189,12 @@ bool ptd_history_rewind(const struct ptd_history *history, const struct ptd_epoc
 	while (applied < count &&
 	       (patches[applied]->tsc <= when.since || is_synced(history, epoch, patches[applied])))
 		applied++;
+	/* A slot is filled with no int3 and no sync. What ran there was its new code, or an old one. */
+	if (applied < count && is_probe_slot(history->capture, addr)) {
+		for (; applied < count && patches[applied]->tsc <= when.by; applied++)
+			if (overwrites_code(patches[applied]))
+				return false;
+	}
 	if (applied < count && !epoch->sync_sure && patches[applied]->tsc <= when.by)
 		return false;
 

@@ -102,6 +102,29 @@ SCENE(a_kprobe_is_removed)
 	expect(flow("-X sync"), "<exception> asm_exc_int3 f.1 f.2 f f.1");
 }
 
+/* The CPU reaches the slot before any sync, and before its clock has passed the patch's time. */
+static void run_slot_that_held(uint8_t byte)
+{
+	code("f: jz f; jmp kprobe_insn_page", "kprobe_insn_page: nop5; jmp f", "sync: rdtsc; ret");
+	patched(150, "kprobe_insn_page", "nop5", "nop5");
+	memset(ptd_vec_last(&scene.side.patches)->old_bytes, byte, PTD_PATCH_BYTES);
+	synced(300, 1);
+	packets("psb f 100; tnt NT; psb f 200; tnt NT");
+}
+
+SCENE(a_new_kprobe_slot_runs_before_any_sync)
+{
+	run_slot_that_held(0);
+	expect(flow(""), "f f.1 kprobe_insn_page kprobe_insn_page.1 f "
+			 "f f.1 kprobe_insn_page kprobe_insn_page.1 f");
+}
+
+SCENE(a_slot_used_again_may_hold_either_probes_code)
+{
+	run_slot_that_held(0x90);
+	expect(flow(""), "f f.1 <patching> f f.1 kprobe_insn_page kprobe_insn_page.1 f");
+}
+
 SCENE(flow_older_than_an_overflowed_log_is_unverified)
 {
 	code("f: jz f", "g: nop5");
@@ -200,6 +223,8 @@ int main(void)
 		scene_test(an_overflow_may_hide_the_sync),
 		scene_test(a_kprobe_is_set_and_stays),
 		scene_test(a_kprobe_is_removed),
+		scene_test(a_new_kprobe_slot_runs_before_any_sync),
+		scene_test(a_slot_used_again_may_hold_either_probes_code),
 		scene_test(flow_older_than_an_overflowed_log_is_unverified),
 		scene_test(an_unloaded_module_is_named),
 		scene_test(a_later_module_lends_neither_code_nor_names),
