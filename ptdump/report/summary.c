@@ -242,6 +242,15 @@ static void write_cpus(struct ptd_out *out, const struct group *group)
 	}
 }
 
+/* Whether the trace does not say, or was lost before it could say, what the dump does. */
+static bool lacks_final_task(const struct ptd_story *story)
+{
+	int32_t traced = story->trace.task.pid, dumped = story->scope->ring->task.pid;
+	bool is_lost = story->away_for != PTD_GAP_KINDS && story->away_for > PTD_GAP_GUEST;
+
+	return dumped >= 0 && (traced < 0 || (is_lost && traced != dumped));
+}
+
 static void write_tasks(struct ptd_out *out, const struct group *group)
 {
 	ptd_out_puts(out, group->members.count > 1 ? ", tasks " : ", task ");
@@ -250,8 +259,7 @@ static void write_tasks(struct ptd_out *out, const struct group *group)
 
 		ptd_out_puts(out, i ? ", " : "");
 		ptd_out_task(out, &story->trace.task);
-		if (group->members.count == 1 && story->trace.task.pid < 0 &&
-		    story->scope->ring->task.pid >= 0) {
+		if (group->members.count == 1 && lacks_final_task(story)) {
 			ptd_out_puts(out, "; at the dump it was ");
 			ptd_out_task(out, &story->scope->ring->task);
 		}

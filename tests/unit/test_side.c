@@ -214,6 +214,15 @@ SCENE(a_task_older_than_the_record_is_unknown)
 	expect_has(run("-v stack"), "task unknown");
 }
 
+SCENE(a_task_last_seen_is_not_passed_off_as_the_final_one)
+{
+	code("a: jz a", SWITCHING);
+	switched(0, 500, 1, 2);
+	cpu(0)->task = (struct ptd_task){ 2, "task" };
+	packets("psb a 100; tnt TT; missing 64");
+	expect_has(run("-v summary"), "task 1 (task); at the dump it was 2 (task)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -233,6 +242,7 @@ int main(void)
 		scene_test(not_if_it_ran_on_another_cpu_meanwhile),
 		scene_test(nor_if_another_cpus_record_is_lost),
 		scene_test(a_task_older_than_the_record_is_unknown),
+		scene_test(a_task_last_seen_is_not_passed_off_as_the_final_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,11 +3,14 @@
 import functools
 import re
 
+from programs import ptdump
+
 # The flow goes on unbroken across these.
 HARMLESS_GAPS = rb"user mode|tracing was switched off"
 LOSS = re.compile(rb" gap: (?!" + HARMLESS_GAPS + rb")")
 BRANCH = re.compile(rb" f{4}[0-9a-f]{12} (?:\S+ (?:\[\S+\] )?)?-> [0-9a-f]{16}")
 NAMED = re.compile(rb"(f{4}[0-9a-f]{12}) ([A-Za-z_][\w.]*)")
+LAST_SEEN = re.compile(r"; at the dump it was .*\n.* last seen .*\n  This is position (\d+):(\S+),")
 TIME = re.compile(rb"\d+\.\d{9}")
 TEXT = bytes(range(32, 127)) + b"\n\t"
 
@@ -81,7 +84,12 @@ def claims(summary):
 
 
 def false_claims(victim, summary):
-    return claims(summary.out) - claims(victim.summary.out + victim.last_summary.out)
+    """A CPU whose last flow is lost is shown at an earlier position, and must be true of that."""
+    sound = victim.summary.out + victim.last_summary.out
+    for cpu, position in LAST_SEEN.findall(summary.out.decode()):
+        sound += ptdump("-c", cpu, "-e", f"{cpu}:{position}", victim.dump.vmcore,
+                        statuses=None).stdout.encode()
+    return claims(summary.out) - claims(sound)
 
 
 def judge(victim, damage, branches, summary):
