@@ -102,7 +102,9 @@ def in_each_release(function):
 @in_each_release
 def help_text(session):
     """help ptdump gives the options and the views"""
-    text = session.run("help ptdump")
+    # Its examples show the prompt, which on the terminal we would take for the real one.
+    session.run("help ptdump > help")
+    text = (session.folder / "help").read_text()
     for words in ("ptdump [options] [OUTDIR]", "-c CPUS", "-v VIEW", "branches", "EXAMPLES"):
         assert words in text, text
     assert "--vmlinux" not in text
