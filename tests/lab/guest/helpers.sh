@@ -26,9 +26,25 @@ busy() {
 	wait $jobs
 }
 
+# keep_busy CPU...: each CPU goes on with system calls from now on, through any crash report.
+keep_busy() {
+	local cpu
+
+	for cpu; do
+		on "$cpu" sh -c 'while :; do cat /proc/meminfo; done >/dev/null' &
+	done
+	usleep 30000
+}
+
 # bug CPU NAME: sets off one of the bugs in modules/bugs.
 bug() {
 	on "$1" sh -c "echo $2 >/proc/bugs; sleep 60"
+}
+
+# lkdtm CPU KIND: sets off one of the kernel's own test crashes. Needs lkdtm.ko loaded.
+lkdtm() {
+	mount -t debugfs debugfs /sys/kernel/debug
+	on "$1" sh -c "echo $2 >/sys/kernel/debug/provoke-crash/DIRECT"
 }
 
 # sysrq_crash CPU

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from . import cache, kernels, qemu, tools
+from . import cache, kernels, lkdtm, qemu, tools
 from .guest import Guest, disk
 from .host import SOURCE, LabError, program, run
 from .initramfs import Initramfs
@@ -21,7 +21,7 @@ DISK_MODULES = ["virtio_pci", "virtio_blk"]
 
 # These skip self-tests and probes that take seconds under emulation.
 FAST_BOOT = "cryptomgr.notests no_timer_check tsc_early_khz=1000000 i8042.noaux i8042.nokbd"
-CMDLINE = f"console=ttyS0 quiet {FAST_BOOT} oops=panic"
+CMDLINE = f"quiet {FAST_BOOT} oops=panic"
 CAPTURE_CMDLINE = (f"console=ttyS1 {FAST_BOOT} nr_cpus=1 reset_devices panic=-1 mitigations=off "
                    "nokaslr")
 
@@ -43,10 +43,14 @@ class Plan:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.kernel = kernels.get(scenario.kernel)
-        self.cmdline = f"{CMDLINE} {'crashkernel=128M ' * (scenario.save == 'kdump')}" \
-                       f"{scenario.cmdline}".strip()
-        self.modules = [module for source in scenario.modules
-                        for module in self.kernel.build_modules(SOURCE / source)]
+        words = [f"console=ttyS0,{scenario.baud}" if scenario.baud else "console=ttyS0", CMDLINE,
+                 "crashkernel=128M" * (scenario.save == "kdump"), scenario.cmdline]
+        self.cmdline = " ".join(filter(None, words))
+        sources = [SOURCE / source for source in scenario.modules]
+        if scenario.lkdtm:
+            sources.append(lkdtm.source(self.kernel.release))
+        self.modules = [module for source in sources
+                        for module in self.kernel.build_modules(source)]
         self.root = _base_root("init.sh")
         self._add_scripts()
         self._add_programs()
@@ -94,7 +98,7 @@ class Plan:
         if scenario.save == "kdump" and scenario.makedumpfile:
             saving += [scenario.makedumpfile, cache.digest(program("makedumpfile"))]
         if scenario.save.startswith("qemu-"):
-            saving.append(scenario.console)
+            saving += [scenario.console, str(scenario.dump_after)]
         return cache.digest(RECIPE, qemu.key(), self.kernel.key, self.cmdline, self.root.key(),
                             *scenario.machine().arguments(), *saving)
 
@@ -145,6 +149,8 @@ def _finish(scenario: Scenario, guest: Guest) -> None:
         guest.wait_for(f"{SCRIPT_ENDED}|{PANIC_ENDED}")
     else:
         guest.wait_for(f"{scenario.console}|{SCRIPT_ENDED}|{PANIC_ENDED}")
+        if scenario.dump_after:
+            guest.run_for(scenario.dump_after)
         guest.dump_memory(vmcore, scenario.save.removeprefix("qemu-"))
     if not re.search(scenario.console, guest.console(), re.M):
         raise guest.failure(f"the console does not show /{scenario.console}/")

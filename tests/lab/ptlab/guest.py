@@ -31,6 +31,8 @@ class Machine:
     """Properties of the intel-pt device."""
     extra: list[str] = field(default_factory=list)
     """More arguments for QEMU."""
+    slow_console: bool = False
+    """ttyS0 takes as long as a real line at the speed that the guest sets."""
 
     def arguments(self) -> list[str]:
         # A virtual clock (2 ns an instruction) keeps the host's load out of the guest's timing.
@@ -38,7 +40,10 @@ class Machine:
                  "-L", "/usr/share/qemu", "-L", "/usr/share/seabios",
                  "-machine", "pc,smm=off", "-accel", "tcg,thread=single", "-icount", "shift=1",
                  "-cpu", f"{CPU},{self.cpu_flags}".rstrip(","), "-smp", str(self.cpus),
-                 "-m", str(self.memory), "-device", "vmcoreinfo"]
+                 "-m", str(self.memory), "-device", "vmcoreinfo",
+                 "-chardev", "file,id=ttyS0,path=console.txt",
+                 "-device", f"isa-serial,chardev=ttyS0,paced={json.dumps(self.slow_console)}",
+                 "-chardev", "file,id=ttyS1,path=ttyS1.txt", "-device", "isa-serial,chardev=ttyS1"]
         if self.has_pt:
             options = "".join(f",{name}={json.dumps(value)}" for name, value in self.pt.items())
             words += ["-device", f"intel-pt,id=pt{options}"]
@@ -69,8 +74,7 @@ class Guest:
             # setpriv ends QEMU if this process dies without doing so.
             self._process = subprocess.Popen(
                 [program("setpriv"), "--pdeathsig", "KILL", qemu.binary(), *machine.arguments(),
-                 "-serial", "file:console.txt", "-serial", "file:ttyS1.txt", "-no-shutdown",
-                 *([] if may_reboot else ["-no-reboot"]),
+                 "-no-shutdown", *([] if may_reboot else ["-no-reboot"]),
                  "-chardev", f"socket,id=qmp,fd={theirs.fileno()}", "-mon", "qmp,mode=control",
                  *arguments], cwd=folder, stdin=subprocess.DEVNULL, stdout=messages,
                 stderr=messages, pass_fds=[theirs.fileno()])
@@ -129,6 +133,17 @@ class Guest:
             if ended or time.monotonic() > deadline:
                 how = "reset or powered off" if ended else f"ran for {timeout} s"
                 raise self.failure(f"the guest {how} without printing /{pattern}/")
+            time.sleep(0.1)
+
+    def run_for(self, seconds: float) -> None:
+        """Wait until this much time has passed for the guest. It needs the PT unit."""
+        def now() -> float:
+            return int(self.qmp("qom-get", {"path": PT_DEVICE, "property": "clock"})) / 1e9
+
+        end = now() + seconds
+        while now() < end:
+            if self.qmp("query-status")["status"] != "running":
+                raise self.failure(f"the guest did not run for {seconds} s more")
             time.sleep(0.1)
 
     def dump_memory(self, path: Path, form: str = "elf") -> None:

@@ -31,24 +31,28 @@ class Scenario:
     has_pt: bool = True
     pt: dict[str, bool | int] = field(default_factory=dict)
     qemu: list[str] = field(default_factory=list)
+    baud: int = 0
 
     cmdline: str = ""
     setup: str = ""
     perf: str = ""
     modules: list[str] = field(default_factory=list)
+    lkdtm: bool = False
     kernel_modules: list[str] = field(default_factory=list)
     programs: list[str] = field(default_factory=list)
     host_programs: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
 
     save: str = "kdump"
+    dump_after: int = 0
     capture_kernel: str = "stock-6.1"
     capture_cmdline: str = ""
     makedumpfile: str = "-l -d 31"
     disk: int = 0
 
     def machine(self) -> Machine:
-        return Machine(self.cpus, self.memory, self.cpu_flags, self.has_pt, self.pt, self.qemu)
+        return Machine(self.cpus, self.memory, self.cpu_flags, self.has_pt, self.pt, self.qemu,
+                       slow_console=bool(self.baud))
 
 
 def load(name: str) -> Scenario:
@@ -69,6 +73,8 @@ def load(name: str) -> Scenario:
         raise LabError(f"{path}: save must be one of {', '.join(SAVES)}")
     if scenario.save.startswith("qemu-") and not scenario.console:
         raise LabError(f"{path}: a dump by QEMU needs `console`, which says when to take it")
+    if scenario.dump_after and not (scenario.save.startswith("qemu-") and scenario.has_pt):
+        raise LabError(f"{path}: dump_after needs a dump by QEMU, and the PT unit")
     return scenario
 
 

@@ -4,6 +4,7 @@
 #include "hw/boards.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
+#include "qemu/timer.h"
 #include "sysemu/cpu-timers.h"
 #include "sysemu/reset.h"
 
@@ -96,6 +97,11 @@ static void save_truth(Object *object, const char *folder, Error **errp)
 	pt_truth_save(INTEL_PT(object)->units, folder, errp);
 }
 
+static char *read_clock(Object *object, Error **errp)
+{
+	return g_strdup_printf("%" PRId64, qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL));
+}
+
 static Property properties[] = {
 	DEFINE_PROP_BOOL("pad", IntelPT, options.pad, false),
 	DEFINE_PROP_BOOL("long-tnt", IntelPT, options.long_tnt, false),
@@ -118,6 +124,8 @@ static void class_init(ObjectClass *class, void *data)
 	device_class_set_props(dc, properties);
 	/* Setting this through qom-set, with the machine stopped, writes the folder's files. */
 	object_class_property_add_str(class, "save-truth", NULL, save_truth);
+	/* The guest's time, in nanoseconds. */
+	object_class_property_add_str(class, "clock", read_clock, NULL);
 }
 
 static const TypeInfo types[] = { {

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernel's own module of test crashes, which Debian has as source but does not build."""
+import shutil
+from pathlib import Path
+
+from . import apt, cache
+from .host import run
+
+
+def source(release: str) -> Path:
+    """Return a folder that builds lkdtm.ko, from the source of a release's series."""
+    package = "linux-source-" + ".".join(release.split(".")[:2])
+
+    def build(folder: Path) -> None:
+        archive = f"./usr/src/{package}.tar.xz"
+        apt.unpack(package, folder, archive)
+        run("tar", "-xf", archive, "--no-same-owner", "--strip-components=3",
+            f"{package}/drivers/misc/lkdtm", cwd=folder)
+        shutil.rmtree(folder / "usr")
+        (folder / "lkdtm/Kbuild").write_text("CONFIG_LKDTM := m\ninclude $(src)/Makefile\n",
+                                             encoding="ascii")
+
+    return cache.entry(f"lkdtm/{package}", apt.describe(package)["Version"], build) / "lkdtm"
