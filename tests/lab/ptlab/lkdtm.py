@@ -4,7 +4,9 @@ import shutil
 from pathlib import Path
 
 from . import apt, cache
-from .host import run
+from .host import SOURCE, run
+
+ADDITIONS = SOURCE / "modules/lkdtm"
 
 
 def source(release: str) -> Path:
@@ -17,7 +19,7 @@ def source(release: str) -> Path:
         run("tar", "-xf", archive, "--no-same-owner", "--strip-components=3",
             f"{package}/drivers/misc/lkdtm", cwd=folder)
         shutil.rmtree(folder / "usr")
-        (folder / "lkdtm/Kbuild").write_text("CONFIG_LKDTM := m\ninclude $(src)/Makefile\n",
-                                             encoding="ascii")
+        shutil.copytree(ADDITIONS, folder / "lkdtm", dirs_exist_ok=True)
 
-    return cache.entry(f"lkdtm/{package}", apt.describe(package)["Version"], build) / "lkdtm"
+    key = cache.digest(apt.describe(package)["Version"], ADDITIONS)
+    return cache.entry(f"lkdtm/{package}", key, build) / "lkdtm"

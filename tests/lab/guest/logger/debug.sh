@@ -41,6 +41,16 @@ echo 1 >$online
 put release 1
 check "hotplug during a freeze" tracing 0 1
 
+provoke 1 vmx_on vmx_off
+if [ -e "$LOG/hooks" ]; then
+	provoke 1 emergency
+	check "a message freezes, and tracing resumes" becomes state running
+	check "unloading" rmmod intel_pt_log
+	check "a failed load" not load enable=1 pages=3
+	check "a load that fails late" use-pt 1 "! insert /modules/intel_pt_log.ko enable=1"
+	check "loading" load enable=1 freeze_on=warn,kasan
+fi
+
 # Lockdep turns itself off at the first KASAN report or oops.
 check "lockdep is still on" grep -q 'debug_locks: *1' /proc/lockdep_stats
 put hold 1

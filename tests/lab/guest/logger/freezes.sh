@@ -44,6 +44,16 @@ provoke 1 oops
 check "tracing resumes after an oops" resumed_from oops
 provoke 0 bug
 check "tracing resumes after a BUG" resumed_from BUG
+provoke 0 gp
+check "tracing resumes after a general protection fault" resumed_from oops
+
+put freeze_on warn
+provoke 0 interlope bug
+provoke 0 withdraw
+check "a WARN that ends on another CPU does not thaw a BUG's freeze" \
+	sh -c 'dmesg | grep -q "TraceEn is 0 in the middle of a BUG"'
+check "which ends with the BUG's own report" resumed_from BUG
+put freeze_on ""
 
 put hold 1
 provoke 1 oops

@@ -1,10 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# 1,000 cycles of on and off. Losing one page or one object a cycle is well over the limits.
+# Each test gives this a way to turn the logger off and on again. Losing one page or one object in
+# each of 1,000 cycles is well over the limits.
 
+switch_off_and_on() {
+	put enable 0 && put enable 1
+}
+
+unload_and_load() {
+	rmmod intel_pt_log && load enable=1 filter=schedule
+}
+
+# cycle COUNT COMMAND
 cycle() {
 	for _ in $(seq "$1"); do
-		put enable 0 && put enable 1 || return
+		$2 || return
 	done
 }
 
@@ -28,16 +38,28 @@ slab_growth() {
 		/tmp/slabinfo /proc/slabinfo | sort -n | tail -n 1
 }
 
-put filter schedule
-cycle 20
-settle
-cat /proc/slabinfo >/tmp/slabinfo
-pages=$(spare_pages) areas=$(grep -c pages= /proc/vmallocinfo)
-check "1000 cycles of on and off" cycle 1000
-settle
-pages=$((pages - $(spare_pages))) objects=$(slab_growth)
-areas=$(($(grep -c pages= /proc/vmallocinfo) - areas))
-check "they leak no pages (change: $pages)" test $pages -lt 250
-check "they leak no slab objects (most: $objects)" test "${objects% *}" -lt 500
-check "they leak no vmalloc areas (change: $areas)" test $areas -lt 10
-put filter ""
+# leaks_nothing COMMAND
+leaks_nothing() {
+	local pages areas objects
+
+	put filter schedule
+	cycle 20 "$1"
+	settle
+	cat /proc/slabinfo >/tmp/slabinfo
+	pages=$(spare_pages) areas=$(grep -c pages= /proc/vmallocinfo)
+	check "1000 times $1" cycle 1000 "$1"
+	settle
+	pages=$((pages - $(spare_pages))) objects=$(slab_growth)
+	areas=$(($(grep -c pages= /proc/vmallocinfo) - areas))
+	check "they leak no pages (change: $pages)" test $pages -lt 250
+	check "they leak no slab objects (most: $objects)" test "${objects% *}" -lt 500
+	check "they leak no vmalloc areas (change: $areas)" test $areas -lt 10
+	put filter ""
+}
+
+# Task switches, forks and new names on both CPUs, so that the hooks are in use as they go.
+start_load() {
+	for cpu in 0 1; do
+		on $cpu sh -c 'while usleep 20000; do cat /proc/uptime; done >/dev/null' &
+	done
+}

@@ -95,6 +95,11 @@ provoke() {
 	on "$cpu" sh -c "echo $* >/proc/logger_test" || true
 }
 
+# load PARAMETER...: the logger's module. busybox would try again after a refusal.
+load() {
+	insert /modules/intel_pt_log.ko "$*"
+}
+
 not() {
 	! "$@"
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# Every setting, its bad values, filters and TraceStop. Needs 2 CPUs and only intel_pt_log=on.
+# Every setting, its bad values, filters and TraceStop. Needs 2 CPUs, 384 MiB and only enable=1.
 
 address() {
 	awk -v name="$1" '$3 == name { print "0x" $1; exit }' /proc/kallsyms
@@ -12,9 +12,10 @@ sets() {
 		ctl_bits 1 "$3" "$4" "$5" && tracing 0 1
 }
 
+# 512 pages each would be more than 1/256 of memory.
 defaults() {
 	shows enable 1 && shows state running && shows cpus 0-1 && shows pages 128 &&
-		shows user 0 && shows tsc 1 && shows noretcomp 1 && shows mtc_period 9 &&
+		shows user 0 && shows tsc 1 && shows noretcomp 0 && shows mtc_period 9 &&
 		shows cyc_thresh off && shows psb_period 0 && shows filter "" && shows stop "" &&
 		shows freeze_on "" && shows hold 0 && shows reason ""
 }
@@ -32,9 +33,9 @@ lists() {
 }
 
 check "the defaults" defaults
-check "both CPUs trace from boot" tracing 0 1
-# TraceEn, OS, ToPA, MTCEn, TSCEn, DisRETC, BranchEn and MTCFreq 9
-check "RTIT_CTL by default" ctl_bits 0 0 -1 0x26f05
+check "both CPUs trace from the start" tracing 0 1
+# TraceEn, OS, ToPA, MTCEn, TSCEn, BranchEn and MTCFreq 9
+check "RTIT_CTL by default" ctl_bits 0 0 -1 0x26705
 check "mtc_periods" lists mtc_periods mtc_periods
 check "cyc_thresholds" lists cyc_thresholds cycle_thresholds
 check "psb_periods" lists psb_periods psb_periods
@@ -44,8 +45,8 @@ check "user on" sets user 1 3 1 1
 check "user off" sets user 0 3 1 0
 check "tsc off" sets tsc 0 10 1 0
 check "tsc on" sets tsc 1 10 1 1
-check "noretcomp off" sets noretcomp 0 11 1 0
 check "noretcomp on" sets noretcomp 1 11 1 1
+check "noretcomp off" sets noretcomp 0 11 1 0
 check "mtc_period off" sets mtc_period off 9 1 0
 check "mtc_period 6" sets mtc_period 6 9 0x1e1 $((6 << 5 | 1))
 check "cyc_thresh 4" sets cyc_thresh 4 1 0x3c0001 $((4 << 18 | 1))
@@ -53,9 +54,11 @@ check "cyc_thresh off" sets cyc_thresh off 1 1 0
 check "psb_period 3" sets psb_period 3 24 15 3
 check "a ring too small for the PSB period" refused pages 4 "needs 8 pages"
 check "psb_period 0" sets psb_period 0 24 15 0
-check "pages 1, which needs no ToPA" sets pages 1 8 1 0
+# The driver does without ToPA for one page. The module never does.
+if [ -e "$LOG/hooks" ]; then topa=1; else topa=0; fi
+check "pages 1" sets pages 1 8 1 $topa
 check "a PSB period too long for the ring" refused psb_period 1 "needs 2 pages"
-check "pages 1024" sets pages 1024 8 1 1
+check "pages 2048" sets pages 2048 8 1 1
 put pages 128
 
 for file in enable user tsc noretcomp hold; do
@@ -82,7 +85,7 @@ check "release with nothing frozen" refused release 1 "not frozen"
 check "a refusal is logged" logged "pages refused: expected a power of two"
 check "the old settings still run" tracing 0 1
 # As by default, but for MTCFreq 6
-check "and RTIT_CTL is as they left it" ctl_bits 1 0 -1 0x1af05
+check "and RTIT_CTL is as they left it" ctl_bits 1 0 -1 0x1a705
 
 put cpus 1
 check "cpus 1 leaves CPU 0 alone" untraced off 0

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# Living with hotplug, perf and suspend. Needs 2 CPUs.
+# Living with hotplug, perf, KVM and suspend. Needs 2 CPUs.
 
 online=/sys/devices/system/cpu/cpu1/online
 
@@ -35,6 +35,20 @@ put release 1
 check "a setting that needs perf's CPU is refused, and the old one runs on" \
 	use-pt 1 "! echo 0-1 >$LOG/cpus && grep -qx 0 $LOG/cpus && grep -qx running $LOG/cpu0/state"
 put cpus 0-1
+
+provoke 1 vmx_on
+check "a CPU that cannot trace with VMX on stops before it" untraced vmx 1
+check "and the other goes on" tracing 0
+put pages 32
+check "a new ring waits for VMX to go off" untraced vmx 1
+provoke 1 vmx_off
+check "and then starts" tracing 0 1
+provoke 1 vmx_on
+put freeze 1
+provoke 1 vmx_off
+check "VMX going off does not end a freeze" ctl_bits 1 0 1 0
+put release 1
+check "which ends as usual" tracing 0 1
 
 # This line tells the host to wake the machine once it is asleep.
 echo "check: suspending"

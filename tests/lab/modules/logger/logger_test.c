@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Does to the kernel what the logger must react to. Write an action's name to /proc/logger_test. */
 #include <linux/delay.h>
-#include <linux/intel_pt_log.h>
+#include <linux/kdebug.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/perf_event.h>
 #include <linux/proc_fs.h>
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
@@ -16,6 +17,9 @@
 #define STALL_SECONDS 5
 #define FLOOD_PATCHES 4400 /* more than the logger keeps */
 #define FLOOD_SITES 200
+
+/* An unpatched kernel has no header for it. */
+void intel_pt_log_freeze(void);
 
 static DEFINE_STATIC_KEY_FALSE(site_key);
 static DEFINE_STATIC_KEY_FALSE(flood_key);
@@ -142,10 +146,70 @@ static void warn_once(void)
 	WARN_ON_ONCE(1);
 }
 
+/* Linking to it would keep the logger's module from being unloaded. */
 static void request_freeze(void)
 {
-	intel_pt_log_freeze();
-	atomic_inc(&counter);
+	symbol_get(intel_pt_log_freeze)();
+	symbol_put(intel_pt_log_freeze);
+}
+
+static void emergency(void)
+{
+	pr_emerg("logger_test has an emergency\n");
+}
+
+static void plain_error(void)
+{
+	pr_err("logger_test has an error\n");
+}
+
+/* As KVM does around VMXON and VMXOFF. The emulated CPU, like Broadwell, cannot trace between. */
+static void vmx_on(void)
+{
+	intel_pt_handle_vmx(1);
+}
+
+static void vmx_off(void)
+{
+	intel_pt_handle_vmx(0);
+}
+
+static void warn_here(void *unused)
+{
+	warn();
+}
+
+/* Runs between a BUG's first line and its oops, and leaves time for a wrong thaw. */
+static int warn_on_other_cpu(struct notifier_block *block, unsigned long event, void *args)
+{
+	u64 ctl;
+
+	if (event != DIE_TRAP)
+		return NOTIFY_DONE;
+	local_irq_enable();
+	smp_call_function(warn_here, NULL, true);
+	mdelay(30);
+	local_irq_disable();
+	rdmsrl(MSR_IA32_RTIT_CTL, ctl);
+	pr_info("logger_test: TraceEn is %llu in the middle of a BUG\n", ctl & RTIT_CTL_TRACEEN);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block interloper = { .notifier_call = warn_on_other_cpu };
+
+static void interlope(void)
+{
+	register_die_notifier(&interloper);
+}
+
+static void withdraw(void)
+{
+	unregister_die_notifier(&interloper);
+}
+
+static void general_protection(void)
+{
+	WRITE_ONCE(*(int *)0xdead000000000100UL, 1);
 }
 
 /* The page fault cannot push its frame, and the address is no stack's guard page. */
@@ -218,6 +282,13 @@ static const struct action {
 	{ "warn", warn },
 	{ "warn_once", warn_once },
 	{ "freeze", request_freeze },
+	{ "emergency", emergency },
+	{ "error", plain_error },
+	{ "vmx_on", vmx_on },
+	{ "vmx_off", vmx_off },
+	{ "interlope", interlope },
+	{ "withdraw", withdraw },
+	{ "gp", general_protection },
 	{ "double_fault", double_fault },
 	{ "hang", hang_task },
 	{ "hog", hog_cpu },

@@ -23,3 +23,4 @@ def _build(*arguments: str) -> Kernel:
 
 KERNELS = {f"logger-{series}": functools.partial(_build, series) for series in SERIES}
 KERNELS["logger-6.12-debug"] = functools.partial(_build, "6.12", "debug")
+KERNELS["no-logger-6.12-debug"] = functools.partial(_build, "6.12", "debug", "no-logger")
