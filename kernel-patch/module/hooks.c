@@ -1,0 +1,405 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Intel PT logger as a module: attaches it to an unpatched kernel.
+ *
+ * The patch series puts calls to the logger at these places, or near them. Here
+ * ftrace makes most of those calls. A hook only looks: it changes no register,
+ * and the function goes on as it would have.
+ */
+
+#include <linux/bpf.h>
+#include <linux/ftrace.h>
+#include <linux/kdebug.h>
+#include <linux/kprobes.h>
+#include <linux/perf_event.h>
+#include <linux/sched.h>
+#include <linux/tracepoint.h>
+
+#include <asm/ibt.h>
+#include <asm/trapnr.h>
+
+#include <trace/events/error_report.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#include "module.h"
+
+/* These make the first few arguments of a hooked function readable. */
+#define ARG(regs, n)		regs_get_kernel_argument(regs, n)
+#define POINTER(regs, n)	((void *)ARG(regs, n))
+#define FAULT_IP(regs, n)	instruction_pointer(POINTER(regs, n))
+
+/* Where the fault was, for a hook further on that is not told. */
+static DEFINE_PER_CPU(unsigned long, pt_log_fault_ip);
+
+/* KFENCE and EFI may yet rescue the kernel. */
+static void on_bad_page_fault(struct pt_regs *regs, unsigned long caller)
+{
+	this_cpu_write(pt_log_fault_ip, FAULT_IP(regs, 0));
+}
+
+static void on_oops_begin(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_report_begin(PT_LOG_OOPS, this_cpu_xchg(pt_log_fault_ip, 0) ?: caller);
+}
+
+static void on_die(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_report_begin(PT_LOG_OOPS, FAULT_IP(regs, 1));
+}
+
+static void on_stack_overflow(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_report_begin(PT_LOG_STACK_OVERFLOW, FAULT_IP(regs, 0));
+}
+
+/* An oops that has come this far did not panic. Killing init will, further down the road. */
+static void on_task_killed(struct pt_regs *regs, unsigned long caller)
+{
+	if (!is_global_init(current))
+		intel_pt_log_report_end(PT_LOG_OOPS);
+}
+
+static void on_panic(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_fatal(PT_LOG_PANIC, caller);
+}
+
+static void on_nmi_panic(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_fatal(PT_LOG_PANIC, ARG(regs, 0) ? FAULT_IP(regs, 0) : caller);
+}
+
+/* kdump's NMI bypasses the logger's handler, and the driver stops only a trace of perf's. */
+static void on_crash_shutdown(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_fatal(PT_LOG_CRASH_SHUTDOWN, caller);
+}
+
+static void on_printk(struct pt_regs *regs, unsigned long caller)
+{
+	pt_log_message(POINTER(regs, 0), caller, this_cpu_read(pt_log_fault_ip));
+}
+
+static void on_warn_printk(struct pt_regs *regs, unsigned long caller)
+{
+	pt_log_warn_message(POINTER(regs, 0), caller);
+}
+
+static void on_warn(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_report_begin(PT_LOG_WARN, ARG(regs, 2));
+}
+
+static void on_sync_core(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_sync_core();
+}
+
+static void on_text_poke(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_text_poke(POINTER(regs, 0), POINTER(regs, 1), ARG(regs, 2), POINTER(regs, 3),
+			       ARG(regs, 4));
+}
+
+static void on_ksymbol(struct pt_regs *regs, unsigned long caller)
+{
+	if ((u16)ARG(regs, 0) == PERF_RECORD_KSYMBOL_TYPE_OOL)
+		intel_pt_log_code(PT_LOG_CODE_OTHER, ARG(regs, 1), (u32)ARG(regs, 2),
+				  (u8)ARG(regs, 3), POINTER(regs, 4));
+}
+
+static void on_bpf_jitted(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_bpf_prog(POINTER(regs, 0), false);
+}
+
+static void on_bpf_free(struct pt_regs *regs, unsigned long caller)
+{
+	const struct bpf_prog *prog = POINTER(regs, 0);
+
+	if (prog->jited)
+		intel_pt_log_bpf_prog(prog, true);
+}
+
+/* Trampolines and dispatchers. Programs come through the two hooks above. */
+static void pt_log_bpf_image(const struct bpf_ksym *ksym, bool gone)
+{
+	if (!ksym->prog)
+		intel_pt_log_code(PT_LOG_CODE_BPF, ksym->start, ksym->end - ksym->start, gone,
+				  ksym->name);
+}
+
+static void on_bpf_ksym_add(struct pt_regs *regs, unsigned long caller)
+{
+	pt_log_bpf_image(POINTER(regs, 0), false);
+}
+
+static void on_bpf_ksym_del(struct pt_regs *regs, unsigned long caller)
+{
+	pt_log_bpf_image(POINTER(regs, 0), true);
+}
+
+static void on_vmx(struct pt_regs *regs, unsigned long caller)
+{
+	pt_log_output_vmx((int)ARG(regs, 0));
+}
+
+/**
+ * struct pt_log_function - a function that ftrace reports each call of
+ * @name:	the kernel's
+ * @hook:	gets the registers at its entry, and where it will return to
+ * @needed:	the logger cannot do its job without it. The others depend on
+ *		the kernel's version or options
+ * @addr:	or 0, if it is not hooked
+ */
+struct pt_log_function {
+	const char	*name;
+	void		(*hook)(struct pt_regs *regs, unsigned long caller);
+	bool		needed;
+	unsigned long	addr;
+};
+
+/* Searched at each call, so what runs on a healthy machine comes first. */
+static struct pt_log_function pt_log_functions[] = {
+	{ "do_sync_core", on_sync_core, true },
+	{ "_printk", on_printk, true },
+	{ "perf_event_text_poke", on_text_poke, true },
+	{ "page_fault_oops", on_bad_page_fault },
+	{ "oops_begin", on_oops_begin, true },
+	{ "panic", on_panic, true },
+	{ "vpanic", on_panic },
+	{ "nmi_panic", on_nmi_panic },
+	{ "die", on_die, true },
+	{ "handle_stack_overflow", on_stack_overflow, IS_ENABLED(CONFIG_VMAP_STACK) },
+	{ "pgtable_bad", on_bad_page_fault },
+	{ "__warn_printk", on_warn_printk, true },
+	{ "__warn", on_warn, true },
+	{ "make_task_dead", on_task_killed, true },
+	{ "native_machine_crash_shutdown", on_crash_shutdown },
+	{ "cpu_emergency_stop_pt", on_crash_shutdown, true },
+	{ "intel_pt_handle_vmx", on_vmx, true },
+	{ "perf_event_ksymbol", on_ksymbol, true },
+	{ "bpf_prog_fill_jited_linfo", on_bpf_jitted, IS_ENABLED(CONFIG_BPF_JIT) },
+	{ "bpf_jit_free", on_bpf_free, IS_ENABLED(CONFIG_BPF_JIT) },
+	{ "bpf_ksym_add", on_bpf_ksym_add, IS_ENABLED(CONFIG_BPF_JIT) },
+	{ "bpf_ksym_del", on_bpf_ksym_del, IS_ENABLED(CONFIG_BPF_JIT) },
+};
+
+#define for_each_in(item, table) \
+	for (item = table; item < table + ARRAY_SIZE(table); item++)
+
+/* One ftrace_ops serves them all, since each takes a grace period to remove. */
+static void pt_log_ftrace_call(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
+			       struct ftrace_regs *fregs)
+{
+	const struct pt_log_function *function;
+
+	for_each_in(function, pt_log_functions) {
+		if (ip - function->addr <= ENDBR_INSN_SIZE) {
+			function->hook(ftrace_get_regs(fregs), caller);
+			return;
+		}
+	}
+}
+
+static struct ftrace_ops pt_log_ftrace_ops = {
+	.func	= pt_log_ftrace_call,
+	/* Otherwise kernel.ftrace_enabled=0 would silence the hooks. */
+	.flags	= FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_PERMANENT,
+};
+
+static int __init pt_log_hook_functions(void)
+{
+	struct pt_log_function *function;
+	int err;
+
+	for_each_in(function, pt_log_functions) {
+		unsigned long addr = kallsyms_lookup_name(function->name);
+
+		err = addr ? ftrace_set_filter_ip(&pt_log_ftrace_ops, addr, 0, 0) : -ENOENT;
+		if (!err)
+			function->addr = addr;
+		else if (function->needed)
+			return pt_log_refuse(err, "ftrace cannot hook %s: %pe", function->name,
+					     ERR_PTR(err));
+	}
+
+	err = register_ftrace_function(&pt_log_ftrace_ops);
+	if (err == -EBUSY)
+		return pt_log_refuse(err, "ftrace is switched off; set kernel.ftrace_enabled=1");
+
+	return err ? pt_log_refuse(err, "ftrace refuses the hooks: %pe", ERR_PTR(err)) : 0;
+}
+
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		      unsigned int prev_state)
+{
+	__intel_pt_log_switch(prev, next);
+}
+
+static void on_rename(void *data, struct task_struct *task, const char *comm)
+{
+	intel_pt_log_rename(task, comm);
+}
+
+static void on_report_end(void *data, enum error_detector detector, unsigned long id)
+{
+	if (detector == ERROR_DETECTOR_WARN)
+		intel_pt_log_report_end(PT_LOG_WARN);
+	else if (detector == ERROR_DETECTOR_KASAN)
+		intel_pt_log_report_end(PT_LOG_KASAN);
+}
+
+struct pt_log_tracepoint {
+	const char		*name;
+	void			*hook;
+	struct tracepoint	*attached;
+};
+
+static struct pt_log_tracepoint pt_log_tracepoints[] = {
+	{ "sched_switch", on_switch },
+	{ "task_rename", on_rename },
+	{ "error_report_end", on_report_end },
+};
+
+static void __init pt_log_try_tracepoint(struct tracepoint *tracepoint, void *unused)
+{
+	struct pt_log_tracepoint *wanted;
+
+	for_each_in(wanted, pt_log_tracepoints) {
+		if (!strcmp(tracepoint->name, wanted->name) &&
+		    !tracepoint_probe_register(tracepoint, wanted->hook, NULL))
+			wanted->attached = tracepoint;
+	}
+}
+
+static int __init pt_log_hook_tracepoints(void)
+{
+	const struct pt_log_tracepoint *wanted;
+
+	/* These compile to nothing, but fail if a tracepoint's arguments change. */
+	check_trace_callback_type_sched_switch(on_switch);
+	check_trace_callback_type_task_rename(on_rename);
+	check_trace_callback_type_error_report_end(on_report_end);
+
+	for_each_kernel_tracepoint(pt_log_try_tracepoint, NULL);
+
+	for_each_in(wanted, pt_log_tracepoints) {
+		if (!wanted->attached)
+			return pt_log_refuse(-ENOENT, "cannot hook the tracepoint %s",
+					     wanted->name);
+	}
+
+	return 0;
+}
+
+/* BUG() and WARN() print from lib/, which ftrace does not reach. */
+static int on_report_bug(struct kprobe *probe, struct pt_regs *regs)
+{
+	unsigned long flags;
+
+	/* The modules' bug tables need RCU. Without it, a later hook will do. */
+	if (!rcu_is_watching())
+		return 0;
+
+	local_irq_save(flags);
+	intel_pt_log_bug_trap(ARG(regs, 0));
+	local_irq_restore(flags);
+
+	return 0;
+}
+
+static struct kprobe pt_log_bug_probe = {
+	.symbol_name	= "report_bug",
+	.pre_handler	= on_report_bug,
+};
+
+/* The last in the chain, so whatever could rescue the kernel has declined to. */
+static int on_die_notifier(struct notifier_block *nb, unsigned long event, void *data)
+{
+	const struct die_args *args = data;
+
+	if (event == DIE_GPF && !user_mode(args->regs))
+		intel_pt_log_report_begin(PT_LOG_OOPS, args->regs->ip);
+	else if (event == DIE_TRAP && args->trapnr == X86_TRAP_DF)
+		this_cpu_write(pt_log_fault_ip, args->regs->ip);
+
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block pt_log_die_nb = {
+	.notifier_call	= on_die_notifier,
+	.priority	= INT_MIN,
+};
+
+/* Returns once no CPU is inside a hook. Also undoes part of pt_log_hooks_init(). */
+static void pt_log_unhook(void)
+{
+	const struct pt_log_tracepoint *wanted;
+
+	for_each_in(wanted, pt_log_tracepoints) {
+		if (wanted->attached)
+			tracepoint_probe_unregister(wanted->attached, wanted->hook, NULL);
+	}
+	if (pt_log_ftrace_ops.flags & FTRACE_OPS_FL_ENABLED)
+		unregister_ftrace_function(&pt_log_ftrace_ops);
+	ftrace_free_filter(&pt_log_ftrace_ops);
+	tracepoint_synchronize_unregister();
+
+	pt_log_messages_exit();
+}
+
+static int __init pt_log_hook_bugs(void)
+{
+	int err = register_kprobe(&pt_log_bug_probe);
+
+	return err ? pt_log_refuse(err, "a kprobe cannot hook report_bug: %pe", ERR_PTR(err)) : 0;
+}
+
+int __init pt_log_hooks_init(void)
+{
+	int err;
+
+	pt_log_messages_init();
+
+	err = pt_log_hook_functions() ?: pt_log_hook_tracepoints() ?: pt_log_hook_bugs();
+	if (err) {
+		pt_log_unhook();
+		return err;
+	}
+
+	register_die_notifier(&pt_log_die_nb);
+	pt_log_output_find_vmx();
+
+	return 0;
+}
+
+void pt_log_hooks_exit(void)
+{
+	unregister_die_notifier(&pt_log_die_nb);
+	unregister_kprobe(&pt_log_bug_probe);
+	pt_log_unhook();
+}
+
+/* Names the hooks that are @attached, or else those that this kernel lacks, each after a space. */
+int pt_log_hooks_list(char *buf, size_t size, bool attached)
+{
+	const struct pt_log_tracepoint *wanted;
+	const struct pt_log_function *function;
+	int len = 0;
+
+	buf[0] = '\0';
+	for_each_in(function, pt_log_functions) {
+		if (!!function->addr == attached)
+			len += scnprintf(buf + len, size - len, " %s", function->name);
+	}
+	if (!attached)
+		return len;
+
+	for_each_in(wanted, pt_log_tracepoints)
+		len += scnprintf(buf + len, size - len, " %s", wanted->name);
+
+	return len + scnprintf(buf + len, size - len, " %s die_notifier reboot_notifier",
+			       pt_log_bug_probe.symbol_name);
+}

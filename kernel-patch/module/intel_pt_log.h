@@ -1,0 +1,1 @@
+../common/intel_pt_log.h

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Intel PT logger as a module: failures that are known only by their first line.
+ *
+ * Many detectors are inlined, or cannot be traced, and print before they trap
+ * or panic. All of them pass through printk(), where the format can be read
+ * before anything has been spent on it.
+ *
+ * Nothing says when such a report has ended, or whether a message is the start
+ * of a crash at all. The freeze is given up once the task has stopped printing,
+ * and its CPU is free to run a work item.
+ */
+
+#include <linux/irq_work.h>
+#include <linux/printk.h>
+#include <linux/sched.h>
+#include <linux/workqueue.h>
+
+#include "module.h"
+
+#define PT_LOG_QUIET_TIME	(HZ / 10)
+#define PT_LOG_UNTIL_QUIET	(BIT(PT_LOG_MESSAGE) | BIT(PT_LOG_HUNG_TASK) | \
+				 BIT(PT_LOG_RCU_STALL))
+
+/* How the WARN() that comes before FORTIFY's BUG() begins. */
+#define PT_LOG_FORTIFY_WARNING	"%s: detected buffer overflow"
+
+/**
+ * struct pt_log_first_line - how a report begins
+ * @start:	its format does, after the level
+ * @reason:	what it reports
+ * @fatal_if:	the kernel's switch that makes it panic, if there is one
+ * @only_fatal:	with that switch off, it is no reason to freeze
+ * @fatal:	the switch
+ */
+struct pt_log_first_line {
+	const char		*start;
+	enum pt_log_reason	reason;
+	const char		*fatal_if;
+	bool			only_fatal;
+	const int		*fatal;
+};
+
+/* The first match counts. Any other emergency is a PT_LOG_MESSAGE. */
+static struct pt_log_first_line pt_log_first_lines[] = {
+	{ "watchdog: BUG: soft lockup", PT_LOG_SOFT_LOCKUP, "softlockup_panic", true },
+	{ "watchdog: Watchdog detected", PT_LOG_HARD_LOCKUP, "hardlockup_panic", true },
+	{ "NMI watchdog: Watchdog detected", PT_LOG_HARD_LOCKUP, "hardlockup_panic", true },
+	{ "Uhhuh. NMI", PT_LOG_PANIC, "unknown_nmi_panic", true },
+	{ "INFO: task %s:%d blocked", PT_LOG_HUNG_TASK, "sysctl_hung_task_panic" },
+	{ "rcu: INFO: %s ", PT_LOG_RCU_STALL },
+	{ "BUG: KASAN", PT_LOG_KASAN },
+	{ "PANIC: double fault", PT_LOG_DOUBLE_FAULT },
+	/* In case kprobes have been switched off. */
+	{ "kernel BUG at", PT_LOG_BUG },
+	/* These end in BUG(). */
+	{ "list_add ", PT_LOG_MESSAGE },
+	{ "list_del corruption", PT_LOG_MESSAGE },
+	{ "traps: Missing ENDBR", PT_LOG_MESSAGE },
+	{ "Missing ENDBR", PT_LOG_MESSAGE },
+};
+
+/* A task that has a report open has printed since the work item last looked. */
+static bool pt_log_printed;
+
+static void pt_log_quiet_workfn(struct work_struct *work)
+{
+	if (xchg(&pt_log_printed, false))
+		queue_delayed_work_on(raw_smp_processor_id(), system_highpri_wq,
+				      to_delayed_work(work), PT_LOG_QUIET_TIME);
+	else
+		pt_log_end_reports(NULL, PT_LOG_UNTIL_QUIET);
+}
+static DECLARE_DELAYED_WORK(pt_log_quiet_work, pt_log_quiet_workfn);
+
+static void pt_log_quiet_irq_workfn(struct irq_work *work)
+{
+	mod_delayed_work_on(raw_smp_processor_id(), system_highpri_wq, &pt_log_quiet_work, 0);
+}
+static DEFINE_IRQ_WORK(pt_log_quiet_irq_work, pt_log_quiet_irq_workfn);
+
+static void pt_log_begin(enum pt_log_reason reason, unsigned long ip)
+{
+	WRITE_ONCE(pt_log_printed, true);
+	intel_pt_log_report_begin(reason, ip);
+	if ((BIT(reason) & PT_LOG_UNTIL_QUIET) && pt_log_state() == PT_LOG_FROZEN)
+		irq_work_queue(&pt_log_quiet_irq_work);
+}
+
+/* Every instruction here is in the trace. Most formats differ in the first byte. */
+static __always_inline bool pt_log_starts_with(const char *text, const char *start)
+{
+	while (*start && *start == *text) {
+		start++;
+		text++;
+	}
+
+	return !*start;
+}
+
+static const struct pt_log_first_line *pt_log_match(const char *text)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(pt_log_first_lines); i++) {
+		if (pt_log_starts_with(text, pt_log_first_lines[i].start))
+			return &pt_log_first_lines[i];
+	}
+
+	return NULL;
+}
+
+/**
+ * pt_log_message() - printk() has been called
+ * @fmt:	with this format
+ * @caller:	and will return here
+ * @fault_ip:	where this CPU last took a fault that it cannot handle
+ */
+void pt_log_message(const char *fmt, unsigned long caller, unsigned long fault_ip)
+{
+	const struct pt_log_first_line *line;
+	int level;
+
+	if (pt_log_state() == PT_LOG_OFF || READ_ONCE(pt_log_final) || !fmt)
+		return;
+	if (pt_log_state() == PT_LOG_FROZEN && pt_log_is_reporting(current))
+		WRITE_ONCE(pt_log_printed, true);
+
+	level = printk_get_level(fmt) - '0';
+	if (level < LOGLEVEL_EMERG || level > LOGLEVEL_ERR)
+		return;
+
+	line = pt_log_match(printk_skip_level(fmt));
+	if (!line) {
+		if (level == LOGLEVEL_EMERG)
+			pt_log_begin(PT_LOG_MESSAGE, caller);
+	} else if (line->fatal && READ_ONCE(*line->fatal)) {
+		intel_pt_log_fatal(line->reason, caller);
+	} else if (!line->only_fatal) {
+		pt_log_begin(line->reason, line->reason == PT_LOG_DOUBLE_FAULT ? fault_ip : caller);
+	}
+}
+
+/* A WARN() with a message of its own prints that first. */
+void pt_log_warn_message(const char *fmt, unsigned long caller)
+{
+	intel_pt_log_report_begin(PT_LOG_WARN, caller);
+	if (fmt && pt_log_starts_with(fmt, PT_LOG_FORTIFY_WARNING))
+		pt_log_begin(PT_LOG_MESSAGE, caller);
+}
+
+void __init pt_log_messages_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(pt_log_first_lines); i++) {
+		struct pt_log_first_line *line = &pt_log_first_lines[i];
+
+		if (line->fatal_if)
+			line->fatal = pt_log_find_switch(line->fatal_if);
+	}
+}
+
+/* The hooks are gone. */
+void pt_log_messages_exit(void)
+{
+	irq_work_sync(&pt_log_quiet_irq_work);
+	cancel_delayed_work_sync(&pt_log_quiet_work);
+}

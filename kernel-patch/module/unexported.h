@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Intel PT logger as a module: what it needs that the kernel does not export,
+ * under the names that built-in code would use.
+ */
+#ifndef __INTEL_PT_LOG_UNEXPORTED_H__
+#define __INTEL_PT_LOG_UNEXPORTED_H__
+
+#include <linux/bug.h>
+#include <linux/kallsyms.h>
+#include <linux/kernel.h>
+#include <linux/module.h>
+#include <linux/panic.h>
+#include <linux/static_call.h>
+
+/*
+ * With IBT, a function whose address the kernel never takes faults when called
+ * through a pointer. A static call is a direct one.
+ */
+DECLARE_STATIC_CALL(pt_log_lookup_name, kallsyms_lookup_name);
+DECLARE_STATIC_CALL(pt_log_lookup_size, kallsyms_lookup_size_offset);
+DECLARE_STATIC_CALL(pt_log_on_each_match, kallsyms_on_each_match_symbol);
+DECLARE_STATIC_CALL(pt_log_core_text, core_kernel_text);
+DECLARE_STATIC_CALL(pt_log_module_text_address, __module_text_address);
+DECLARE_STATIC_CALL(pt_log_find_module, find_module);
+DECLARE_STATIC_CALL(pt_log_find_bug, find_bug);
+
+#define kallsyms_lookup_name(...)	   static_call(pt_log_lookup_name)(__VA_ARGS__)
+#define kallsyms_lookup_size_offset(...)   static_call(pt_log_lookup_size)(__VA_ARGS__)
+#define kallsyms_on_each_match_symbol(...) static_call(pt_log_on_each_match)(__VA_ARGS__)
+#define core_kernel_text(...)		   static_call(pt_log_core_text)(__VA_ARGS__)
+#define __module_text_address(...)	   static_call(pt_log_module_text_address)(__VA_ARGS__)
+#define find_module(...)		   static_call(pt_log_find_module)(__VA_ARGS__)
+#define find_bug(...)			   static_call(pt_log_find_bug)(__VA_ARGS__)
+
+extern const int *pt_log_panic_on_warn, *pt_log_panic_on_rcu_stall;
+
+#define panic_on_warn			READ_ONCE(*pt_log_panic_on_warn)
+#define sysctl_panic_on_rcu_stall	READ_ONCE(*pt_log_panic_on_rcu_stall)
+
+int pt_log_find_unexported(void);
+const int *pt_log_find_switch(const char *name);
+
+#endif /* __INTEL_PT_LOG_UNEXPORTED_H__ */
