@@ -50,11 +50,13 @@ static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logg
 		return explain_vmx(err);
 	return ptd_fail(
 		err, PTD_NO_TRACE,
-		"the dump holds no trace: %s; to have one next time, %skeep this running: " PERF_COMMAND,
+		"the dump holds no trace: %s; to have one next time, %s, or keep this running: " PERF_COMMAND,
 		capture->rings.count	 ? "the recording had ended before the crash" :
 		logger == PTD_LOGGER_OFF ? "the kernel's PT logger was off" :
 					   "Intel PT was never started",
-		logger == PTD_LOGGER_OFF ? "boot with intel_pt_log=on, or " : "");
+		logger == PTD_LOGGER_OFF ?
+			"run 'systemctl enable --now ptdump-record', boot a patched kernel with intel_pt_log=on" :
+			"install ptdump-dkms");
 }
 
 static int by_cpu(const void *left, const void *right)

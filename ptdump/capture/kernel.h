@@ -6,6 +6,8 @@
 #include "capture/capture.h"
 #include "capture/layout.h"
 
+#define PTD_MODULE_NAME_BYTES 64
+
 /* A capture that is being built, and the dump that it comes from. */
 struct ptd_kernel {
 	struct ptd_capture *capture;

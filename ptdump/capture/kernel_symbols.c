@@ -6,7 +6,6 @@
 
 #include "capture/probe.h"
 
-#define MODULE_NAME_BYTES 64
 /* Indices of enum mod_mem_type. */
 #define MOD_TEXT 0
 #define MOD_INIT_TEXT 4
@@ -139,7 +138,7 @@ static enum ptd_status add_module_symbols(const struct text *text, uint64_t modu
 static enum ptd_status add_module(struct ptd_kernel *kernel, uint64_t module, void *budget,
 				  struct ptd_error *err)
 {
-	char raw[MODULE_NAME_BYTES], name[PTD_ESCAPED_SIZE(MODULE_NAME_BYTES)];
+	char raw[PTD_MODULE_NAME_BYTES], name[PTD_ESCAPED_SIZE(PTD_MODULE_NAME_BYTES)];
 	struct text text = { .kernel = kernel, .module = name };
 	enum ptd_status status;
 

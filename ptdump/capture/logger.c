@@ -62,8 +62,8 @@ static void take_freeze(struct ptd_capture *capture, const struct ptd_record *re
 	freeze->held = record->flags & PTD_RECORD_HELD;
 	freeze->tsc = record->freeze_tsc;
 	freeze->ip = record->freeze_ip;
-	/* The rings end at the freeze, whichever CPU may have panicked later. */
-	if (freeze->cpu >= 0 &&
+	/* The rings end at the freeze, whichever CPU may have panicked later. A message is no crash. */
+	if (freeze->cpu >= 0 && (freeze->reason != PTD_FREEZE_MESSAGE || freeze->held) &&
 	    (machine->panic_cpu < 0 || freeze->reason != PTD_FREEZE_CRASH_SHUTDOWN))
 		machine->panic_cpu = freeze->cpu;
 	capture->timebase = ptd_timebase_from_rate(machine->tsc_khz, freeze->tsc,
@@ -229,12 +229,13 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 {
 	uint64_t addr = ptd_kernel_symbol(kernel, PTD_RECORD_SYMBOL), budget = PTD_MAX_SIDE_ENTRIES;
 	struct ptd_record record;
-	enum ptd_status status;
+	enum ptd_status status = addr ? PTD_OK : ptd_find_module_record(kernel, &addr, err);
 
-	*logger = addr ? PTD_LOGGER_DAMAGED : PTD_LOGGER_ABSENT;
-	if (!addr)
+	*logger = addr || status != PTD_OK ? PTD_LOGGER_DAMAGED : PTD_LOGGER_ABSENT;
+	if (*logger == PTD_LOGGER_ABSENT)
 		return PTD_OK;
-	status = read_record(kernel, addr, &record, err);
+	if (status == PTD_OK)
+		status = read_record(kernel, addr, &record, err);
 	if (status != PTD_OK)
 		return ptd_kernel_survive(kernel, status, "the logger's record cannot be used",
 					  err);

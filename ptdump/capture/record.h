@@ -82,6 +82,10 @@ struct ptd_record_code {
 	char name[64];
 };
 
+/* Sets *@addr to the record of the logger's module, or to 0 if the dump shows no such module. */
+enum ptd_status ptd_find_module_record(struct ptd_kernel *kernel, uint64_t *addr,
+				       struct ptd_error *err);
+
 /* @budget, at first PTD_MAX_SIDE_ENTRIES, is how many more entries may be read. */
 enum ptd_status ptd_read_shared_side(struct ptd_kernel *kernel, const struct ptd_record *record,
 				     uint64_t *budget, struct ptd_error *err);

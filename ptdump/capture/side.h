@@ -5,13 +5,17 @@
 
 #include "capture/ring.h"
 
+/* The logger's name where it is a module. */
+#define PTD_LOGGER_MODULE "intel_pt_log"
+
 /*
  * Each list is an unbroken run of the newest entries, oldest first. Its *_lost member counts the
  * older ones that are gone, so that entry i was number i + lost.
  */
 struct ptd_switch {
 	uint64_t tsc;
-	struct ptd_task prev, next;
+	struct ptd_task prev,
+		next; /* with one PID, no switch: the running task's name from here on */
 };
 
 /* The CPU serialised itself, having seen this many of all the patches ever logged. */
@@ -70,6 +74,7 @@ enum ptd_freeze_reason {
 	PTD_FREEZE_KASAN,
 	PTD_FREEZE_REQUESTED,
 	PTD_FREEZE_CRASH_SHUTDOWN,
+	PTD_FREEZE_MESSAGE, /* a line in the log, of a kind that often comes just before a crash */
 };
 
 struct ptd_freeze {

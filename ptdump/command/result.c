@@ -191,6 +191,10 @@ void ptd_result_warn(const struct ptd_report *report)
 			ptd_warn(report->engine->host,
 				 "%s %s: no sync point, so nothing in it can be decoded", kind,
 				 ring->name);
+		/* The summary says this itself. */
+		if (scope->reach != PTD_REACHES_CRASH && report->query->view != PTD_VIEW_SUMMARY)
+			ptd_warn(report->engine->host, "%s %s: this is later work. %s", kind,
+				 ring->name, ptd_reach_text(scope));
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++) {
 			/* The capture has already warned of its holes. */
 			if (!met_gap(report, ring, gap) || gap == PTD_GAP_TRACE_MISSING ||

@@ -56,6 +56,13 @@ static bool level_is(const struct ptd_tracker *t, size_t level, const char *cons
 	       (level && is_one_of(t, t->context.frames.items[level - 1].entry.sym, names));
 }
 
+static bool level_is_logger(const struct ptd_tracker *t, size_t level)
+{
+	return level_is(t, level, logger_functions) ||
+	       !strcmp(ptd_symbol_module(&t->capture->symbols, function_at(t, level)),
+		       PTD_LOGGER_MODULE);
+}
+
 /* The level at which the innermost interrupt around @level began, or 0. */
 static size_t interrupt_level(const struct ptd_tracker *t, size_t level)
 {
@@ -81,6 +88,27 @@ static enum ptd_ending_kind kind_of_freeze(const struct ptd_tracker *t)
 	}
 }
 
+/*
+ * The module is called through ftrace or a kprobe, several frames inside what it reacts to. The
+ * record names that by an address: the instruction that faulted, or the one after a call. Moves
+ * *@level out to there, from the logger's own frame.
+ */
+static enum ptd_ending_kind find_cause_of_freeze(const struct ptd_tracker *t, size_t *level)
+{
+	enum ptd_ending_kind kind = kind_of_freeze(t);
+
+	for (size_t at = *level; at && kind != PTD_END_STOPPED; at--) {
+		const struct ptd_frame *frame = &t->context.frames.items[at - 1];
+		bool is_call = frame->kind < PTD_FRAME_INTERRUPT;
+
+		if (frame->back == t->capture->freeze.ip && (is_call || kind == PTD_END_FAULT)) {
+			*level = at;
+			return is_call ? PTD_END_FREEZE : PTD_END_FAULT;
+		}
+	}
+	return kind;
+}
+
 /* Finds the outermost level that belongs to the handling of a crash. */
 static enum ptd_ending_kind find_handling(const struct ptd_tracker *t, size_t *level)
 {
@@ -95,8 +123,8 @@ static enum ptd_ending_kind find_handling(const struct ptd_tracker *t, size_t *l
 			return PTD_END_PANIC;
 		if (level_is(t, *level, stop_functions))
 			return PTD_END_STOPPED;
-		if (*level >= logger_from && level_is(t, *level, logger_functions))
-			return kind_of_freeze(t);
+		if (*level >= logger_from && level_is_logger(t, *level))
+			return find_cause_of_freeze(t, level);
 	}
 	return PTD_END_OF_TRACE;
 }

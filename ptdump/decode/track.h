@@ -35,6 +35,7 @@ static inline void ptd_track_report(struct ptd_tracker *t, struct ptd_move *move
 /* track_task.c: which stack is in use. */
 void ptd_track_set_root(struct ptd_tracker *t, enum ptd_origin origin);
 void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step);
+void ptd_track_pass_entry(struct ptd_tracker *t, const struct ptd_step *step);
 void ptd_track_begin(struct ptd_tracker *t, const struct ptd_step *step);
 void ptd_track_gap(struct ptd_tracker *t, const struct ptd_step *step);
 void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step);

@@ -164,11 +164,27 @@ static void forget_sleepers(struct ptd_tracker *t)
 	}
 }
 
-void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step)
+static const struct ptd_switch *last_entry(const struct ptd_tracker *t)
 {
 	bool recorded = t->side && t->next_switch && t->next_switch <= t->side->switches.count;
-	const struct ptd_switch *record = recorded ? &t->side->switches.items[t->next_switch - 1] :
-						     NULL;
+
+	return recorded ? &t->side->switches.items[t->next_switch - 1] : NULL;
+}
+
+/* The logger has written an entry. A new name counts at once, and a switch when the stack changes. */
+void ptd_track_pass_entry(struct ptd_tracker *t, const struct ptd_step *step)
+{
+	const struct ptd_switch *entry;
+
+	t->next_switch = step->target;
+	entry = last_entry(t);
+	if (entry && entry->prev.pid == entry->next.pid)
+		t->context.task = recorded_task(t);
+}
+
+void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step)
+{
+	const struct ptd_switch *record = last_entry(t);
 	struct ptd_move move = { .kind = PTD_MOVE_SWITCH, .to = ptd_step_place(step) };
 
 	if (!record)

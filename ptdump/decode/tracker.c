@@ -372,7 +372,7 @@ static void take_event(struct ptd_tracker *t, const struct ptd_step *event)
 		ptd_track_resume(t, event);
 		break;
 	case PTD_STEP_TASK:
-		t->next_switch = event->target;
+		ptd_track_pass_entry(t, event);
 		break;
 	default:
 		break;

@@ -153,6 +153,7 @@ struct code_walk {
 	ptd_code_fn fn;
 	void *ctx;
 	struct ptd_error *err;
+	bool only_modules;
 	unsigned int low_tables, low_pages;
 };
 
@@ -165,8 +166,11 @@ static enum ptd_status visit_entry(struct code_walk *search, uint64_t entry, uns
 	const struct ptd_paging *paging = search->paging;
 	uint64_t size = 1ull << shift_of(level);
 	bool is_low = va + (size - 1) < PTD_KERNEL_MAP;
+	bool is_wanted = search->only_modules ?
+				 va + (size - 1) >= PTD_KERNEL_MAP + paging->image_size :
+				 !(entry & NO_EXECUTE);
 
-	if (!(entry & PRESENT) || (entry & NO_EXECUTE) ||
+	if (!(entry & PRESENT) || !is_wanted ||
 	    (is_low && va - paging->direct_base < paging->direct_size &&
 	     size <= paging->direct_size - (va - paging->direct_base)))
 		return PTD_OK;
@@ -199,11 +203,24 @@ static enum ptd_status visit_table(struct code_walk *search, uint64_t table, uns
 	return PTD_OK;
 }
 
+static enum ptd_status visit_root(struct code_walk *search)
+{
+	const struct ptd_paging *paging = search->paging;
+
+	/* Sign-extended, so that the table's upper half lands on the kernel's addresses. */
+	return visit_table(search, paging->root, paging->levels, kernel_half(paging) << 1);
+}
+
 enum ptd_status ptd_paging_each_code(const struct ptd_paging *paging, ptd_code_fn fn, void *ctx,
 				     struct ptd_error *err)
 {
-	struct code_walk search = { .paging = paging, .fn = fn, .ctx = ctx, .err = err };
+	return visit_root(
+		&(struct code_walk){ .paging = paging, .fn = fn, .ctx = ctx, .err = err });
+}
 
-	/* Sign-extended, so that the table's upper half lands on the kernel's addresses. */
-	return visit_table(&search, paging->root, paging->levels, kernel_half(paging) << 1);
+enum ptd_status ptd_paging_each_of_modules(const struct ptd_paging *paging, ptd_code_fn fn,
+					   void *ctx, struct ptd_error *err)
+{
+	return visit_root(&(struct code_walk){
+		.paging = paging, .fn = fn, .ctx = ctx, .err = err, .only_modules = true });
 }

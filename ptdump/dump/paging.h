@@ -41,5 +41,8 @@ typedef enum ptd_status (*ptd_code_fn)(void *ctx, uint64_t va, uint64_t pa, uint
  */
 enum ptd_status ptd_paging_each_code(const struct ptd_paging *paging, ptd_code_fn fn, void *ctx,
 				     struct ptd_error *err);
+/* Likewise for every page of the area that holds modules, code or not. */
+enum ptd_status ptd_paging_each_of_modules(const struct ptd_paging *paging, ptd_code_fn fn,
+					   void *ctx, struct ptd_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "decode/locate.h"
+#include "report/crash_log.h"
 #include "report/format.h"
 
 /* The point that every ring's view ends at: a position in one ring, and its time in the others. */
@@ -84,20 +85,68 @@ static enum ptd_status anchor_at_position(struct ptd_report *report, struct anch
 	return PTD_OK;
 }
 
+/* When the kernel began to report the crash, or PTD_TSC_NEVER. */
+static uint64_t logged_tsc(const struct ptd_report *report)
+{
+	if (!report->logged_crash || !report->capture->timebase.is_dmesg)
+		return PTD_TSC_NEVER;
+	return ptd_ns_to_tsc(report->capture, (int64_t)report->logged_crash->ns);
+}
+
+/*
+ * The stack does not always tell whether a ring begins inside the report. It may begin in the
+ * console's driver, or end with the call to panic() that a watchdog makes after printing for a long
+ * time; and a gap in the report can hide a fault that the ring does hold. The log's time settles it.
+ */
+static void check_against_log(struct ptd_report *report, const struct ptd_ring *ring)
+{
+	uint64_t since = ptd_ring_times(report->capture, ring).since, logged = logged_tsc(report);
+
+	if (ring->recorder == PTD_RECORDER_LOGGER || report->crash.kind == PTD_END_FAULT ||
+	    since == PTD_TSC_UNKNOWN || logged == PTD_TSC_NEVER)
+		return;
+	if (since > logged)
+		report->crash = (struct ptd_ending){ .kind = PTD_END_IN_REPORT };
+	else if (report->crash.kind == PTD_END_IN_REPORT)
+		report->crash.kind = PTD_END_OF_TRACE;
+}
+
 static enum ptd_status find_crash(struct ptd_report *report, struct anchor *anchor,
 				  struct ptd_error *err)
 {
 	int cpu = report->capture->machine.panic_cpu;
 
+	report->logged_crash = ptd_crash_log_find(report->capture);
 	ptd_vec_for_each(ring, &report->capture->rings) {
 		if (cpu < 0 || ring->cpu != cpu)
 			continue;
 		PTD_TRY(ptd_ending_find(report->engine, ring, &report->crash, err));
+		check_against_log(report, ring);
 		if (ptd_ending_has_frame(&report->crash) && !report->query->to_trace_end)
 			*anchor = (struct anchor){ ring, ptd_bound_at(&report->crash.frame),
 						   report->crash.frame.when };
 	}
 	return PTD_OK;
+}
+
+const char *ptd_reach_text(const struct ptd_scope *scope)
+{
+	if (scope->ending.kind == PTD_END_IN_REPORT)
+		return "Its ring holds only the kernel's report of the crash, not what led to it";
+	if (scope->reach == PTD_BEGINS_AFTER_CRASH)
+		return "Its ring begins after the crash, so what it did until then is overwritten";
+	return "Its ring may begin after the crash, whose time is not known";
+}
+
+/* Ends @scope at the time of the crash, if its ring has that. */
+static void cut_at_crash(const struct ptd_report *report, struct ptd_scope *scope, uint64_t tsc)
+{
+	if (tsc == PTD_TSC_NEVER)
+		scope->reach = PTD_REACH_UNKNOWN;
+	else if (ptd_ring_times(report->capture, scope->ring).since >= tsc)
+		scope->reach = PTD_BEGINS_AFTER_CRASH;
+	else
+		scope->end.tsc = tsc;
 }
 
 static enum ptd_status set_end(struct ptd_report *report, struct ptd_scope *scope,
@@ -106,8 +155,9 @@ static enum ptd_status set_end(struct ptd_report *report, struct ptd_scope *scop
 	const struct ptd_query *query = report->query;
 	const struct ptd_ring *ring = scope->ring;
 	bool to_crash = !query->to_trace_end && !query->has_end;
+	bool crashed = ring->cpu >= 0 && ring->cpu == report->capture->machine.panic_cpu;
 
-	if (ring->cpu >= 0 && ring->cpu == report->capture->machine.panic_cpu)
+	if (crashed)
 		scope->ending = report->crash;
 	else if (to_crash)
 		PTD_TRY(ptd_ending_find(report->engine, ring, &scope->ending, err));
@@ -116,10 +166,15 @@ static enum ptd_status set_end(struct ptd_report *report, struct ptd_scope *scop
 
 	if (ring == anchor->ring) {
 		scope->end = anchor->bound;
+	} else if (to_crash && report->crash.kind == PTD_END_IN_REPORT) {
+		if (crashed)
+			scope->reach = PTD_BEGINS_AFTER_CRASH;
+		else
+			cut_at_crash(report, scope, logged_tsc(report));
 	} else if (anchor->ring && anchor->when.by != PTD_TSC_NEVER) {
-		scope->is_after_crash = to_crash && ptd_ring_times(report->capture, ring).since >=
-							    anchor->when.by;
-		if (!scope->is_after_crash)
+		if (to_crash)
+			cut_at_crash(report, scope, anchor->when.by);
+		else
 			scope->end.tsc = anchor->when.by;
 	} else if (query->has_end) {
 		return ptd_fail(err, PTD_NOT_FOUND,

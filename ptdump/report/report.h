@@ -10,6 +10,13 @@ struct ptd_range {
 	struct ptd_pos start, end;
 };
 
+/* Whether a ring goes back far enough to show what its CPU did at the crash. */
+enum ptd_reach {
+	PTD_REACHES_CRASH, /* or the question does not arise */
+	PTD_BEGINS_AFTER_CRASH,
+	PTD_REACH_UNKNOWN, /* the crash has been overwritten, and its time is not known */
+};
+
 /* The part of one ring that the query covers. */
 struct ptd_scope {
 	const struct ptd_ring *ring;
@@ -17,7 +24,7 @@ struct ptd_scope {
 	struct ptd_bound end;
 	uint64_t from_tsc;
 	uint64_t first, last; /* the segments in which it starts and ends */
-	bool is_after_crash; /* the whole ring is later than the crash, so it is not cut there */
+	enum ptd_reach reach; /* unless it reaches the crash, the ring is not cut there */
 	bool by_task;
 	PTD_VEC(struct ptd_range) ranges; /* with -p: when that task ran, in order */
 };
@@ -40,6 +47,8 @@ struct ptd_report {
 	uint8_t *marks; /* PTD_MARK_* for each symbol; NULL without -f or -X */
 	/* The crashing CPU's ending, whether or not its ring is in scope. */
 	struct ptd_ending crash;
+	/* Where the log's report of the crash begins, or NULL. */
+	const struct ptd_log_line *logged_crash;
 };
 
 /*
@@ -52,6 +61,9 @@ enum ptd_status ptd_report_prepare(struct ptd_report *report, const struct ptd_c
 enum ptd_status ptd_report_choose(struct ptd_report *report, const struct ptd_cpuset *cpus,
 				  struct ptd_error *err);
 void ptd_report_fini(struct ptd_report *report);
+
+/* For a ring that does not reach the crash: a sentence that says so, with no full stop. */
+const char *ptd_reach_text(const struct ptd_scope *scope);
 
 bool ptd_scope_has_task_at(const struct ptd_scope *scope, struct ptd_pos pos);
 

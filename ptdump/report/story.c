@@ -248,7 +248,6 @@ static enum ptd_status read_story(struct ptd_story *story, const struct ptd_repo
 	story->away_for = tracker.is_away ? tracker.away_for : PTD_GAP_KINDS;
 	story->pos = tracker.pos;
 	story->when = tracker.when;
-	story->times = ptd_ring_times(report->capture, scope->ring);
 	story->from_ring_start = !first;
 	story->has_stray &= reader->stray_context == tracker.context.id;
 	story->since_stray = tracker.index - story->stray.index;
@@ -265,6 +264,9 @@ enum ptd_status ptd_stories_read(struct ptd_stories *stories, const struct ptd_r
 	ptd_vec_for_each(scope, &report->scopes) {
 		struct ptd_story story = {
 			.scope = scope,
+			.away_for = PTD_GAP_KINDS,
+			.times = ptd_ring_times(report->capture, scope->ring),
+			.trace.task.pid = -1,
 			.crashed = scope->ring->cpu < 0 ?
 					   scope->ending.kind != PTD_END_OF_TRACE &&
 						   scope->ending.kind != PTD_END_STOPPED :
@@ -273,8 +275,10 @@ enum ptd_status ptd_stories_read(struct ptd_stories *stories, const struct ptd_r
 
 		if (!ptd_vec_push(&stories->all, story))
 			return ptd_fail_memory(err);
-		PTD_TRY(read_story(ptd_vec_last(&stories->all), report,
-				   story.crashed ? CRASHED_LOOK_BACK : share, err));
+		/* What a CPU did later would be taken for what it did at the crash. */
+		if (scope->reach == PTD_REACHES_CRASH)
+			PTD_TRY(read_story(ptd_vec_last(&stories->all), report,
+					   story.crashed ? CRASHED_LOOK_BACK : share, err));
 	}
 	return PTD_OK;
 }

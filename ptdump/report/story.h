@@ -7,7 +7,7 @@
 #include "report/report.h"
 
 enum ptd_activity {
-	PTD_ACTIVITY_NONE, /* no flow could be decoded */
+	PTD_ACTIVITY_NONE, /* no flow could be decoded, or the ring does not reach the crash */
 	PTD_ACTIVITY_KERNEL,
 	PTD_ACTIVITY_IDLE,
 	PTD_ACTIVITY_AWAY, /* in a gap, such as user mode */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "report/backtrace.h"
+#include "report/crash_log.h"
 #include "report/facts.h"
 #include "report/line.h"
 #include "report/story.h"
@@ -107,6 +108,8 @@ void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report
 	else if (ptd_next_psb(scope->ring, 0) == scope->ring->length)
 		ptd_out_puts(out, scope->ring->length ? "Its ring has no sync point" :
 							"Its ring is empty");
+	else if (scope->reach != PTD_REACHES_CRASH)
+		ptd_out_puts(out, ptd_reach_text(scope));
 	else if (story->activity == PTD_ACTIVITY_NONE)
 		ptd_out_puts(out, "No kernel code was traced in the part that was read");
 	else if (ends_at_frame(report, story))
@@ -151,18 +154,15 @@ static void write_caveats(struct ptd_out *out, const struct ptd_story *story)
 {
 	const struct ptd_scope *scope = story->scope;
 
-	if (scope->ending.kind == PTD_END_IN_REPORT)
+	if (scope->ending.kind == PTD_END_IN_REPORT && scope->reach == PTD_REACHES_CRASH)
 		ptd_out_puts(
 			out,
 			"  Note: the trace holds only the kernel's report of the crash, not what led to it.\n");
-	else if (story->crashed && scope->ending.kind == PTD_END_OF_TRACE && !scope->ring->failure)
+	else if (story->crashed && !scope->ring->failure &&
+		 (scope->ending.kind == PTD_END_OF_TRACE || scope->ending.kind == PTD_END_STOPPED))
 		ptd_out_puts(
 			out,
 			"  Note: the trace does not show the fault or the panic() call. This is where it ends.\n");
-	if (scope->is_after_crash)
-		ptd_out_puts(
-			out,
-			"  Note: this ring begins after the crash. What the CPU did before is overwritten.\n");
 	if (story->saw_patching)
 		ptd_out_puts(
 			out,
@@ -199,10 +199,13 @@ static bool is_alike(const struct ptd_report *report, const struct ptd_story *a,
 {
 	const struct ptd_stack_entry *x = a->trace.entries.items, *y = b->trace.entries.items;
 
-	if (a->crashed || b->crashed || a->activity != b->activity ||
-	    a->activity == PTD_ACTIVITY_NONE || a->scope->ring->cpu < 0 ||
-	    b->scope->ring->cpu < 0 || a->has_stray || b->has_stray || ends_at_frame(report, a) ||
-	    ends_at_frame(report, b))
+	if (a->crashed || b->crashed || a->scope->ring->cpu < 0 || b->scope->ring->cpu < 0)
+		return false;
+	if (a->scope->reach != PTD_REACHES_CRASH)
+		return a->scope->reach == b->scope->reach && !a->scope->ring->failure &&
+		       !b->scope->ring->failure;
+	if (a->activity != b->activity || a->activity == PTD_ACTIVITY_NONE || a->has_stray ||
+	    b->has_stray || ends_at_frame(report, a) || ends_at_frame(report, b))
 		return false;
 	if (a->activity == PTD_ACTIVITY_IDLE)
 		return true;
@@ -273,14 +276,18 @@ static void write_coverage(struct ptd_out *out, const struct ptd_report *report,
 {
 	char time[PTD_TIME_SIZE], pos[PTD_POS_SIZE];
 
-	if (story->activity == PTD_ACTIVITY_NONE)
+	if (story->activity != PTD_ACTIVITY_NONE) {
+		ptd_out_printf(out, "  This is position %s",
+			       ptd_pos_text(pos, story->scope->ring, story->pos));
+		if (ptd_has_time(report->capture, story->when.since))
+			ptd_out_printf(out, ", time %s",
+				       ptd_time_text(time, report->capture, story->when.since));
+		ptd_out_puts(out, ". The ring covers ");
+	} else if (story->scope->reach != PTD_REACHES_CRASH) {
+		ptd_out_puts(out, "  The ring covers ");
+	} else {
 		return;
-	ptd_out_printf(out, "  This is position %s",
-		       ptd_pos_text(pos, story->scope->ring, story->pos));
-	if (ptd_has_time(report->capture, story->when.since))
-		ptd_out_printf(out, ", time %s",
-			       ptd_time_text(time, report->capture, story->when.since));
-	ptd_out_puts(out, ". The ring covers ");
+	}
 	ptd_out_times(out, report->capture, story->times);
 	ptd_out_puts(out, ".\n");
 }
@@ -295,6 +302,10 @@ static void write_group(struct ptd_out *out, const struct ptd_report *report,
 	write_cpus(out, group);
 	if (is_idle) {
 		ptd_out_puts(out, ": idle\n");
+	} else if (story->scope->reach != PTD_REACHES_CRASH && !story->crashed) {
+		ptd_out_puts(out, group->members.count > 1 ? ", each:\n  " : "\n  ");
+		ptd_story_write_ending(out, report, story);
+		ptd_out_puts(out, "\n");
 	} else {
 		ptd_out_puts(out, story->crashed	      ? " crashed" :
 				  story->scope->ring->offline ? " (offline)" :
@@ -337,6 +348,34 @@ static bool has_same_caveats(const struct ptd_story *a, const struct ptd_story *
 	       (!x.text.count || !memcmp(x.text.items, y.text.items, x.text.count));
 }
 
+/* Why the trace does not end at the crash, and what the log knows of it instead. */
+static void write_unseen_crash(struct ptd_out *out, const struct ptd_report *report)
+{
+	const struct ptd_capture *capture = report->capture;
+	bool is_overwritten = report->crash.kind == PTD_END_IN_REPORT;
+
+	if (is_overwritten)
+		ptd_out_puts(
+			out,
+			"The cause is not in the trace. Tracing went on while the kernel reported the crash, and overwrote it.\n");
+	else if (capture->freeze.reason == PTD_FREEZE_MESSAGE)
+		ptd_out_puts(
+			out,
+			"The trace ends where that message was about to be printed. What ran after it is not traced.\n");
+	else
+		ptd_out_printf(out, "%s, so each CPU is shown where its own trace ends.\n",
+			       capture->machine.panic_cpu < 0 ?
+				       "No crash is seen in the trace" :
+				       "The trace does not show the crash");
+	if (report->logged_crash)
+		ptd_crash_log_write(out, capture, report->logged_crash);
+	if (is_overwritten && !capture->side.cpus.count)
+		ptd_out_puts(
+			out,
+			"To keep the cause next time, install ptdump-dkms. Its module, " PTD_LOGGER_MODULE
+			", stops the trace at the fault.\n");
+}
+
 static void write_heading(struct ptd_out *out, const struct ptd_report *report)
 {
 	const struct ptd_capture *capture = report->capture;
@@ -346,10 +385,9 @@ static void write_heading(struct ptd_out *out, const struct ptd_report *report)
 		ptd_out_printf(out, "CPUs are shown at %s.\n",
 			       report->query->has_end ? "the time of the position given" :
 							"the ends of their traces");
-	else if (!ptd_ending_has_frame(&report->crash))
-		ptd_out_puts(
-			out,
-			"No crash is seen in the trace, so each CPU is shown where its own trace ends.\n");
+	else if (!ptd_ending_has_frame(&report->crash) ||
+		 capture->freeze.reason == PTD_FREEZE_MESSAGE)
+		write_unseen_crash(out, report);
 	else if (report->crash.frame.when.by == PTD_TSC_NEVER)
 		ptd_out_puts(
 			out,

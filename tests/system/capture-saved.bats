@@ -62,6 +62,20 @@ saves_small() {
 	done
 }
 
+@test "vmcores that earlier releases of the logger left still give their rings and instructions" {
+	local archive
+
+	for archive in "$ROOT"/tests/saved/record-*.tar.xz; do
+		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
+		tar -xf "$archive"
+		"$PROGRAM" -v insns -a -n all vmcore | grep -oE '^[0-9a-f]{16}' | sha256sum |
+			cmp - ips.sha256
+		"$PROGRAM" vmcore saved
+		grep -q 'The logger froze .* Reason: oops' saved/summary.txt
+		(cd saved && sha256sum --check ../rings.sha256)
+	done
+}
+
 @test "a folder that has lost one ring gives the other, and status 4" {
 	cd "$BATS_TEST_TMPDIR"
 	"$PROGRAM" -r "$SAMPLE" saved

@@ -32,6 +32,12 @@ static bool read_phys(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len)
 
 static bool read_virt(struct ptd_dump *dump, uint64_t va, void *dst, size_t len)
 {
+	struct ptd_paging paging;
+	struct ptd_error err;
+
+	if (va >= FAKE_MODULES)
+		return ptd_paging_init(&paging, dump, &err) == PTD_OK &&
+		       ptd_paging_read(&paging, va, dst, len);
 	return read_phys(dump, va - (va >= FAKE_IMAGE ? FAKE_IMAGE : FAKE_DIRECT_MAP), dst, len);
 }
 

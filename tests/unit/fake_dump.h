@@ -4,11 +4,13 @@
 #define PTD_TESTS_FAKE_DUMP_H
 
 #include "base/vec.h"
-#include "dump/dump.h"
+#include "dump/paging.h"
 
 #define FAKE_DIRECT_MAP 0xffff888000000000ull
 /* The kernel's image is the start of physical memory, seen from here. */
 #define FAKE_IMAGE 0xffffffff80000000ull
+/* From here on, only what fake_map_code() has mapped. */
+#define FAKE_MODULES 0xffffffffc0000000ull
 
 struct fake_member {
 	const char *type, *member; /* with no member, offset is the type's size */

@@ -2,6 +2,8 @@
 /* Where a view ends, and what the summary says of it. */
 #include "scene.h"
 
+#include <string.h>
+
 static void with_a_kernel(void)
 {
 	code("f: call g; jz f", "g: jz g.3; nop; call panic; ret",
@@ -101,6 +103,108 @@ SCENE(without_times_they_end_where_they_were_stopped)
 	expect_has(run("-v summary"), "other CPUs are shown where they were stopped");
 }
 
+static void logged(uint64_t ns, const char *text)
+{
+	assert_true(ptd_vec_push(&scene.log, (struct ptd_log_line){ ns, strdup(text) }));
+}
+
+static void log_an_oops(uint64_t ns)
+{
+	logged(ns, "BUG: kernel NULL pointer dereference");
+	logged(ns + 1, "#PF: supervisor read access");
+	logged(ns + 2, "Oops: 0000 [#1] SMP");
+	logged(ns + 3, "CPU: 0 PID: 7 Comm: sh");
+	logged(ns + 4, "RIP: 0010:victim+0x2/0x9");
+}
+
+SCENE(where_the_report_is_all_the_log_tells_the_crash)
+{
+	with_a_kernel();
+	logged(10, "kernel BUG at survived.c:1!");
+	logged(11, "invalid opcode: 0000 [#1] SMP");
+	for (int i = 0; i < 10; i++)
+		logged(20, "life goes on");
+	log_an_oops(200);
+	packets("psb panic 500; tnt TTT");
+	cpu(1);
+	packets("psb spin 400; tnt T; fup spin.1; tip asm_exc_nmi; tnt T");
+	cpu(2);
+	packets("psb spin 100; tnt T; psb spin 300; tnt T");
+	expect_has(run("-v summary"), "dereference\n  [0.000000] Oops: 0000 [#1] SMP\n");
+	expect_has(run("-v summary"),
+		   "Comm: sh\n  [0.000000] RIP: 0010:victim+0x2/0x9\nTo keep the cause");
+	expect_lacks(run("-v summary"), "survived.c");
+	expect_lacks(run("-v summary"), "No crash is seen");
+	expect_has(run("-v summary"), "CPU 1\n  Its ring begins after the crash");
+	expect(flow("-c 2"), "spin spin.1");
+}
+
+SCENE(without_the_time_of_the_crash_no_other_cpu_is_shown)
+{
+	with_a_kernel();
+	packets("psb panic 500; tnt TTT");
+	cpu(1);
+	packets("psb spin 400; tnt T");
+	expect_has(run("-v summary"), "CPU 1\n  Its ring may begin after the crash");
+	expect_lacks(run("-v summary"), "spin");
+	expect_has(run("-v summary -a"), "spin");
+}
+
+SCENE(a_panic_at_the_end_of_a_long_report_is_not_its_cause)
+{
+	with_a_kernel();
+	logged(100, "watchdog: BUG: soft lockup - CPU#0 stuck for 22s!");
+	logged(900, "Kernel panic - not syncing: softlockup: hung tasks");
+	packets("psb f 500; tnt NT");
+	expect_has(run("-v summary"), "only the kernel's report of the crash");
+	expect_has(run("-v summary"), "stuck for 22s!\n  [0.000000] Kernel panic");
+}
+
+SCENE(a_ring_from_before_the_report_holds_more_than_it)
+{
+	with_a_kernel();
+	log_an_oops(200);
+	packets("psb spin 100; tnt T; ovf; fup panic; tnt TT");
+	expect_lacks(run("-v summary"), "only the kernel's report");
+	expect_has(run("-v summary"), "The trace does not show the crash");
+}
+
+static void with_the_module(enum ptd_freeze_reason reason, const char *at)
+{
+	code("f: jz f.2; call check; ud2", "check: call _printk; ud2",
+	     "_printk: call ftrace_trampoline; ret", "ftrace_trampoline: call hook; ret",
+	     "asm_exc_invalid_op: call report_bug", "report_bug: int3", "asm_exc_int3: call hook",
+	     "asm_sysvec_timer: call check", "hook [intel_pt_log]: jz hook");
+	scene.machine.panic_cpu = 0;
+	scene.freeze = (struct ptd_freeze){ .reason = reason, .ip = address(at) };
+	cpu(0)->recorder = PTD_RECORDER_LOGGER;
+}
+
+SCENE(the_modules_kprobe_is_not_the_fault)
+{
+	with_the_module(PTD_FREEZE_BUG, "f.2");
+	packets("psb f; tnt T; fup f.2; tip asm_exc_invalid_op; fup report_bug; tip asm_exc_int3; tnt T");
+	expect_has(run("-v summary"), "It took an invalid opcode trap at f.2.");
+}
+
+SCENE(nor_is_the_interrupt_in_which_a_hooked_function_is_called)
+{
+	with_the_module(PTD_FREEZE_WARN, "check.1");
+	packets("psb f; fup f; tip asm_sysvec_timer; tnt T");
+	expect_has(run("-v summary"), "  check called _printk.");
+}
+
+SCENE(a_message_on_another_cpu_is_not_the_crash)
+{
+	with_the_module(PTD_FREEZE_MESSAGE, "check.1");
+	scene.machine.panic_cpu = 1;
+	packets("psb f; tnt NT");
+	cpu(1);
+	packets("psb f; fup f; tip hook; tnt T");
+	expect_has(run("-v summary"), "What ran after it is not traced");
+	expect_has(run("-v summary"), "does not show the fault or the panic() call");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -114,6 +218,13 @@ int main(void)
 		scene_test(a_ring_that_shows_no_crash_says_so),
 		scene_test(other_cpus_end_at_the_time_of_the_crash),
 		scene_test(without_times_they_end_where_they_were_stopped),
+		scene_test(where_the_report_is_all_the_log_tells_the_crash),
+		scene_test(without_the_time_of_the_crash_no_other_cpu_is_shown),
+		scene_test(a_panic_at_the_end_of_a_long_report_is_not_its_cause),
+		scene_test(a_ring_from_before_the_report_holds_more_than_it),
+		scene_test(the_modules_kprobe_is_not_the_fault),
+		scene_test(nor_is_the_interrupt_in_which_a_hooked_function_is_called),
+		scene_test(a_message_on_another_cpu_is_not_the_crash),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

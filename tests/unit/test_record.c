@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the logger's record, sound and damaged. */
+#include <stdio.h>
+
 #include "capture_case.h"
 
 #define STOP_TSC 30000000000
@@ -208,6 +210,83 @@ static void unusable_record_falls_back_on_perf(void **state)
 	case_assert_exact(test, "0", case_written(0));
 }
 
+#define MODULE_DATA (FAKE_MODULES + 0x123000)
+
+struct listed_module {
+	struct fake_list list;
+	char name[56];
+};
+
+/* Moves the record to where a module has it, and lists one module called @name. */
+static struct listed_module *start_module(struct capture_case *test, const char *name)
+{
+	static const struct fake_member members[] = {
+		{ "module", "list", 0, 16 },
+		{ "module", "name", offsetof(struct listed_module, name), 56 },
+	};
+	struct ptd_record *record = start_logger(test);
+	struct fake_dump *fake = test->kernel.fake;
+	struct fake_list *modules = fake_variable(fake, "modules", sizeof(*modules));
+	struct listed_module *module = fake_alloc(fake, sizeof(*module));
+
+	*strstr(fake->vmcoreinfo, PTD_RECORD_SYMBOL) = '_';
+	fake_map_code(fake, MODULE_DATA, record);
+	fake_members(fake, members, PTD_ARRAY_SIZE(members));
+	fake_list_init(fake, modules);
+	fake_list_add(fake, modules, &module->list);
+	snprintf(module->name, sizeof(module->name), "%s", name);
+	return module;
+}
+
+static enum ptd_recorder recorder_found(struct capture_case *test)
+{
+	case_must_build(test);
+	return case_ring(test, "0")->recorder;
+}
+
+static void record_of_the_module_is_found_by_its_magic(void **state)
+{
+	struct capture_case *test = *state;
+
+	start_module(test, PTD_LOGGER_MODULE);
+	assert_int_equal(recorder_found(test), PTD_RECORDER_LOGGER);
+	case_assert_exact(test, "1", case_written(1));
+
+	start_module(test, PTD_LOGGER_MODULE)->list.next = 0xdead;
+	assert_int_equal(recorder_found(test), PTD_RECORDER_LOGGER);
+
+	start_module(test, PTD_LOGGER_MODULE);
+	fake_rename(test->kernel.fake, "module", "list", NULL);
+	test->kernel.fake->dump.no_symbols = test->kernel.fake->dump.no_types = "none";
+	assert_int_equal(recorder_found(test), PTD_RECORDER_LOGGER);
+
+	/* A sound list without the module spares the search. */
+	start_module(test, "other");
+	assert_int_not_equal(recorder_found(test), PTD_RECORDER_LOGGER);
+}
+
+static void loaded_module_with_no_record_is_damage(void **state)
+{
+	struct capture_case *test = *state;
+
+	start_module(test, PTD_LOGGER_MODULE);
+	test->kernel.record->magic[0] = 0;
+	case_must_build(test);
+	assert_true(test->capture.damaged);
+	assert_says(test->warnings, "its module is loaded, but it is lost");
+}
+
+static void a_message_does_not_say_which_cpu_crashed(void **state)
+{
+	struct capture_case *test = *state;
+
+	start_logger(test)->reason = PTD_FREEZE_MESSAGE;
+	*test->kernel.panic_cpu = 1;
+	case_must_build(test);
+	assert_int_equal(test->capture.freeze.cpu, 0);
+	assert_int_equal(test->capture.machine.panic_cpu, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -222,6 +301,9 @@ int main(void)
 		CASE_TEST(lost_page_array_is_salvaged),
 		CASE_TEST(wrong_head_is_not_believed),
 		CASE_TEST(unusable_record_falls_back_on_perf),
+		CASE_TEST(record_of_the_module_is_found_by_its_magic),
+		CASE_TEST(loaded_module_with_no_record_is_damage),
+		CASE_TEST(a_message_does_not_say_which_cpu_crashed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

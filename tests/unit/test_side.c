@@ -223,9 +223,21 @@ SCENE(a_task_last_seen_is_not_passed_off_as_the_final_one)
 	expect_has(run("-v summary"), "task 1 (task); at the dump it was 2 (task)");
 }
 
+SCENE(a_task_has_the_name_that_it_had_at_the_time)
+{
+	code("f: nop; call log_switch; nop; jz f.3", SWITCHING);
+	switched(0, 110, 1, 1);
+	snprintf(ptd_vec_last(&logged(0)->switches)->next.comm, 16, "renamed");
+	packets("psb f 100; tnt TT");
+	expect_has(run("-v stack -e 0:0+0"), "task 1 (task)");
+	expect_has(run("-v stack"), "task 1 (renamed)");
+	expect_lacks(calls(""), "task switch");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		scene_test(a_task_has_the_name_that_it_had_at_the_time),
 		scene_test(a_static_key_flips_at_the_sync),
 		scene_test(a_key_flips_and_flips_back),
 		scene_test(a_psb_between_the_patch_and_the_sync),

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the report of the crash in the kernel's log. The log may hold older reports that the kernel
+ * survived, so the search goes backwards: from the panic to the report that it names, or from the
+ * last oops to the lines that led up to it.
+ */
+#include "report/crash_log.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#define PANIC "Kernel panic - not syncing: "
+/* The header of an oops has its number. */
+#define OOPS "*: [0-9a-f][0-9a-f][0-9a-f][0-9a-f] \\[#[0-9]*]*"
+
+/* How long before its header an oops can begin. */
+#define LEAD_LINES 8
+#define LEAD_NS 2000000000ull
+#define MAX_QUOTED_LINES 8
+
+static const struct {
+	const char *panic, *report;
+} detectors[] = {
+	{ PANIC "Fatal exception*", OOPS },
+	{ PANIC "softlockup*", "watchdog: BUG: soft lockup*" },
+	{ PANIC "Hard LOCKUP*", "*Watchdog detected hard LOCKUP*" },
+	{ PANIC "hung_task*", "INFO: task * blocked*" },
+	{ PANIC "RCU Stall*", "rcu: INFO: *detected stall*" },
+	{ PANIC "KASAN*", "BUG: KASAN*" },
+	{ PANIC "kernel: panic_on_warn*", "WARNING: *" },
+	{ PANIC "panic_on_warn*", "WARNING: *" },
+};
+
+static const char *const oops_leads[] = {
+	"BUG: *",
+	"kernel BUG at *",
+	"PANIC: double fault*",
+	"list_add *",
+	"list_del *",
+	"usercopy: *",
+	"*detected buffer overflow*",
+	"*Missing ENDBR*",
+	"kernel tried to execute *",
+};
+
+/* Of each of these, only the first is quoted. */
+static const char *const key_lines[] = { OOPS, "CPU: * Comm: *", "RIP: 0010:*", PANIC "*" };
+
+static bool matches(const struct ptd_log_line *line, const char *pattern)
+{
+	return !fnmatch(pattern, line->text, 0);
+}
+
+static bool leads_to_oops(const struct ptd_log_line *line)
+{
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(oops_leads); i++)
+		if (matches(line, oops_leads[i]))
+			return true;
+	return false;
+}
+
+/* The last of the first @count lines that matches, or NULL. */
+static const struct ptd_log_line *find_last(const struct ptd_capture *capture, size_t count,
+					    const char *pattern)
+{
+	while (count--)
+		if (matches(&capture->log.items[count], pattern))
+			return &capture->log.items[count];
+	return NULL;
+}
+
+static const struct ptd_log_line *start_of_oops(const struct ptd_capture *capture,
+						const struct ptd_log_line *header)
+{
+	size_t before = PTD_MIN((size_t)(header - capture->log.items), LEAD_LINES);
+
+	for (const struct ptd_log_line *line = header - before; line < header; line++)
+		if (header->ns - line->ns < LEAD_NS && leads_to_oops(line))
+			return line;
+	return header;
+}
+
+const struct ptd_log_line *ptd_crash_log_find(const struct ptd_capture *capture)
+{
+	const struct ptd_log_line *panic, *report = NULL;
+
+	if (capture->machine.panic_cpu < 0)
+		return NULL;
+	/* An oops that goes to kdump never panics. */
+	panic = find_last(capture, capture->log.count, PANIC "*");
+	if (!panic)
+		report = find_last(capture, capture->log.count, OOPS);
+	for (size_t i = 0; panic && i < PTD_ARRAY_SIZE(detectors); i++)
+		if (matches(panic, detectors[i].panic))
+			report = find_last(capture, panic - capture->log.items,
+					   detectors[i].report);
+	return report && matches(report, OOPS) ? start_of_oops(capture, report) : report ?: panic;
+}
+
+void ptd_crash_log_write(struct ptd_out *out, const struct ptd_capture *capture,
+			 const struct ptd_log_line *first)
+{
+	const struct ptd_log_line *end = capture->log.items + capture->log.count;
+	unsigned int seen = 0, quoted = 0;
+
+	ptd_out_puts(out, "The kernel's log says:\n");
+	for (const struct ptd_log_line *line = first; line < end && quoted < MAX_QUOTED_LINES;
+	     line++) {
+		bool is_wanted = line == first || (!seen && leads_to_oops(line));
+
+		for (size_t i = 0; i < PTD_ARRAY_SIZE(key_lines); i++) {
+			if (!(seen >> i & 1) && matches(line, key_lines[i])) {
+				seen |= 1u << i;
+				is_wanted = true;
+			}
+		}
+		if (is_wanted)
+			ptd_out_printf(out, "  [%" PRIu64 ".%06" PRIu64 "] %s\n",
+				       line->ns / 1000000000, line->ns % 1000000000 / 1000,
+				       line->text);
+		quoted += is_wanted;
+	}
+}
