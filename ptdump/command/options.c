@@ -53,6 +53,7 @@ static const struct option {
 	  "debuginfo, for -l or a dump with no symbols or BTF" },
 	{ CHECK, "check", NULL, ANYTHING, true,
 	  "say whether this machine's next crash will have a trace" },
+	{ 'J', "json", NULL, 0, true, "with --check: one line of JSON" },
 	{ 'h', "help", NULL, ANYTHING, true, "show this help" },
 	{ VERSION, "version", NULL, ANYTHING, true, "show the version" },
 };
@@ -191,6 +192,7 @@ static void set_flag(struct ptd_options *options, char letter)
 	options->save_only |= letter == 'r';
 	options->replace |= letter == 'F';
 	options->search |= letter == 's';
+	options->json |= letter == 'J';
 	options->help |= letter == 'h';
 	options->check |= letter == CHECK;
 	options->version |= letter == VERSION;
@@ -310,6 +312,14 @@ static enum ptd_status check_fit(const struct ptd_options *options, const struct
 	return PTD_USAGE;
 }
 
+static bool is_only_check(const struct parser *parser)
+{
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(table); i++)
+		if (parser->seen[i] && table[i].letter != CHECK && table[i].letter != 'J')
+			return false;
+	return !parser->operand_count;
+}
+
 enum ptd_status ptd_options_parse(struct ptd_options *options, enum ptd_front_end front_end,
 				  int argc, char *const *argv, struct ptd_error *err)
 {
@@ -324,8 +334,11 @@ enum ptd_status ptd_options_parse(struct ptd_options *options, enum ptd_front_en
 	if (options->help || options->version)
 		return PTD_OK;
 	if (options->check)
-		return argc > 2 ? ptd_fail(err, PTD_USAGE, "--check takes no other argument") :
-				  PTD_OK;
+		return is_only_check(&parser) ?
+			       PTD_OK :
+			       ptd_fail(err, PTD_USAGE, "--check takes no other argument but -J");
+	if (options->json)
+		return ptd_fail(err, PTD_USAGE, "-J is for --check");
 	if (has_source && !parser.operand_count)
 		return ptd_fail(err, PTD_USAGE,
 				"no SOURCE: name a dump, a saved OUTDIR or a file of PT bytes");

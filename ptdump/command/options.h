@@ -26,7 +26,7 @@ struct ptd_options {
 	const char *outdir;
 
 	/* vmcore-ptdump only. */
-	bool help, version, check;
+	bool help, version, check, json;
 	const char *vmlinux;
 	PTD_VEC(const char *) sources; /* SOURCE, then each --split */
 };

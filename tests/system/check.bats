@@ -4,6 +4,7 @@
 load helpers
 
 PMU=sys/bus/event_source/devices/intel_pt
+LOGGER=sys/kernel/intel_pt_log
 
 # put PATH TEXT
 put() {
@@ -16,9 +17,12 @@ makedumpfile_is() {
 	chmod +x usr/bin/makedumpfile
 }
 
+# perf_runs ACCESS ARGUMENT...: with a data ring, and a trace buffer that is mapped so.
 perf_runs() {
 	put proc/42/comm perf
-	printf '%s\0' /usr/bin/perf "$@" >proc/42/cmdline
+	printf '%s\0' /usr/bin/perf "${@:2}" >proc/42/cmdline
+	printf '7f00-7f10 %s 00:0e 1062  anon_inode:[perf_event]\n' "rw-s 00000000" "$1 00009000" \
+		>proc/42/maps
 }
 
 # A machine that is ready.
@@ -34,7 +38,11 @@ setup() {
 	put sys/kernel/kexec_crash_loaded 1
 	put sys/kernel/btf/vmlinux BTF
 	makedumpfile_is 1.7.2
-	perf_runs record -aS -e intel_pt//k
+	put sys/module/intel_pt_log/initstate live
+	put sys/devices/system/cpu/online 0-2,5
+	for file in state cpu{0,1,2,5}/state; do
+		put "$LOGGER/$file" running
+	done
 }
 
 # says STATUS PATTERN
@@ -44,7 +52,7 @@ says() {
 }
 
 @test "a ready machine gets its features and a yes" {
-	says 0 'yes Intel PT MTC timing, 2 address ranges yes recorder perf \(PID 42\).*will have a trace'
+	says 0 'yes Intel PT MTC timing, 2 address ranges yes recorder .*will have a trace'
 	[[ $output != *remedy* ]]
 }
 
@@ -57,25 +65,55 @@ says() {
 	says 1 'no Intel PT this CPU .* remedy: .*Broadwell'
 }
 
-@test "perf must be recording PT, and should use -a and -S" {
-	perf_runs record -a -e intel_pt// -o Saved
+@test "perf is judged by the buffers that it has mapped, not by its command line" {
+	rm -r $LOGGER
+	perf_runs r--s record -aS -e intel_pt//k
+	says 0 'note recorder perf \(PID 42\) .* remedy: run this check as root'
+	says 0 'note last resort perf traces on .* remedy: install ptdump-dkms'
+	perf_runs rw-s record -aS -e intel_pt//k
 	says 0 'note recorder .*without -S'
-	perf_runs record --snapshot -C 0 -e intel_pt//
-	says 0 'note recorder .*without -a'
-	perf_runs record -a -S -e cycles
-	says 1 'no recorder nothing is recording remedy: .*ptdump-record'
+	sed -i '$d' proc/42/maps
+	says 1 'no recorder perf \(PID 42\) has no trace buffer'
+	perf_runs r--s record -a -S -e cycles
+	says 1 'no recorder nothing is recording remedy: install ptdump-dkms.*ptdump-record'
 }
 
-@test "the logger: off, running and held" {
-	rm -r proc/42
-	put sys/kernel/intel_pt_log/state off
-	put sys/kernel/intel_pt_log/cpus 0-3
-	says 1 'no recorder .* remedy: .*intel_pt_log=on'
-	put sys/kernel/intel_pt_log/state running
-	says 0 'yes recorder .*logger is tracing CPUs 0-3'
-	put sys/kernel/intel_pt_log/state held
-	put sys/kernel/intel_pt_log/reason 'odd\033[2J'
-	says 1 'no recorder .*held \(odd\\x1b\[2J\)'
+@test "the logger: built in or a module; off, running and held" {
+	says 0 "yes recorder the logger's module is tracing CPUs 0-2,5"
+	rm -r sys/module
+	says 0 "yes recorder the kernel's logger is tracing CPUs 0-2,5"
+	put $LOGGER/state off
+	says 1 'no recorder nothing is recording remedy: run: systemctl enable --now ptdump-record'
+	put $LOGGER/state held
+	put $LOGGER/reason 'odd\033[2J'
+	says 1 'no recorder .*held \(odd\\x1b\[2J\).* remedy: .*/release'
+}
+
+@test "the logger's CPUs are those that the kernel says are tracing" {
+	put $LOGGER/cpu1/state tracestop
+	says 0 'note recorder .* CPUs 0,2,5, but not 1 remedy'
+	for cpu in 0 1 2 5; do
+		put $LOGGER/cpu$cpu/state vmx
+	done
+	says 1 'no recorder .* tracing no CPU: .*VMX on remedy: .*kvm_intel'
+}
+
+@test "-J gives the same answer as one line of JSON" {
+	local json
+
+	json=$("$ROOT/build/tools/check-root" . -J)
+	[[ $json != *$'\n'* ]]
+	jq -e '.ready and .recorder == "module" and .traced_cpus == "0-2,5"' <<<"$json"
+	put $LOGGER/state held
+	put $LOGGER/reason '"odd\033\0377'
+	run -1 "$ROOT/build/tools/check-root" . -J
+	jq -e '.ready == false and .traced_cpus == null' <<<"$output"
+	json=$(jq -r '.checks[] | .verdict, .topic, .text, (.remedy | values | "remedy:", .)' <<<"$output")
+	run -1 "$ROOT/build/tools/check-root" .
+	[[ $(tr -s ' \n' ' ' <<<"$output") == "$(tr -s ' \n' ' ' <<<"$json")Do not count"* ]]
+
+	run "$PROGRAM" --check -J
+	jq -e '.checks[0].topic == "Intel PT"' <<<"${lines[0]}"
 }
 
 @test "kdump: no memory reserved, or not loaded" {
@@ -88,6 +126,9 @@ says() {
 
 @test "a makedumpfile that drops this kernel's slab pages, at each distribution's dump level" {
 	put proc/sys/kernel/osrelease 6.2.0
+	says 0 'note makedumpfile .*some names may be lost'
+	rm -r $LOGGER
+	perf_runs r--s record -aS -e intel_pt//k
 	says 1 'no makedumpfile 1.7.2 with -d 31 .* remedy: install 1.7.3 or later, .* to 23'
 	makedumpfile_is 1.7.6
 	says 0 'yes makedumpfile'

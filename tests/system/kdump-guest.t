@@ -67,7 +67,15 @@ def check_without_pt(_):
 def check_with_pt(guest):
     """--check in a guest with PT says no until perf records, and then yes"""
     shows(guest.first, r"^yes +Intel PT +multi-entry ToPA.*^no +recorder.*^idle: status 3")
-    shows(guest.first, r"^yes +recorder +perf.*^yes +kdump.*will have a trace.*recording: status 0")
+    shows(guest.first, r"^yes +recorder +perf.* CPUs 0-1$.*^note +last resort.*^yes +kdump"
+                       r".*will have a trace.*recording: status 0")
+
+
+@tap.test
+def check_after_hotplug(_):
+    """--check sees that perf has lost a CPU"""
+    folder = crash.dump(scenario.load(str(HERE / "some-cpus.toml")))
+    shows((folder / "console.txt").read_text(), r"^note +recorder +perf.* CPUs 0, but not 1$")
 
 
 @tap.test

@@ -147,7 +147,8 @@ TEST(options_and_operands)
 	CHECK(PTD_STANDALONE, { "--view=calls|--count|3|dump", "view=calls count=3 source=dump" },
 	      { "--split|b|a|out", "source=a source=b outdir=out" }, { "-a", "!no SOURCE" },
 	      { "--all=1|dump", "!takes no value" }, { "a|b|c", "!--split" },
-	      { "--check|dump", "!no other argument" }, { "dump|", "!a path is empty" });
+	      { "--check|dump", "!no other argument" }, { "--check|-J|-a", "!no other argument" },
+	      { "-J|dump", "!-J is for --check" }, { "dump|", "!a path is empty" });
 }
 
 TEST(options_that_do_not_go_together)

@@ -6,6 +6,6 @@
 #include "base/out.h"
 
 /* Writes the findings, each "no" with its remedy. @root is "", or in tests a stand-in for /. */
-bool ptd_check_machine(struct ptd_out *out, const char *root);
+bool ptd_check_machine(struct ptd_out *out, const char *root, bool as_json);
 
 #endif

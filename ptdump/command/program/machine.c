@@ -3,12 +3,15 @@
 #include "command/program/machine.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/perf_event.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -147,13 +150,55 @@ long ptd_machine_dump_level(const char *root)
 	return DEFAULT_DUMP_LEVEL;
 }
 
-/* Flags that take no argument may be run together, as in -aS. */
-static bool has_flag(const char *command, char letter, const char *long_form)
+void ptd_machine_online_cpus(const char *root, struct ptd_cpuset *cpus)
 {
-	for (const char *at = command; (at = strstr(at, " -")); at++)
-		if (memchr(at + 2, letter, strspn(at + 2, "abdgnNPqRsSTvW")))
-			return true;
-	return strstr(command, long_form);
+	char list[LINE_BYTES], *at = list;
+
+	*cpus = (struct ptd_cpuset){ 0 };
+	ptd_machine_read(root, "/sys/devices/system/cpu/online", list, sizeof(list));
+	while (*at >= '0' && *at <= '9') {
+		unsigned long cpu = strtoul(at, &at, 10);
+		unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : cpu;
+
+		for (; cpu <= last && cpu < PTD_MAX_CPUS; cpu++)
+			ptd_cpuset_add(cpus, (int)cpu);
+		at += *at == ',';
+	}
+}
+
+bool ptd_machine_pt_is_taken(const char *root, int cpu, bool *is_taken)
+{
+	struct perf_event_attr attr = { .type = ptd_machine_number(root, PTD_PT_PMU "/type", 10),
+					.size = sizeof(attr),
+					.disabled = 1 };
+	long fd;
+
+	/* The answer would be about this machine, and not the one under @root. */
+	if (*root)
+		return false;
+	fd = syscall(SYS_perf_event_open, &attr, cpu == PTD_THIS_TASK ? 0 : -1, cpu, -1,
+		     PERF_FLAG_FD_CLOEXEC);
+	*is_taken = fd < 0;
+	return fd < 0 ? errno == EBUSY : !close((int)fd);
+}
+
+/* A trace buffer lies at an offset in its event's file. Mapped read-only, it is overwritten. */
+static enum ptd_perf_rings find_rings(const char *root, const char *pid)
+{
+	enum ptd_perf_rings rings = PTD_RINGS_NONE;
+	char path[NAME_MAX + 16], line[LINE_BYTES], access[5], offset[17];
+	FILE *maps;
+
+	snprintf(path, sizeof(path), "/proc/%s/maps", pid);
+	maps = open_under(root, path);
+	if (!maps)
+		return PTD_RINGS_UNKNOWN;
+	while (fgets(line, sizeof(line), maps))
+		if (strstr(line, "anon_inode:[perf_event]") &&
+		    sscanf(line, "%*s %4s %16s", access, offset) == 2 && strtoull(offset, NULL, 16))
+			rings = access[1] == 'w' ? PTD_RINGS_STREAM : PTD_RINGS_SNAPSHOT;
+	fclose(maps);
+	return rings;
 }
 
 static bool describe_perf(const char *root, const char *pid, struct ptd_perf_process *perf)
@@ -167,9 +212,7 @@ static bool describe_perf(const char *root, const char *pid, struct ptd_perf_pro
 	if (!ptd_machine_read(root, path, command, sizeof(command)) ||
 	    !has_word(command, "record") || !strstr(command, "intel_pt"))
 		return false;
-	*perf = (struct ptd_perf_process){ strtol(pid, NULL, 10),
-					   has_flag(command, 'S', " --snapshot"),
-					   has_flag(command, 'a', " --all-cpus") };
+	*perf = (struct ptd_perf_process){ strtol(pid, NULL, 10), find_rings(root, pid) };
 	return perf->pid > 0;
 }
 
@@ -186,8 +229,7 @@ bool ptd_machine_perf(const char *root, struct ptd_perf_process *perf)
 	if (!processes)
 		return false;
 	while ((entry = readdir(processes)))
-		if (describe_perf(root, entry->d_name, &next) &&
-		    next.snapshot + next.all_cpus >= perf->snapshot + perf->all_cpus)
+		if (describe_perf(root, entry->d_name, &next) && next.rings >= perf->rings)
 			*perf = next;
 	closedir(processes);
 	return perf->pid;

@@ -3,8 +3,10 @@
 #ifndef PTD_COMMAND_PROGRAM_MACHINE_H
 #define PTD_COMMAND_PROGRAM_MACHINE_H
 
+#include "base/cpuset.h"
 #include "base/status.h"
 
+#define PTD_PT_PMU "/sys/bus/event_source/devices/intel_pt"
 #define PTD_VERSION_CODE(major, minor, patch) ((major)*1000000 + (minor)*1000 + (patch))
 
 /* Each of these looks under @root, which is "" but in tests. */
@@ -23,9 +25,27 @@ long ptd_machine_makedumpfile(const char *root);
 /* What kdump's settings pass to makedumpfile -d. */
 long ptd_machine_dump_level(const char *root);
 
+void ptd_machine_online_cpus(const char *root, struct ptd_cpuset *cpus);
+
+#define PTD_THIS_TASK (-1)
+
+/*
+ * Asks the kernel whether some PT event is in the way of one for @cpu, or for PTD_THIS_TASK. It opens
+ * one, disabled, and closes it again. Returns false if the kernel will not say, as without privilege.
+ */
+bool ptd_machine_pt_is_taken(const char *root, int cpu, bool *is_taken);
+
+/* The trace buffers that a process has mapped. Later ones serve a crash better. */
+enum ptd_perf_rings {
+	PTD_RINGS_NONE,
+	PTD_RINGS_STREAM,
+	PTD_RINGS_UNKNOWN, /* its mappings cannot be read */
+	PTD_RINGS_SNAPSHOT,
+};
+
 struct ptd_perf_process {
 	long pid;
-	bool snapshot, all_cpus;
+	enum ptd_perf_rings rings;
 };
 
 /* Finds a `perf record` of Intel PT; of several, the one that serves best. */

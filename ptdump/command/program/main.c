@@ -15,7 +15,7 @@
 
 static const char usage[] =
 	"Usage: " PROGRAM " [options] SOURCE [OUTDIR]\n"
-	"       " PROGRAM " --check\n\n"
+	"       " PROGRAM " --check [-J]\n\n"
 	"Shows how each CPU reached a kernel crash, from the Intel Processor Trace in\n"
 	"its dump. SOURCE is a dump in any of kdump's formats, /proc/vmcore, a saved\n"
 	"OUTDIR, or a file of raw PT bytes. With OUTDIR, it saves the trace there.\n\n";
@@ -71,7 +71,7 @@ static enum ptd_status inform(const struct ptd_options *options, const struct pt
 	} else if (options->version) {
 		ptd_out_puts(&out, PROGRAM " " PTD_VERSION "\n");
 	} else {
-		ready = ptd_check_machine(&out, "");
+		ready = ptd_check_machine(&out, "", options->json);
 	}
 	PTD_TRY(ptd_out_flush(&out, err));
 	return ready ? PTD_OK : ptd_fail(err, PTD_NO_TRACE, "this machine is not ready");

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* --check: what is recording, and on which CPUs. The answers are the kernel's. */
+#include "command/program/check_recorder.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "command/program/machine.h"
+
+#define LOGGER "/sys/kernel/intel_pt_log"
+#define MODULE "/sys/module/intel_pt_log/initstate"
+#define START_UNIT "run: systemctl enable --now ptdump-record"
+#define GET_MODULE \
+	"install ptdump-dkms and this kernel's headers. If you have, journalctl -b -g intel_pt_log says why the module did not load"
+
+/* The online CPUs, by whether they are traced. */
+struct coverage {
+	struct ptd_cpuset traced, untraced;
+	unsigned int traced_count, untraced_count;
+	bool follows_tasks; /* and so no CPU is traced throughout */
+};
+
+static void add_cpu(struct coverage *coverage, int cpu, bool is_traced)
+{
+	ptd_cpuset_add(is_traced ? &coverage->traced : &coverage->untraced, cpu);
+	++*(is_traced ? &coverage->traced_count : &coverage->untraced_count);
+}
+
+/* "0,4-7", cut short with "..." if need be. */
+static const char *list_cpus(char *text, size_t size, const struct ptd_cpuset *cpus)
+{
+	size_t used = 0;
+
+	text[0] = '\0';
+	for (int first = 0, last; first < PTD_MAX_CPUS && used < size; first = last + 1) {
+		last = first;
+		if (!ptd_cpuset_has(cpus, first))
+			continue;
+		while (ptd_cpuset_has(cpus, last + 1))
+			last++;
+		used += snprintf(text + used, size - used, last > first ? "%s%d-%d" : "%s%d",
+				 used ? "," : "", first, last);
+	}
+	if (used >= size)
+		memcpy(text + size - sizeof("..."), "...", sizeof("..."));
+	return text;
+}
+
+static void report_coverage(struct ptd_findings *findings, const char *recorder,
+			    const struct coverage *coverage, const char *why, const char *remedy)
+{
+	const char *traced = list_cpus(findings->traced_cpus, sizeof(findings->traced_cpus),
+				       &coverage->traced);
+	char untraced[sizeof(findings->traced_cpus)];
+
+	if (!coverage->traced_count)
+		ptd_findings_add(findings, PTD_NO, "recorder", remedy, "%s is tracing no CPU%s",
+				 recorder, why);
+	else if (coverage->untraced_count)
+		ptd_findings_add(findings, PTD_NOTE, "recorder", remedy,
+				 "%s is tracing CPUs %s, but not %s%s", recorder, traced,
+				 list_cpus(untraced, sizeof(untraced), &coverage->untraced), why);
+	else
+		ptd_findings_add(findings, PTD_YES, "recorder", NULL, "%s is tracing CPUs %s",
+				 recorder, traced);
+}
+
+static void check_logger_cpus(struct ptd_findings *findings, const char *root, const char *name)
+{
+	struct coverage coverage = { 0 };
+	struct ptd_cpuset online;
+	bool has_vmx = false;
+
+	ptd_machine_online_cpus(root, &online);
+	for (int cpu = 0; cpu < PTD_MAX_CPUS; cpu++) {
+		char path[64], state[32];
+
+		if (!ptd_cpuset_has(&online, cpu))
+			continue;
+		snprintf(path, sizeof(path), LOGGER "/cpu%d/state", cpu);
+		ptd_machine_read(root, path, state, sizeof(state));
+		add_cpu(&coverage, cpu, !strcmp(state, "running"));
+		has_vmx |= !strcmp(state, "vmx");
+	}
+	report_coverage(findings, name, &coverage,
+			has_vmx ? ": this CPU cannot trace while KVM has VMX on" : "",
+			has_vmx ? "stop the guests, and run: modprobe -r kvm_intel" :
+				  "see cpus, stop and cpuN/state in " LOGGER);
+}
+
+static void check_logger(struct ptd_findings *findings, const char *root, const char *state)
+{
+	char detail[256];
+	bool is_module = ptd_machine_read(root, MODULE, detail, sizeof(detail));
+	const char *name = is_module ? "the logger's module" : "the kernel's logger";
+
+	findings->recorder = is_module ? PTD_RUNS_MODULE : PTD_RUNS_SERIES;
+	if (!strcmp(state, "running")) {
+		check_logger_cpus(findings, root, name);
+		return;
+	}
+	ptd_machine_read(root, LOGGER "/reason", detail, sizeof(detail));
+	ptd_findings_add(findings, PTD_NO, "recorder",
+			 "take a dump if you want that trace; then run: echo 1 >" LOGGER "/release",
+			 "%s is %s (%s), so it records nothing new", name, state, detail);
+}
+
+/* Returns false if the kernel will not say. */
+static bool find_perf_cpus(const char *root, struct coverage *coverage)
+{
+	struct ptd_cpuset online;
+	bool is_cpu_wide, is_taken;
+
+	ptd_machine_online_cpus(root, &online);
+	/* Events that follow tasks shut out every CPU-wide one, and the reverse. */
+	if (!ptd_machine_pt_is_taken(root, PTD_THIS_TASK, &is_cpu_wide))
+		return false;
+	coverage->follows_tasks = !is_cpu_wide;
+	for (int cpu = 0; is_cpu_wide && cpu < PTD_MAX_CPUS; cpu++) {
+		if (!ptd_cpuset_has(&online, cpu))
+			continue;
+		if (!ptd_machine_pt_is_taken(root, cpu, &is_taken))
+			return false;
+		add_cpu(coverage, cpu, is_taken);
+	}
+	return true;
+}
+
+static void check_perf(struct ptd_findings *findings, const char *root,
+		       const struct ptd_perf_process *perf)
+{
+	struct coverage coverage = { 0 };
+	char name[64];
+
+	findings->recorder = PTD_RUNS_PERF;
+	snprintf(name, sizeof(name), "perf (PID %ld)", perf->pid);
+	if (perf->rings == PTD_RINGS_NONE)
+		ptd_findings_add(findings, PTD_NO, "recorder",
+				 "if it is not just starting, stop it, and " START_UNIT,
+				 "%s has no trace buffer", name);
+	else if (perf->rings == PTD_RINGS_STREAM)
+		ptd_findings_add(
+			findings, PTD_NOTE, "recorder", "stop it, and " START_UNIT,
+			"%s records without -S, so its trace stops whenever its buffer fills",
+			name);
+	else if (perf->rings == PTD_RINGS_UNKNOWN || !find_perf_cpus(root, &coverage))
+		ptd_findings_add(
+			findings, PTD_NOTE, "recorder", "run this check as root",
+			"%s was started to record, but the kernel will not tell this user whether it does",
+			name);
+	else if (coverage.follows_tasks)
+		ptd_findings_add(findings, PTD_NOTE, "recorder", "stop it, and " START_UNIT,
+				 "%s records without -a, so it traces only some tasks", name);
+	else
+		report_coverage(findings, name, &coverage, "",
+				"run: systemctl restart ptdump-record");
+}
+
+void ptd_check_recorder(struct ptd_findings *findings, const char *root)
+{
+	struct ptd_perf_process perf;
+	char state[32];
+	bool has_logger = ptd_machine_read(root, LOGGER "/state", state, sizeof(state));
+
+	if (has_logger && strcmp(state, "off")) {
+		check_logger(findings, root, state);
+	} else if (ptd_machine_perf(root, &perf)) {
+		check_perf(findings, root, &perf);
+		ptd_findings_add(
+			findings, PTD_NOTE, "last resort",
+			has_logger ? "stop perf, and " START_UNIT : GET_MODULE,
+			"perf traces on through the crash's report, which can overwrite the cause, and leaves most tasks and changes to code unknown");
+	} else {
+		ptd_findings_add(findings, PTD_NO, "recorder",
+				 has_logger ? START_UNIT :
+					      "install ptdump-dkms; or for perf, " START_UNIT,
+				 "nothing is recording");
+	}
+}
