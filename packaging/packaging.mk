@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# make install, uninstall, dist, deb and rpm.
+# make install, install-dkms, uninstall, dist, deb and rpm.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -8,6 +8,9 @@ DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 DOCDIR ?= $(DATADIR)/doc/ptdump
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+SLEEPDIR ?= $(UNITDIR)-sleep
+UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
+DKMSDIR ?= /usr/src/ptdump-$(PTD_VERSION)
 
 # crash searches these two folders, whatever prefix it was built with.
 CRASH_FOLDERS := /usr/lib/crash/extensions /usr/lib64/crash/extensions
@@ -22,7 +25,10 @@ $(call $(1),755,build/vmcore-ptdump,$(BINDIR))
 $(call $(1),644,ptdump.so,$(EXTENSIONDIR))
 $(call $(1),755,ptdump/kdump/ptdump-kdump,$(SBINDIR),fill)
 $(call $(1),644,ptdump/kdump/ptdump-kdump.service,$(UNITDIR),fill)
-$(call $(1),644,ptdump/kdump/ptdump-record.service,$(UNITDIR))
+$(call $(1),644,ptdump/kdump/ptdump-record.service,$(UNITDIR),fill)
+$(call $(1),755,ptdump/kdump/ptdump-record,$(DATADIR)/ptdump)
+$(call $(1),755,ptdump/kdump/ptdump-record.sleep,$(SLEEPDIR),fill)
+$(call $(1),644,ptdump/kdump/90-ptdump-record.rules,$(UDEVDIR),fill)
 $(call $(1),755,ptdump/kdump/rhel-post-hook,$(DATADIR)/ptdump,fill)
 $(call $(1),644,ptdump/kdump/suse-sysconfig,$(DATADIR)/ptdump,fill)
 $(call $(1),644,ptdump/kdump/defaults,$(DATADIR)/ptdump)
@@ -31,6 +37,8 @@ $(call $(1),644,docs/man/vmcore-ptdump.1,$(MANDIR)/man1,fill)
 $(call $(1),644,docs/man/ptdump-kdump.8,$(MANDIR)/man8,fill)
 $(foreach page,$(wildcard *.md),$(call $(1),644,$(page),$(DOCDIR))$(newline))
 $(foreach page,$(wildcard docs/*.md),$(call $(1),644,$(page),$(DOCDIR)/docs)$(newline))
+$(call $(1),644,kernel-patch/README.md,$(DOCDIR)/kernel-patch)
+$(call $(1),644,kernel-patch/series/intel_pt_log.rst,$(DOCDIR)/kernel-patch/series)
 endef
 
 define newline
@@ -50,13 +58,19 @@ DEB := build/ptdump_$(PTD_VERSION)_amd64.deb
 DIST_FILES := COPYING Makefile $(wildcard *.md) packages.txt ptdump.c ptdump.mk \
 	docs kernel-patch packaging ptdump scripts tests
 
-.PHONY: install uninstall dist deb rpm
+.PHONY: install install-dkms uninstall dist deb rpm
 
 install: all
 	$(call installed,install_one)
 ifeq ($(filter $(CRASH_FOLDERS),$(EXTENSIONDIR)),)
 	@echo "crash will find ptdump.so with CRASH_EXTENSIONS=$(EXTENSIONDIR) in its environment."
 endif
+
+# The module's source, with its links to ../common resolved.
+MODULE_FILES := $(filter-out %.mod.c,$(wildcard $(addprefix kernel-patch/module/,Kbuild *.[ch])))
+install-dkms:
+	@install -v -D -m 644 -t "$(DESTDIR)$(DKMSDIR)" $(MODULE_FILES) kernel-patch/module/dkms.conf
+	@sed -i 's/#MODULE_VERSION#/$(PTD_VERSION)/' "$(DESTDIR)$(DKMSDIR)/dkms.conf"
 
 uninstall:
 	$(call installed,remove_one)
@@ -69,7 +83,7 @@ $(ARCHIVE): $(shell find $(DIST_FILES) -name __pycache__ -prune -o -type f -prin
 	tar -czf $@ --sort=name --owner=0 --group=0 --exclude=__pycache__ \
 		--transform 's,^,$(DIST_NAME)/,S' $(DIST_FILES)
 
-# Both packages are built from the archive, as a distribution would.
+# The packages are built from the archive, as a distribution would. This also makes ptdump-dkms.
 $(DEB): $(ARCHIVE)
 	@scripts/install-packages packages.txt packaging/packages.txt
 	rm -rf build/$(DIST_NAME)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
+%{!?_udevrulesdir:%global _udevrulesdir /usr/lib/udev/rules.d}
 
 Name:           ptdump
 Version:        2.0.0
@@ -25,7 +26,22 @@ got there, on every CPU, even when the stack is gone.
 
 This package has vmcore-ptdump, which decodes the trace in a crash dump with
 no debug information; ptdump.so, the same command for the crash utility; a
-kdump hook; and a systemd unit that keeps perf recording.
+kdump hook; and a systemd unit that keeps a recorder running. It starts no
+recording by itself.
+
+%package dkms
+Summary:        The module that records for ptdump on an unpatched kernel
+BuildArch:      noarch
+Requires:       %{name} >= %{version}
+Requires:       dkms gcc make kernel-devel
+
+%description dkms
+The module intel_pt_log keeps Intel Processor Trace running on every CPU of an
+unpatched kernel, and freezes the trace at an oops or panic, before the
+kernel's own report can overwrite the cause.
+
+DKMS builds it for each kernel whose headers are installed. Installing this
+package starts recording, now and at each boot.
 
 %prep
 %setup -q
@@ -36,7 +52,9 @@ kdump hook; and a systemd unit that keeps perf recording.
 
 %install
 %make_install PREFIX=%{_prefix} BINDIR=%{_bindir} SBINDIR=%{_sbindir} MANDIR=%{_mandir} \
-    DOCDIR=%{_docdir}/%{name} UNITDIR=%{_unitdir} EXTENSIONDIR=%{_libdir}/crash/extensions
+    DOCDIR=%{_docdir}/%{name} UNITDIR=%{_unitdir} EXTENSIONDIR=%{_libdir}/crash/extensions \
+    UDEVDIR=%{_udevrulesdir}
+make install-dkms DESTDIR=%{buildroot} DKMSDIR=%{_usrsrc}/%{name}-%{version}
 chmod 755 %{buildroot}%{_libdir}/crash/extensions/ptdump.so
 install -D -m 644 ptdump/kdump/defaults %{buildroot}%{_sysconfdir}/default/ptdump
 %if ! 0%{?suse_version}
@@ -50,6 +68,27 @@ install -D %{buildroot}%{_datadir}/ptdump/rhel-post-hook \
 %preun
 %{?systemd_preun:%systemd_preun ptdump-kdump.service ptdump-record.service}
 
+# If the module cannot be built for the running kernel, the unit falls back on perf.
+%post dkms
+dkms install -m %{name} -v %{version} || :
+if [ "$1" = 1 ]; then
+    systemctl enable ptdump-record.service || :
+    [ ! -d /run/systemd/system ] || systemctl restart ptdump-record.service || :
+fi
+
+# At an upgrade this runs after the new package's script, which may be of the same version.
+%preun dkms
+if [ "$1" = 0 ]; then
+    systemctl disable --now ptdump-record.service || :
+    [ ! -e /sys/module/intel_pt_log/initstate ] || rmmod intel_pt_log || :
+fi
+if [ "$1" = 0 ] || [ "$(ls -d %{_usrsrc}/%{name}-[0-9]* | wc -l)" -gt 1 ]; then
+    dkms remove -m %{name} -v %{version} --all || :
+fi
+
+%files dkms
+%{_usrsrc}/%{name}-%{version}
+
 %files
 %license COPYING
 %doc %{_docdir}/%{name}
@@ -60,6 +99,8 @@ install -D %{buildroot}%{_datadir}/ptdump/rhel-post-hook \
 %{_libdir}/crash/extensions/ptdump.so
 %{_unitdir}/ptdump-kdump.service
 %{_unitdir}/ptdump-record.service
+%{_unitdir}-sleep/ptdump-record.sleep
+%{_udevrulesdir}/90-ptdump-record.rules
 %{_datadir}/ptdump
 %{_datadir}/bash-completion/completions/vmcore-ptdump
 %{_mandir}/man1/vmcore-ptdump.1*

@@ -72,6 +72,24 @@ completions() {
 	grep -Eqx "Version: +$version" "$ROOT/packaging/ptdump.spec"
 }
 
+@test "ptdump-dkms holds all that the module is built from, and only it starts recording" {
+	local version source
+
+	version=$("$PROGRAM" --version | cut -d' ' -f2)
+	source=dkms/usr/src/ptdump-$version
+	make -s -C "$ROOT" deb >log 2>&1 || fail "$(tail -n 30 log)"
+	dpkg-deb -R "$ROOT/build/ptdump-dkms_${version}_all.deb" dkms
+	grep -Eq '^Depends:.*ptdump .*dkms' dkms/DEBIAN/control
+	grep -qx "PACKAGE_VERSION=\"$version\"" "$source/dkms.conf"
+	for file in "$ROOT"/kernel-patch/{common/*,module/{Kbuild,main.c,module.h}}; do
+		[[ ! -L $source/${file##*/} ]]
+		cmp "$file" "$source/${file##*/}"
+	done
+	grep -q 'systemctl enable ptdump-record' dkms/DEBIAN/postinst
+	dpkg-deb -e "$ROOT/build/ptdump_${version}_amd64.deb" main
+	run -1 grep -E '(invoke.*start|systemctl enable).*ptdump-record' main/postinst
+}
+
 @test "the man page and the completion have exactly the options and views of the option table" {
 	local views
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A Debian 12 system with systemd, its stock kernel and its own kdump-tools."""
+"""A Debian 12 system with systemd, and its own kernel, headers, kdump-tools and DKMS."""
 import os
 import shutil
 from pathlib import Path
@@ -9,7 +9,7 @@ from ptlab.host import LabError, program, run
 
 PACKAGES = ["systemd-sysv", "udev", "initramfs-tools", "zstd", "linux-image-amd64", "linux-perf",
             "kdump-tools", "libipt2", "libzydis4.0", "libjansson4", "libkdumpfile10", "libbpf1",
-            "libdw1"]
+            "libdw1", "makedumpfile", "dkms", "linux-headers-amd64", "openssl"]
 
 # A small initramfs, since the guest is slow and the capture kernel has little memory.
 SETTINGS = {
@@ -35,7 +35,7 @@ def _build(folder: Path) -> None:
     shutil.copy(root / "etc/kdump/sysctl.conf", root / f"var/lib/kdump/latest_sysctls-{release}")
     shutil.copy(root / f"boot/vmlinuz-{release}", folder / "kernel")
     shutil.copy(root / f"boot/initrd.img-{release}", folder / "initrd")
-    run(program("mke2fs"), "-q", "-t", "ext4", "-d", root, folder / "disk", "2G")
+    run(program("mke2fs"), "-q", "-t", "ext4", "-d", root, folder / "disk", "3G")
     shutil.rmtree(root)
 
 
