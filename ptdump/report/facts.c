@@ -6,6 +6,9 @@
 
 #include "decode/ranges.h"
 
+#define CALL_OPCODE 0xe8
+#define CALL_BYTES 5
+
 static const struct {
 	const char *name, *text;
 } recorders[] = {
@@ -25,6 +28,18 @@ const char *ptd_recorder_text(enum ptd_recorder recorder)
 	return recorders[recorder].text;
 }
 
+struct ptd_place ptd_freeze_place(const struct ptd_capture *capture)
+{
+	uint64_t ip = capture->freeze.ip;
+	uint8_t opcode;
+	/* panic() does not return, so the address after its call can be the next function's. */
+	bool follows_call = capture->freeze.reason == PTD_FREEZE_PANIC &&
+			    ptd_code_read(&capture->code, ip - CALL_BYTES, &opcode, 1) &&
+			    opcode == CALL_OPCODE;
+
+	return (struct ptd_place){ ip, ptd_symbols_find(&capture->symbols, ip - follows_call) };
+}
+
 static void write_freeze(struct ptd_out *out, const struct ptd_capture *capture)
 {
 	const struct ptd_freeze *freeze = &capture->freeze;
@@ -34,10 +49,7 @@ static void write_freeze(struct ptd_out *out, const struct ptd_capture *capture)
 		       ptd_time_text(time, capture, freeze->tsc), freeze->cpu, freeze->reason_text);
 	if (freeze->ip) {
 		ptd_out_puts(out, ", at ");
-		ptd_out_full_place(
-			out, capture,
-			(struct ptd_place){ freeze->ip,
-					    ptd_symbols_find(&capture->symbols, freeze->ip) });
+		ptd_out_full_place(out, capture, ptd_freeze_place(capture));
 	}
 	ptd_out_puts(out,
 		     freeze->held ?

@@ -9,6 +9,8 @@
 const char *ptd_recorder_name(enum ptd_recorder recorder);
 const char *ptd_recorder_text(enum ptd_recorder recorder);
 
+/* The place that the logger's freeze blames. */
+struct ptd_place ptd_freeze_place(const struct ptd_capture *capture);
 /* A few lines on the kernel, the freeze, the clock and any damage. */
 void ptd_machine_write(struct ptd_out *out, const struct ptd_capture *capture);
 /* What is unusual about @ring, a line each after @prefix. */

@@ -226,7 +226,7 @@ static json_t *freeze_json(const struct ptd_capture *capture)
 		return json_null();
 	return json_pack("{ss si so so sb}", "reason", freeze->reason_text, "cpu", freeze->cpu,
 			 "time", time_json(capture, freeze->tsc), "at",
-			 address_json(capture, freeze->ip), "held", freeze->held);
+			 place_json(capture, ptd_freeze_place(capture)), "held", freeze->held);
 }
 
 static int write_json(const char *text, size_t len, void *out)

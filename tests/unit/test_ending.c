@@ -205,6 +205,14 @@ SCENE(a_message_on_another_cpu_is_not_the_crash)
 	expect_has(run("-v summary"), "does not show the fault or the panic() call");
 }
 
+SCENE(a_panic_at_the_end_of_a_function_is_not_blamed_on_the_next)
+{
+	code("f: nop; call panic", "next: ret", "panic: jz panic");
+	scene.freeze = (struct ptd_freeze){ PTD_FREEZE_PANIC, "panic", .ip = address("f.1") + 5 };
+	packets("psb f; tnt T");
+	expect_has(run("-v summary"), "Reason: panic, at f");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -225,6 +233,7 @@ int main(void)
 		scene_test(the_modules_kprobe_is_not_the_fault),
 		scene_test(nor_is_the_interrupt_in_which_a_hooked_function_is_called),
 		scene_test(a_message_on_another_cpu_is_not_the_crash),
+		scene_test(a_panic_at_the_end_of_a_function_is_not_blamed_on_the_next),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
