@@ -87,7 +87,7 @@ completions() {
 	done
 	grep -q 'systemctl enable ptdump-record' dkms/DEBIAN/postinst
 	dpkg-deb -e "$ROOT/build/ptdump_${version}_amd64.deb" main
-	run -1 grep -E '(invoke.*start|systemctl enable).*ptdump-record' main/postinst
+	run -1 grep -E '(invoke.*st(art|op)|systemctl enable).*ptdump-record' main/p*inst
 }
 
 @test "the man page and the completion have exactly the options and views of the option table" {
