@@ -11,10 +11,10 @@ HERE = Path(__file__).resolve().with_suffix("")
 sys.path[:0] = [str(HERE.parents[1] / "system"), str(HERE)]
 import tap  # noqa: E402
 import root  # noqa: E402
-from ptlab import kernels  # noqa: E402
 from ptlab.crash import FAST_BOOT  # noqa: E402
 from ptlab.guest import Guest, Machine, disk  # noqa: E402
 from ptlab.host import SOURCE, program, run  # noqa: E402
+from ptlab.kernels import stock  # noqa: E402
 
 # crashkernel is what kdump-tools adds to GRUB's settings. With no getty, no one can log in. The
 # other units only cost time.
@@ -33,7 +33,8 @@ def prepare_disk(system, image, recorder):
     # Summing the capture kernel, when it is loaded and again at the crash, takes minutes here.
     settings = run(program("debugfs"), "-R", "cat /etc/default/kdump-tools", image)
     (image.parent / "settings").write_text(f'{settings}KDUMP_KEXEC_ARGS="-c -i"\n')
-    bugs = kernels.get("stock-6.1").build_modules(SOURCE / "modules/bugs")[0]
+    release = re.search(r"[\d.]+-\d+-amd64", run(program("debugfs"), "-R", "ls /boot", image))[0]
+    bugs = stock.of_release(release).build_modules(SOURCE / "modules/bugs")[0]
     for request in ("rm /etc/default/kdump-tools",
                     f'write "{image.parent}/settings" /etc/default/kdump-tools',
                     f'write "{newest("ptdump")}" /root/ptdump.deb',

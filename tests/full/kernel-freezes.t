@@ -10,27 +10,23 @@ sys.path.insert(0, f"{sys.path[0]}/../system")
 import dumps  # noqa: E402
 import tap  # noqa: E402
 from logger import freezes, in_crash  # noqa: E402
-from logger.crashes import BUGS, bug_scenario, crashing  # noqa: E402
+from logger.crashes import BUGS, OTHERS, bug_scenario, crashing, other_scenario  # noqa: E402
 from ptlab.host import SOURCE  # noqa: E402
 from ptlab.scenario import load  # noqa: E402
-
-# An uncorrected error that has corrupted the processor's context.
-FATAL_MCE = "monitor mce 1 1 0xb200000000000000 0x5 0 0; sleep 60"
-OTHERS = {
-    "sysrq": ("panic", "panic", "", "sysrq_crash 1"),
-    "double-fault": ("double fault", "fault", "", "provoke double_fault"),
-    "machine-check": ("machine check", "do_machine_check", "", FATAL_MCE),
-    "panic-on-warn": ("WARN", "__warn_printk", "panic_on_warn=1", "provoke warn"),
-}
 
 
 def bug(kernel, name):
     return freezes.frozen(bug_scenario(kernel, name), *BUGS[name][:2])
 
 
-def other(kernel, name, reason, origin, sysctls, script):
-    script = re.sub(r"provoke (\w+)", r"on 1 sh -c 'echo \1 >/proc/logger_test'", script)
-    return freezes.frozen(crashing(kernel, name, sysctls, script), reason, origin)
+def other(kernel, name):
+    return freezes.frozen(other_scenario(kernel, name), *OTHERS[name][:2])
+
+
+def buddy_lockup(kernel):
+    one = crashing(kernel, "buddy", "hardlockup_panic=1 watchdog_thresh=1",
+                   "on 1 sh -c 'echo hard_lockup >/proc/logger_test'")
+    return freezes.frozen(one, "hard lockup", "watchdog_timer_fn")
 
 
 def on_kernel(kernel, name):
@@ -39,7 +35,7 @@ def on_kernel(kernel, name):
 
 
 def capture_kernel(kernel):
-    one = crashing(kernel, "sysrq", *OTHERS["sysrq"][2:])
+    one = other_scenario(kernel, "sysrq")
     console = (dumps.of(one).folder / "ttyS1.txt").read_text()
     lines = re.findall(r"intel_pt_log: [^\r\n]*", console)
     yield "one line says why the logger is off", tap.differs(
@@ -78,7 +74,7 @@ groups = []
 for series in ("6.1", "6.12"):
     logger = f"logger-{series}"
     groups += [(f"{series} {name}", bug, logger, name) for name in BUGS]
-    groups += [(f"{series} {name}", other, logger, name, *how) for name, how in OTHERS.items()]
+    groups += [(f"{series} {name}", other, logger, name) for name in OTHERS]
     groups += [
         (f"{series} no kdump", freezes.frozen, on_kernel(logger, "logger-6.12-no-kdump"),
          "panic", "panic"),
@@ -86,8 +82,7 @@ for series in ("6.1", "6.12"):
         (f"{series} unload in crash", in_crash.code_comes_and_goes,
          on_kernel(logger, "logger-6.12-unload"))]
 groups += [
-    ("6.12 buddy lockup", other, "logger-6.12", "buddy", "hard lockup", "watchdog_timer_fn",
-     "hardlockup_panic=1 watchdog_thresh=1", "provoke hard_lockup"),
+    ("6.12 buddy lockup", buddy_lockup, "logger-6.12"),
     ("6.12 tracestop", tracestop, load("logger-6.12-tracestop")),
     ("6.12 no answer", no_answer, load("logger-6.12-no-answer")),
     ("6.12 filter", only_the_module, load("logger-6.12-filter")),

@@ -21,25 +21,21 @@ check "the old ring size runs on" tracing 0 1
 
 
 def off_by_default(kernel):
-    script = 'check "off" untraced off 0 1; put enable 1; check "on" tracing 0 1'
-    return guests.checks(kernel, "default", script, cmdline="")
+    script = ('check "off" untraced off 0 1; put enable 1; check "on" tracing 0 1; '
+              'check "with memory to spare, the default is 512 pages" shows pages 512')
+    return guests.checks(kernel, "default", script, cmdline="", memory=2048)
 
 
 def part(kernel, name, settings):
     return guests.checks(kernel, name, f". /logger/{name}.sh", guests.PROVOKED, **settings)
 
 
+def leaks(kernel):
+    return guests.checks(kernel, "leaks", ". /logger/leaks.sh; leaks_nothing switch_off_and_on")
+
+
 def single_entry(kernel):
     return guests.checks(kernel, "single-entry", SINGLE_ENTRY, pt={"multi-entry": False})
-
-
-def kexec(kernel):
-    """The next kernel refuses PT if it finds it on. It has no root, so it ends in a panic."""
-    script = "kexec -l -i /next-kernel --command-line='console=ttyS0 intel_pt_log=on'; kexec -e"
-    console = guests.console_of(kernel, "kexec", script, with_kexec=True)
-    after = console.partition("kexec_core: Starting new kernel")[2]
-    yield "the next kernel can trace", tap.unless(
-        "intel_pt_log: tracing CPUs 0-1" in after, console[-1500:])
 
 
 def debug(kernel):
@@ -53,12 +49,12 @@ groups = [("6.12-debug", debug, "logger-6.12-debug"),
           ("6.1 guest", guests.everyday_use, "logger-6.1")]
 for series in ("6.1", "6.12"):
     name = f"logger-{series}"
-    groups += [(f"{series} leaks", part, name, "leaks", {}),
+    groups += [(f"{series} leaks", leaks, name),
                (f"{series} boot values", part, name, "boot-values", {"cmdline": BOOT_VALUES}),
                (f"{series} no PT", part, name, "no-pt", {"has_pt": False}),
                (f"{series} no parameter", off_by_default, name),
                (f"{series} single-entry ToPA", single_entry, name),
-               (f"{series} kexec", kexec, name)]
+               (f"{series} kexec", guests.kexec, name)]
 for group in groups:
     tap.add(*group)
 tap.run(jobs=2)

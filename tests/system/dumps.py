@@ -10,7 +10,7 @@ from collections import namedtuple
 from pathlib import Path
 
 import tap
-from programs import ptdump
+from programs import output, ptdump
 from ptlab import crash, scenario, tools
 from ptlab.host import program
 
@@ -20,6 +20,11 @@ SHARED_NAMES = ["linux-6.1-stack-smash", "linux-6.12-sysrq"]
 Event = namedtuple("Event", "index tsc cpu kind ip detail")
 
 _scratch = tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def _symbols(vmlinux):
+    return output("nm", "--no-sort", vmlinux)
 
 
 class Ring:
@@ -88,10 +93,10 @@ class Dump:
         return done.stdout
 
     def address(self, symbol):
-        """Where a kernel that the lab built had a symbol."""
+        """Where the kernel had a symbol, by its vmlinux."""
         with open(self.vmcore, "rb") as vmcore:
             offset = re.search(rb"KERNELOFFSET=([0-9a-f]+)", vmcore.read(1 << 20))[1]
-        symbols = (self.folder / "vmlinux").resolve().with_name("System.map").read_text()
+        symbols = _symbols((self.folder / "vmlinux").resolve())
         return int(re.search(rf"^(\w+) . {symbol}$", symbols, re.M)[1], 16) + int(offset, 16)
 
 

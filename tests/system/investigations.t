@@ -11,13 +11,18 @@ from programs import ptdump
 AT_HAND = dumps.SHARED_NAMES + dumps.names()
 
 
+def logger_kernels(bug):
+    """The module's CPUs are busy, so the seconds of a lockup overwrite the way into it."""
+    return ["logger-6.1", "logger-6.12"] + ["stock-6.1", "stock-6.12"] * ("lockup" not in bug)
+
+
 def on(*names, logger_bug=None):
-    """Test each of these dumps that this run has. A full run adds the bug on both loggers."""
+    """Test each of these dumps that this run has. A full run adds the bug under each logger."""
     def register(function):
         for name in names:
             if tap.FULL or name in AT_HAND:
                 tap.add(f"{name}: {function.__doc__}", lambda one: function(dumps.named(one)), name)
-        for kernel in ["logger-6.1", "logger-6.12"] if tap.FULL and logger_bug else []:
+        for kernel in logger_kernels(logger_bug) if tap.FULL and logger_bug else []:
             tap.add(f"{logger_bug} on {kernel}: {function.__doc__}",
                     lambda one: function(dumps.of(one)), bug_scenario(kernel, logger_bug))
     return register
@@ -75,7 +80,7 @@ def _(one):
              "loop in config_lookup, 3 times", "-> config_apply")
 
 
-@on("stock-6.1-bug-on", logger_bug="bug-on")
+@on("stock-6.1-bug-on", "module-6.12-bug-on", logger_bug="bug-on")
 def _(one):
     """callers shows who dropped the reference the first time"""
     in_order(first_screen(one), "invalid opcode trap at buffer_put")
@@ -94,7 +99,7 @@ def _(one):
     assert "logger" not in one.tags or "(reaper)" in text
 
 
-@on("stock-6.1-race", logger_bug="race")
+@on("stock-6.1-race", "module-6.1-race", logger_bug="race")
 def _(one):
     """-m has the flush between the test and the use, or says that it cannot tell"""
     text = one.view("-v", "calls", "-m", "-f", "queue_has_item", "-f", "queue_flush", "-f",
@@ -104,6 +109,22 @@ def _(one):
         assert len([call for call, _ in order if call]) == 3
     else:
         assert order == [("queue_has_item", ""), ("queue_flush", ""), ("queue_take", "")], text
+
+
+@on("stock-6.1-slow-console")
+def _(one):
+    """the summary says that the cause is gone, gives the log's word, and shows no later work"""
+    text = first_screen(one)
+    pid = re.search(r"PID: (\d+)", one.console)[1]
+    in_order(text, "The cause is not in the trace", "BUG: kernel NULL pointer dereference",
+             f"CPU: 1 PID: {pid} Comm: sh", "RIP: 0010:queue_take", "install ptdump-dkms",
+             "CPU 1 crashed", "holds only the kernel's report", "CPU 0\n.*begins after the crash")
+    assert not re.search("No crash is seen|Call stack|Last calls|meminfo|idle", text), text
+    # The emulator agrees that the fault is in neither ring.
+    assert not any(event.kind == "fault" and event.ip >> 28 == 0xffffffffc
+                   for ring in one.rings for event in ring.events)
+    assert "CPU 0: this is later work" in ptdump("-v", "calls", one.saved).stderr
+    assert stacks(one.view("-a"))
 
 
 @on("stock-6.12-deadlock", logger_bug="deadlock")

@@ -1,6 +1,8 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Other tests pick scenarios by tag, so each dump must be what its tags say."""
+import re
+
 import dumps
 import tap
 
@@ -21,6 +23,13 @@ def every_ring(holds):
     return lambda dump: dump.rings and all(map(holds, dump.rings))
 
 
+def takes_115200_baud(dump):
+    """A line is printed before the next is stamped, and a byte is ten bits."""
+    lines = re.findall(r"^\[ *([\d.]+)\] (R[0-9A-Z]{2}: .*)", dump.console, re.M)[:5]
+    sent = sum(len(f"[    0.000000] {text}\r\n") for _, text in lines[:-1])
+    return bool(lines) and 0.95 < (float(lines[-1][0]) - float(lines[0][0])) * 11520 / sent < 2
+
+
 # These hold when a scenario has the tag, and only then.
 MEANINGS = {
     "no-trace": lambda dump: not dump.rings,
@@ -34,6 +43,7 @@ MEANINGS = {
     "wrapped": every_ring(lambda ring: ring.state["wrapped"]),
     "unwrapped": every_ring(lambda ring: not ring.state["wrapped"]),
     "ends-early": lambda dump: any(register(ring, "status") & STOPPED for ring in dump.rings),
+    "slow-console": takes_115200_baud,
     "overflow": lambda dump: has_event(dump, "overflow"),
     "filter": lambda dump: has_event(dump, "filter"),
     "tracestop": lambda dump: has_event(dump, "tracestop"),

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Scenarios that crash a patched kernel with the lab's bugs."""
+"""Scenarios that crash a kernel under the logger, built in or as a module."""
+import re
+
 from logger import guests
 
 # Each bug's reason, where counting starts, and its sysctls. A detector's entry precedes panic()'s.
@@ -16,14 +18,39 @@ BUGS = {
     "hard-lockup": ("panic", "exc_nmi", "unknown_nmi_panic=1"),
 }
 
+# An uncorrected error that has corrupted the processor's context.
+FATAL_MCE = "monitor mce 1 1 0xb200000000000000 0x5 0 0; sleep 60"
+# Other ways to crash, as above, and the script for each.
+OTHERS = {
+    "sysrq": ("panic", "panic", "", "sysrq_crash 1"),
+    "general-protection": ("oops", "fault", "", "provoke gp"),
+    "double-fault": ("double fault", "fault", "", "provoke double_fault"),
+    "machine-check": ("machine check", "do_machine_check", "", FATAL_MCE),
+    "panic-on-warn": ("WARN", "__warn_printk", "panic_on_warn=1", "provoke warn"),
+}
+
 
 def crashing(kernel, name, sysctls, script, **settings):
-    """The small kernel is its own capture kernel here, since it boots much sooner than Debian's."""
-    lines = [f"sysctl -w kernel.{one}" for one in sysctls.split()] + [script]
-    return guests.scenario(kernel, name, "\n".join(lines), capture_kernel=kernel,
-                           capture_cmdline="intel_pt_log=on loglevel=7", **settings)
+    """The module gets a real server's conditions: a slow console, and CPUs that keep working.
+
+    A small kernel is the capture kernel, since it boots much sooner than Debian's.
+    """
+    lines = [f"sysctl -w kernel.{one}" for one in sysctls.split()]
+    defaults = {"capture_kernel": kernel, "tags": ["logger"]}
+    if not guests.has_series(kernel):
+        lines.append("keep_busy 0 1")
+        defaults |= {"capture_kernel": "logger-6.12", "baud": 115200,
+                     "makedumpfile": "-l -d 31" if kernel == "stock-6.1" else "-l -d 23"}
+    return guests.scenario(kernel, name, "\n".join([*lines, script]),
+                           capture_cmdline="intel_pt_log=on loglevel=7", **defaults | settings)
 
 
-def bug_scenario(kernel, name):
+def bug_scenario(kernel, name, **settings):
     return crashing(kernel, f"bug-{name}", BUGS[name][2], f"bug 0 {name}", modules=["modules/bugs"],
-                    setup="insmod /modules/bugs.ko", tags=["logger"])
+                    setup="insmod /modules/bugs.ko", **settings)
+
+
+def other_scenario(kernel, name):
+    sysctls, script = OTHERS[name][2:]
+    script = re.sub(r"provoke (\w+)", r"on 1 sh -c 'echo \1 >/proc/logger_test'", script)
+    return crashing(kernel, name, sysctls, script)

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compares what ptdump finds in a logger's dump with what the emulator saw."""
 import json
+import re
+import tempfile
+from pathlib import Path
 
 import dumps
+from programs import run
 from tap import differs, unless
 
 MAX_INSTRUCTIONS = 2000
@@ -75,6 +79,18 @@ def prompt(dump, freeze, origin):
         yield f"CPU {other.cpu} ran on for {ran} instructions, {stop.tsc - tsc} ns", unless(
             nmi.detail == NMI and stop.index - nmi.index <= MAX_INSTRUCTIONS,
             f"it was not stopped promptly by an NMI: {nmi}")
+
+
+def right_task(dump):
+    """The summary names the task that the kernel's own report does."""
+    # What a double fault prints never reaches the console.
+    with tempfile.TemporaryDirectory() as folder:
+        run("makedumpfile", "--dump-dmesg", dump.vmcore, f"{folder}/log")
+        log = Path(folder, "log").read_text(errors="replace")
+    cpu, pid, comm = re.findall(r"CPU: (\d+) .*PID: (\d+) Comm: (\S+)", log)[-1]
+    summary = dump.view()
+    yield f"the crashed task is {comm}", unless(
+        f"CPU {cpu} crashed, task {pid} ({comm})\n" in summary, summary)
 
 
 def frozen(scenario, reason, origin=None):

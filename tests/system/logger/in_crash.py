@@ -20,6 +20,21 @@ def _show(kind, side, index):
     return f"p ((struct pt_log_{kind}_entry *){RECORD}.{side}.entries)[{index}]"
 
 
+def _exact(dump, folder, said):
+    for ring in dump.rings:
+        got = Path(folder, ring.path.name)
+        yield f"{got.name} is exact in crash", unless(
+            got.exists() and got.read_bytes() == ring.path.read_bytes(), said)
+
+
+def rings_and_summary(dump):
+    """`ptdump OUTDIR`, with no debuginfo for any module."""
+    with tempfile.TemporaryDirectory() as out:
+        yield from _exact(dump, out, dump.crash(EXTEND, f"ptdump {out}"))
+        yield "the summary is the same in crash and alone", differs(
+            Path(out, "summary.txt").read_text(), dump.view())
+
+
 def rings_and_switches(scenario):
     dump = dumps.of(scenario)
     cpu, pid, comm = re.search(r"CPU: (\d+) .*PID: (\d+) Comm: (\S+)", dump.console).groups()
@@ -28,10 +43,7 @@ def rings_and_switches(scenario):
     last = f"({RECORD}.{side}.count-1) % {RECORD}.{side}.nr_entries"
     with tempfile.TemporaryDirectory() as out:
         text = run(dump, EXTEND, f"ptdump -r {out}", _show("switch", side, last))
-        for ring in dump.rings:
-            got = Path(out, ring.path.name)
-            yield f"{got.name} is exact", unless(
-                got.exists() and got.read_bytes() == ring.path.read_bytes(), text)
+        yield from _exact(dump, out, text)
     yield "the last switch is to the task that oopsed", unless(
         re.search(rf'next_pid = {pid},.*next_comm = "{comm}', text, re.S), text)
 

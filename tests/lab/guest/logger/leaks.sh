@@ -57,9 +57,8 @@ leaks_nothing() {
 	put filter ""
 }
 
-# Task switches, forks and new names on both CPUs, so that the hooks are in use as they go.
+# Task switches and new names on both CPUs, so that the hooks are in use as they come and go.
 start_load() {
-	for cpu in 0 1; do
-		on $cpu sh -c 'while usleep 20000; do cat /proc/uptime; done >/dev/null' &
-	done
+	on 0 churn &
+	on 1 churn &
 }

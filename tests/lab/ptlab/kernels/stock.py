@@ -35,13 +35,17 @@ def _headers(release: str) -> Path:
     return cache.entry(f"headers/{release}", cache.digest(str(final)), build) / tree
 
 
-def _current(metapackage: str) -> Kernel:
-    package = apt.depends(metapackage)[0]
-    release = package.removeprefix("linux-image-")
+def of_release(release: str) -> Kernel:
+    """Return a release such as 6.1.0-50-amd64."""
+    package = f"linux-image-{release}"
     root = cache.entry(f"kernels/{release}", release, lambda folder: apt.unpack(package, folder))
     return Kernel(release=release, image=root / f"boot/vmlinuz-{release}", key=release,
                   vmlinux=lambda: vmlinux(release), build_tree=lambda: _headers(release),
                   modules=next(root.glob(f"**/lib/modules/{release}")))
+
+
+def _current(metapackage: str) -> Kernel:
+    return of_release(apt.depends(metapackage)[0].removeprefix("linux-image-"))
 
 
 KERNELS = {
