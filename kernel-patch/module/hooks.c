@@ -297,15 +297,7 @@ static int __init pt_log_hook_tracepoints(void)
 /* BUG() and WARN() print from lib/, which ftrace does not reach. */
 static int on_report_bug(struct kprobe *probe, struct pt_regs *regs)
 {
-	unsigned long flags;
-
-	/* The modules' bug tables need RCU. Without it, a later hook will do. */
-	if (!rcu_is_watching())
-		return 0;
-
-	local_irq_save(flags);
-	intel_pt_log_bug_trap(ARG(regs, 0));
-	local_irq_restore(flags);
+	pt_log_trap(ARG(regs, 0));
 
 	return 0;
 }

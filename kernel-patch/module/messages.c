@@ -6,14 +6,18 @@
  * or panic. All of them pass through printk(), where the format can be read
  * before anything has been spent on it.
  *
- * Nothing says when such a report has ended, or whether a message is the start
- * of a crash at all. The freeze is given up once the task has stopped printing,
- * and its CPU is free to run a work item.
+ * A message's level alone is no reason to freeze: the kernel may run on, and
+ * then crash where the trace no longer reaches. A message counts if BUG() is
+ * the very next instruction, or if it is one of those listed here.
+ *
+ * For some of those nothing says when the report has ended. That freeze is given
+ * up once the task has stopped printing, and its CPU is free to run a work item.
  */
 
 #include <linux/irq_work.h>
 #include <linux/printk.h>
 #include <linux/sched.h>
+#include <linux/uaccess.h>
 #include <linux/workqueue.h>
 
 #include "module.h"
@@ -41,7 +45,6 @@ struct pt_log_first_line {
 	const int		*fatal;
 };
 
-/* The first match counts. Any other emergency is a PT_LOG_MESSAGE. */
 static struct pt_log_first_line pt_log_first_lines[] = {
 	{ "watchdog: BUG: soft lockup", PT_LOG_SOFT_LOCKUP, "softlockup_panic", true },
 	{ "watchdog: Watchdog detected", PT_LOG_HARD_LOCKUP, "hardlockup_panic", true },
@@ -50,10 +53,11 @@ static struct pt_log_first_line pt_log_first_lines[] = {
 	{ "INFO: task %s:%d blocked", PT_LOG_HUNG_TASK, "sysctl_hung_task_panic" },
 	{ "rcu: INFO: %s ", PT_LOG_RCU_STALL },
 	{ "BUG: KASAN", PT_LOG_KASAN },
-	{ "PANIC: double fault", PT_LOG_DOUBLE_FAULT },
+	{ "traps: PANIC: double fault", PT_LOG_DOUBLE_FAULT },
 	/* In case kprobes have been switched off. */
 	{ "kernel BUG at", PT_LOG_BUG },
-	/* These end in BUG(). */
+	{ "mce: [Hardware Error]", PT_LOG_MESSAGE },
+	/* These end in BUG(), but not always with the next instruction. */
 	{ "list_add ", PT_LOG_MESSAGE },
 	{ "list_del corruption", PT_LOG_MESSAGE },
 	{ "traps: Missing ENDBR", PT_LOG_MESSAGE },
@@ -110,6 +114,20 @@ static const struct pt_log_first_line *pt_log_match(const char *text)
 	return NULL;
 }
 
+/* The instruction at @ip is UD2, and has just trapped or is about to. */
+void pt_log_trap(unsigned long ip)
+{
+	unsigned long flags;
+
+	/* The modules' bug tables need RCU. Without it, a later hook will do. */
+	if (!rcu_is_watching())
+		return;
+
+	local_irq_save(flags);
+	intel_pt_log_bug_trap(ip);
+	local_irq_restore(flags);
+}
+
 /**
  * pt_log_message() - printk() has been called
  * @fmt:	with this format
@@ -120,6 +138,7 @@ void pt_log_message(const char *fmt, unsigned long caller, unsigned long fault_i
 {
 	const struct pt_log_first_line *line;
 	int level;
+	u16 next;
 
 	if (pt_log_state() == PT_LOG_OFF || READ_ONCE(pt_log_final) || !fmt)
 		return;
@@ -130,15 +149,17 @@ void pt_log_message(const char *fmt, unsigned long caller, unsigned long fault_i
 	if (level < LOGLEVEL_EMERG || level > LOGLEVEL_ERR)
 		return;
 
+	if (!get_kernel_nofault(next, (u16 *)caller) && next == INSN_UD2)
+		pt_log_trap(caller);
+
 	line = pt_log_match(printk_skip_level(fmt));
-	if (!line) {
-		if (level == LOGLEVEL_EMERG)
-			pt_log_begin(PT_LOG_MESSAGE, caller);
-	} else if (line->fatal && READ_ONCE(*line->fatal)) {
+	if (!line)
+		return;
+
+	if (line->fatal && READ_ONCE(*line->fatal))
 		intel_pt_log_fatal(line->reason, caller);
-	} else if (!line->only_fatal) {
+	else if (!line->only_fatal)
 		pt_log_begin(line->reason, line->reason == PT_LOG_DOUBLE_FAULT ? fault_ip : caller);
-	}
 }
 
 /* A WARN() with a message of its own prints that first. */

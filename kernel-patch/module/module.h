@@ -25,6 +25,7 @@ int pt_log_hooks_list(char *buf, size_t size, bool attached);
 /* messages.c */
 void pt_log_messages_init(void);
 void pt_log_messages_exit(void);
+void pt_log_trap(unsigned long ip);
 void pt_log_message(const char *fmt, unsigned long caller, unsigned long fault_ip);
 void pt_log_warn_message(const char *fmt, unsigned long caller);
 

@@ -34,7 +34,7 @@ static const struct {
 static const char *const oops_leads[] = {
 	"BUG: *",
 	"kernel BUG at *",
-	"PANIC: double fault*",
+	"*PANIC: double fault*",
 	"list_add *",
 	"list_del *",
 	"usercopy: *",

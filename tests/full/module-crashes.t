@@ -57,7 +57,7 @@ def without_slab(kernel):
 def changed_code(kernel):
     """Under perf these flips lose a third of the flow."""
     script = "for i in 1 0 1; do echo $i >/proc/sys/kernel/sched_schedstats; done; sysrq_crash 1"
-    dump = dumps.of(crashing(kernel, "changed-code", "", script, parameters="enable=1 pages=128"))
+    dump = dumps.of(crashing(kernel, "changed-code", "", script, parameters="enable=1 pages=256"))
     flips = dump.view("-v", "callers", "-f", "sysctl_schedstats")
     yield "the flips are in the trace", tap.differs(flips.count(" on CPU "), 3)
     yield from module.true_flow(dump)

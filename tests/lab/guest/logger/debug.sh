@@ -43,7 +43,7 @@ check "hotplug during a freeze" tracing 0 1
 
 provoke 1 vmx_on vmx_off
 if [ -e "$LOG/hooks" ]; then
-	provoke 1 emergency
+	provoke 1 false_alarm
 	check "a message freezes, and tracing resumes" becomes state running
 	check "unloading" rmmod intel_pt_log
 	check "a failed load" not load enable=1 pages=3

@@ -28,10 +28,10 @@ check "and ftrace agrees" same "$(grep -c . /sys/kernel/tracing/enabled_function
 check "ftrace cannot be switched off under it" not sh -c "echo 0 >$ftrace_switch"
 
 put hold 1
-provoke 1 error
-check "an error message is no reason to freeze" shows reason ""
 provoke 1 emergency
-check "an emergency is" shows reason "error message"
+check "a message's level is no reason to freeze" shows reason ""
+provoke 1 false_alarm
+check "one that often comes before a crash is" shows reason "error message"
 check "but it is not held, and tracing resumes" becomes state running
 check "on both CPUs" tracing 0 1
 

@@ -158,9 +158,9 @@ static void emergency(void)
 	pr_emerg("logger_test has an emergency\n");
 }
 
-static void plain_error(void)
+static void false_alarm(void)
 {
-	pr_err("logger_test has an error\n");
+	pr_err("list_del corruption, says logger_test\n");
 }
 
 /* As KVM does around VMXON and VMXOFF. The emulated CPU, like Broadwell, cannot trace between. */
@@ -283,7 +283,7 @@ static const struct action {
 	{ "warn_once", warn_once },
 	{ "freeze", request_freeze },
 	{ "emergency", emergency },
-	{ "error", plain_error },
+	{ "false_alarm", false_alarm },
 	{ "vmx_on", vmx_on },
 	{ "vmx_off", vmx_off },
 	{ "interlope", interlope },
