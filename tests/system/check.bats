@@ -116,6 +116,14 @@ says() {
 	jq -e '.checks[0].topic == "Intel PT"' <<<"${lines[0]}"
 }
 
+@test "an oops that the kernel survives loses its trace, unless the logger holds it" {
+	put proc/sys/kernel/panic_on_oops 0
+	says 0 'note panic on oops .* remedy: .*panic_on_oops=1'
+	put $LOGGER/hold 1
+	says 0 'will have a trace'
+	[[ $output != *'panic on oops'* ]]
+}
+
 @test "kdump: no memory reserved, or not loaded" {
 	put sys/kernel/kexec_crash_loaded 0
 	put sys/kernel/kexec_crash_size 0

@@ -84,6 +84,12 @@ static bool check_cpu(struct check *check)
 	return false;
 }
 
+/* Whether the trace of an oops that the kernel survives is kept for a later dump. */
+static bool holds_an_oops(const struct check *check)
+{
+	return uses_logger(check) && ptd_machine_number(check->root, PTD_LOGGER "/hold", 10) > 0;
+}
+
 static void check_kdump(struct check *check)
 {
 	long long loaded = ptd_machine_number(check->root, "/sys/kernel/kexec_crash_loaded", 10);
@@ -104,7 +110,7 @@ static void check_kdump(struct check *check)
 			&check->findings, PTD_NO, "kdump",
 			"run: kdump-config load (Debian), or systemctl start kdump (RHEL, SUSE)",
 			"no capture kernel is loaded");
-	if (!uses_logger(check) &&
+	if (!holds_an_oops(check) &&
 	    !ptd_machine_number(check->root, "/proc/sys/kernel/panic_on_oops", 10))
 		ptd_findings_add(&check->findings, PTD_NOTE, "panic on oops",
 				 "run: sysctl kernel.panic_on_oops=1",

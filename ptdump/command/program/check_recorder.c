@@ -7,7 +7,6 @@
 
 #include "command/program/machine.h"
 
-#define LOGGER "/sys/kernel/intel_pt_log"
 #define MODULE "/sys/module/intel_pt_log/initstate"
 #define START_UNIT "run: systemctl enable --now ptdump-record"
 #define GET_MODULE \
@@ -77,7 +76,7 @@ static void check_logger_cpus(struct ptd_findings *findings, const char *root, c
 
 		if (!ptd_cpuset_has(&online, cpu))
 			continue;
-		snprintf(path, sizeof(path), LOGGER "/cpu%d/state", cpu);
+		snprintf(path, sizeof(path), PTD_LOGGER "/cpu%d/state", cpu);
 		ptd_machine_read(root, path, state, sizeof(state));
 		add_cpu(&coverage, cpu, !strcmp(state, "running"));
 		has_vmx |= !strcmp(state, "vmx");
@@ -85,7 +84,7 @@ static void check_logger_cpus(struct ptd_findings *findings, const char *root, c
 	report_coverage(findings, name, &coverage,
 			has_vmx ? ": this CPU cannot trace while KVM has VMX on" : "",
 			has_vmx ? "stop the guests, and run: modprobe -r kvm_intel" :
-				  "see cpus, stop and cpuN/state in " LOGGER);
+				  "see cpus, stop and cpuN/state in " PTD_LOGGER);
 }
 
 static void check_logger(struct ptd_findings *findings, const char *root, const char *state)
@@ -99,9 +98,10 @@ static void check_logger(struct ptd_findings *findings, const char *root, const 
 		check_logger_cpus(findings, root, name);
 		return;
 	}
-	ptd_machine_read(root, LOGGER "/reason", detail, sizeof(detail));
+	ptd_machine_read(root, PTD_LOGGER "/reason", detail, sizeof(detail));
 	ptd_findings_add(findings, PTD_NO, "recorder",
-			 "take a dump if you want that trace; then run: echo 1 >" LOGGER "/release",
+			 "take a dump if you want that trace; then run: echo 1 >" PTD_LOGGER
+			 "/release",
 			 "%s is %s (%s), so it records nothing new", name, state, detail);
 }
 
@@ -160,7 +160,7 @@ void ptd_check_recorder(struct ptd_findings *findings, const char *root)
 {
 	struct ptd_perf_process perf;
 	char state[32];
-	bool has_logger = ptd_machine_read(root, LOGGER "/state", state, sizeof(state));
+	bool has_logger = ptd_machine_read(root, PTD_LOGGER "/state", state, sizeof(state));
 
 	if (has_logger && strcmp(state, "off")) {
 		check_logger(findings, root, state);

@@ -6,6 +6,7 @@
 #include "base/cpuset.h"
 #include "base/status.h"
 
+#define PTD_LOGGER "/sys/kernel/intel_pt_log"
 #define PTD_PT_PMU "/sys/bus/event_source/devices/intel_pt"
 #define PTD_VERSION_CODE(major, minor, patch) ((major)*1000000 + (minor)*1000 + (patch))
 

@@ -5,6 +5,8 @@
 record_and_crash() {
 	dpkg -i /root/ptdump-dkms.deb
 	dkms status
+	vmcore-ptdump --check | grep 'panic on oops'
+	echo 1 >/proc/sys/kernel/panic_on_oops
 	/sbin/modinfo intel_pt_log | grep '^signer'
 	vmcore-ptdump --check
 	echo "installed: status $?"
