@@ -81,7 +81,7 @@ struct ptd_freeze {
 	uint32_t reason; /* an enum ptd_freeze_reason, or a later kernel's */
 	char reason_text[PTD_ESCAPED_SIZE(32)];
 	int cpu;
-	bool held; /* the kernel ran on, so the dump is later than the trace */
+	bool held; /* the kernel may have run on, so the dump can be later than the trace */
 	uint64_t tsc, ip;
 };
 

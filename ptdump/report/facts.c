@@ -51,10 +51,11 @@ static void write_freeze(struct ptd_out *out, const struct ptd_capture *capture)
 		ptd_out_puts(out, ", at ");
 		ptd_out_full_place(out, capture, ptd_freeze_place(capture));
 	}
-	ptd_out_puts(out,
-		     freeze->held ?
-			     ".\nThat freeze was held: the kernel ran on, and was dumped later.\n" :
-			     ".\n");
+	ptd_out_puts(
+		out,
+		freeze->held ?
+			".\nThat freeze was held: the kernel may have run on, and been dumped later.\n" :
+			".\n");
 }
 
 void ptd_machine_write(struct ptd_out *out, const struct ptd_capture *capture)
