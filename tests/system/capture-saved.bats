@@ -55,10 +55,11 @@ saves_small() {
 	for archive in "$ROOT"/tests/saved/format-*.tar.xz; do
 		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
 		tar -xf "$archive"
-		"$PROGRAM" -v insns -a -n all saved | grep -oE '^[0-9a-f]{16}' | sha256sum |
+		"$PROGRAM" -v insns -a -n all saved | LC_ALL=C grep -oE '^[0-9a-f]{16}' | sha256sum |
 			cmp - ips.sha256
 		"$PROGRAM" saved again
-		grep -q 'Call stack' again/summary.txt
+		grep -q '^CPU 1 crashed' again/summary.txt
+		"$PROGRAM" -a again | grep -q 'Call stack'
 	done
 }
 
@@ -68,7 +69,7 @@ saves_small() {
 	for archive in "$ROOT"/tests/saved/record-*.tar.xz; do
 		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
 		tar -xf "$archive"
-		"$PROGRAM" -v insns -a -n all vmcore | grep -oE '^[0-9a-f]{16}' | sha256sum |
+		"$PROGRAM" -v insns -a -n all vmcore | LC_ALL=C grep -oE '^[0-9a-f]{16}' | sha256sum |
 			cmp - ips.sha256
 		"$PROGRAM" vmcore saved
 		grep -q 'The logger froze .* Reason: oops' saved/summary.txt
