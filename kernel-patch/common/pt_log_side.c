@@ -240,6 +240,9 @@ void pt_log_module(struct module *mod, unsigned long state)
 	char name[MODULE_NAME_LEN + sizeof(":init")];
 	unsigned long start, size;
 
+	if (!READ_ONCE(intel_pt_log_record.code.entries))
+		return;
+
 	if (state != MODULE_STATE_LIVE) {
 		pt_log_module_text(mod, false, &start, &size);
 		intel_pt_log_code(PT_LOG_CODE_MODULE, start, size, gone, mod->name);
