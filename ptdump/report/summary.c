@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/cpuset.h"
 #include "report/backtrace.h"
 #include "report/crash_log.h"
 #include "report/facts.h"
@@ -228,21 +229,16 @@ struct group {
 static void write_cpus(struct ptd_out *out, const struct group *group)
 {
 	const struct ptd_story *const *members = group->members.items;
+	struct ptd_cpuset cpus = { 0 };
 
 	if (group->members.count == 1) {
 		ptd_out_ring(out, members[0]->scope->ring);
 		return;
 	}
-	for (size_t first = 0, last; first < group->members.count; first = last + 1) {
-		for (last = first;
-		     last + 1 < group->members.count &&
-		     members[last + 1]->scope->ring->cpu == members[last]->scope->ring->cpu + 1;)
-			last++;
-		ptd_out_printf(out, "%s%d", first ? "," : "CPUs ",
-			       members[first]->scope->ring->cpu);
-		if (last > first)
-			ptd_out_printf(out, "-%d", members[last]->scope->ring->cpu);
-	}
+	for (size_t i = 0; i < group->members.count; i++)
+		ptd_cpuset_add(&cpus, members[i]->scope->ring->cpu);
+	ptd_out_puts(out, "CPUs ");
+	ptd_out_cpuset(out, &cpus);
 }
 
 /* Whether the trace does not say, or was lost before it could say, what the dump does. */

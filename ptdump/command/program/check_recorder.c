@@ -28,20 +28,13 @@ static void add_cpu(struct coverage *coverage, int cpu, bool is_traced)
 /* "0,4-7", cut short with "..." if need be. */
 static const char *list_cpus(char *text, size_t size, const struct ptd_cpuset *cpus)
 {
-	size_t used = 0;
+	struct ptd_out list = { 0 };
 
-	text[0] = '\0';
-	for (int first = 0, last; first < PTD_MAX_CPUS && used < size; first = last + 1) {
-		last = first;
-		if (!ptd_cpuset_has(cpus, first))
-			continue;
-		while (ptd_cpuset_has(cpus, last + 1))
-			last++;
-		used += snprintf(text + used, size - used, last > first ? "%s%d-%d" : "%s%d",
-				 used ? "," : "", first, last);
-	}
-	if (used >= size)
+	ptd_out_cpuset(&list, cpus);
+	snprintf(text, size, "%.*s", (int)list.text.count, list.text.items ?: "");
+	if (list.text.count >= size)
 		memcpy(text + size - sizeof("..."), "...", sizeof("..."));
+	ptd_out_fini(&list);
 	return text;
 }
 
