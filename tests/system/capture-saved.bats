@@ -33,6 +33,14 @@ saves_small() {
 	diff -r saved decoded
 }
 
+# gives_stored_flow ARCHIVE SOURCE: unpacks it here, and compares SOURCE's flow with the stored truth.
+gives_stored_flow() {
+	cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")" || return
+	tar -xf "$1"
+	"$PROGRAM" -v insns -a -n all "$2" | LC_ALL=C grep -oE '^[0-9a-f]{16}' | sha256sum |
+		cmp - ips.sha256
+}
+
 @test "the shared stack smash packs to under 5 MB, and gives the vmcore's views" {
 	use_shared_dump linux-6.1-stack-smash
 	saves_small victim_parse_header -6
@@ -53,10 +61,7 @@ saves_small() {
 	local archive
 
 	for archive in "$ROOT"/tests/saved/format-*.tar.xz; do
-		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
-		tar -xf "$archive"
-		"$PROGRAM" -v insns -a -n all saved | LC_ALL=C grep -oE '^[0-9a-f]{16}' | sha256sum |
-			cmp - ips.sha256
+		gives_stored_flow "$archive" saved
 		"$PROGRAM" saved again
 		grep -q '^CPU 1 crashed' again/summary.txt
 		"$PROGRAM" -a again | grep -q 'Call stack'
@@ -67,10 +72,7 @@ saves_small() {
 	local archive
 
 	for archive in "$ROOT"/tests/saved/record-*.tar.xz; do
-		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
-		tar -xf "$archive"
-		"$PROGRAM" -v insns -a -n all vmcore | LC_ALL=C grep -oE '^[0-9a-f]{16}' | sha256sum |
-			cmp - ips.sha256
+		gives_stored_flow "$archive" vmcore
 		"$PROGRAM" vmcore saved
 		grep -q 'The logger froze .* Reason: oops' saved/summary.txt
 		(cd saved && sha256sum --check ../rings.sha256)

@@ -79,6 +79,13 @@ def check_after_hotplug(_):
 
 
 @tap.test
+def check_one_task(_):
+    """--check sees that perf follows tasks"""
+    folder = crash.dump(scenario.load(str(HERE / "one-task.toml")))
+    shows((folder / "console.txt").read_text(), r"^note +recorder +perf.* without -a")
+
+
+@tap.test
 def sound(guest):
     """in a capture kernel, the hook saves exact rings and the summary"""
     hook(guest, "sound", "sysrq_handle_crash", "ptdump summary.txt vmcore")
