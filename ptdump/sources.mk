@@ -9,7 +9,7 @@ PTD_CORE_SRC := $(wildcard $(addprefix ptdump/,base/*.c dump/*.c dump/format/*.c
 PTD_EXTENSION_SRC := $(wildcard ptdump.c ptdump/dump/crash/*.c)
 PTD_PROGRAM_SRC := $(wildcard ptdump/dump/file/*.c ptdump/command/program/*.c)
 
-PTD_CORE_LIBS := -lipt -lZydis -ljansson -pthread
+PTD_CORE_LIBS := -lipt -lZydis -ljansson -lxxhash -pthread
 PTD_PROGRAM_LIBS := -lkdumpfile -lbpf -ldw -lelf -lz -llzma -lzstd -lbz2 -llz4
 
 # crash exports thousands of short names, so ours stay hidden.

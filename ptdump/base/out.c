@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/temp.h"
+
 #define DRAIN_BYTES (64 << 10)
 #define CANCEL_POLL_MS 50
 
@@ -22,6 +24,8 @@ static int drain_to_fd(struct ptd_out *out, const char *text, size_t len)
 	struct pollfd ready = { .fd = out->fd, .events = POLLOUT };
 	bool wait = out->is_pipe;
 
+	if (!ptd_keeps_reserve(out->fd, len))
+		return errno;
 	while (len) {
 		ssize_t written;
 

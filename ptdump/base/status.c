@@ -61,6 +61,9 @@ void ptd_free_ptr(void *pointer_to_pointer)
 
 void ptd_close_fd(const int *fd)
 {
+	int error = errno;
+
 	if (*fd >= 0)
 		close(*fd);
+	errno = error;
 }

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static int create_in(const char *folder)
@@ -42,8 +43,22 @@ enum ptd_status ptd_temp_file(int *fd, struct ptd_error *err)
 	return PTD_OK;
 }
 
+bool ptd_keeps_reserve(int fd, size_t len)
+{
+	const char *reserve = getenv("PTDUMP_RESERVE_KB");
+	struct statvfs disk;
+
+	if (!reserve || fstatvfs(fd, &disk) || !disk.f_blocks ||
+	    disk.f_bavail * disk.f_frsize / 1024 > strtoull(reserve, NULL, 10) + len / 1024)
+		return true;
+	errno = ENOSPC;
+	return false;
+}
+
 bool ptd_write_at(int fd, const void *bytes, size_t len, uint64_t offset)
 {
+	if (!ptd_keeps_reserve(fd, len))
+		return false;
 	for (size_t done = 0; done < len;) {
 		ssize_t written = pwrite(fd, (const char *)bytes + done, len - done, offset + done);
 

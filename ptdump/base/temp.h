@@ -8,6 +8,9 @@
 /* Creates an unlinked file under $TMPDIR, or else /var/tmp or /tmp. The caller closes @fd. */
 enum ptd_status ptd_temp_file(int *fd, struct ptd_error *err);
 
+/* False, with errno set, if @len more bytes in @fd would leave less free than $PTDUMP_RESERVE_KB. */
+bool ptd_keeps_reserve(int fd, size_t len);
+
 /* Writes all @len bytes at @offset. False, with errno set, on failure. */
 bool ptd_write_at(int fd, const void *bytes, size_t len, uint64_t offset);
 

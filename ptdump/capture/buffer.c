@@ -46,95 +46,10 @@ void ptd_buffer_number(struct ptd_buffer *buffer, struct ptd_kernel *kernel)
 		 kernel->rings_found_by_number++);
 }
 
-void ptd_ring_fini(struct ptd_ring *ring)
-{
-	free(ring->failure);
-	free(ring->found_by);
-	free(ring->head_by);
-	free(ring->note);
-	ptd_vec_fini(&ring->holes);
-	*ring = (struct ptd_ring){ 0 };
-}
-
 void ptd_buffer_fini(struct ptd_buffer *buffer)
 {
 	ptd_ring_fini(&buffer->ring);
 	ptd_vec_fini(&buffer->pages.list);
-}
-
-bool ptd_request_wants(const struct ptd_capture_request *request, const struct ptd_machine *machine,
-		       int cpu)
-{
-	return !request->cpus || ptd_cpuset_has(request->cpus, cpu) ||
-	       (request->with_panic_cpu && cpu >= 0 && cpu == machine->panic_cpu);
-}
-
-/* Marks a page's worth of zeros or more between @start and @end. Only damage leaves those. */
-static bool mark_zeros(struct ptd_ring *ring, uint64_t start, uint64_t end)
-{
-	/* Any such run covers one of these bytes. */
-	for (uint64_t at = start + PTD_PAGE_SIZE - 1; at < end; at += PTD_PAGE_SIZE) {
-		struct ptd_hole hole = { .offset = at, .cause = PTD_HOLE_ZEROS };
-
-		if (ring->data[at])
-			continue;
-		while (hole.offset > start && !ring->data[hole.offset - 1])
-			hole.offset--;
-		while (at < end && !ring->data[at])
-			at++;
-		hole.size = at - hole.offset;
-		if (hole.size < PTD_PAGE_SIZE)
-			continue;
-		ring->damaged = true;
-		if (!ptd_vec_push(&ring->holes, hole))
-			return false;
-	}
-	return true;
-}
-
-enum ptd_status ptd_ring_mark_zeros(struct ptd_ring *ring, struct ptd_error *err)
-{
-	__auto_type known = ring->holes;
-	bool has_room = true;
-	uint64_t at = 0;
-
-	memset(&ring->holes, 0, sizeof(ring->holes));
-	ptd_vec_for_each(hole, &known) {
-		has_room = has_room && mark_zeros(ring, at, hole->offset) &&
-			   ptd_vec_push(&ring->holes, *hole);
-		at = hole->offset + hole->size;
-	}
-	ptd_vec_fini(&known);
-	return has_room && mark_zeros(ring, at, ring->length) ? PTD_OK : ptd_fail_memory(err);
-}
-
-static void warn_of_holes(const struct ptd_ring *ring, const char *who, enum ptd_hole_cause cause,
-			  const char *what, const struct ptd_host *host)
-{
-	uint64_t bytes = 0, first = 0;
-
-	ptd_vec_for_each(hole, &ring->holes) {
-		if (hole->cause != cause)
-			continue;
-		first = bytes ? first : hole->offset;
-		bytes += hole->size;
-	}
-	if (bytes)
-		ptd_warn(host, "%s: %" PRIu64 " bytes of trace %s, the first at offset %" PRIx64,
-			 who, bytes, what, first);
-}
-
-void ptd_ring_warn(const struct ptd_ring *ring, const struct ptd_host *host)
-{
-	char who[sizeof("ring ") + sizeof(ring->name)];
-
-	snprintf(who, sizeof(who), "%s %s", ring->cpu < 0 ? "ring" : "CPU", ring->name);
-	if (ring->failure)
-		ptd_warn(host, "%s: skipped: %s", who, ring->failure);
-	else if (ring->damaged && ring->note)
-		ptd_warn(host, "%s: %s", who, ring->note);
-	warn_of_holes(ring, who, PTD_HOLE_MISSING, "are not in the dump", host);
-	warn_of_holes(ring, who, PTD_HOLE_ZEROS, "read as zeros", host);
 }
 
 static bool keep(char **slot, const struct ptd_words *words, const char *otherwise)
@@ -185,12 +100,15 @@ static enum ptd_status copy(struct ptd_buffer *buffer, struct ptd_kernel *kernel
 			    struct ptd_error *err)
 {
 	struct ptd_ring *ring = &buffer->ring;
-	PTD_AUTO(ptd_close_fd) int fd = -1;
+	struct ptd_outdir *outdir = ring->left_out ? NULL : kernel->request->outdir;
+	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 
-	PTD_TRY(ptd_ring_file(kernel->request->outdir, ring, &fd, err));
-	PTD_TRY(ptd_buffer_unwrap(buffer, kernel, fd, err));
-	PTD_TRY(ptd_capture_map(kernel->capture, fd, ring->length, &ring->data, err));
-	return ptd_ring_mark_zeros(ring, err);
+	PTD_TRY(outdir ? ptd_outdir_create(outdir, &file, "dump.", ring->name, err) :
+			 ptd_outdir_temp_file(kernel->request->outdir, &file.fd, err));
+	PTD_TRY(ptd_buffer_unwrap(buffer, kernel, file.fd, err));
+	PTD_TRY(ptd_capture_map(kernel->capture, file.fd, ring->length, &ring->data, err));
+	PTD_TRY(ptd_ring_mark_zeros(ring, err));
+	return outdir ? ptd_outdir_finish(outdir, &file, err) : PTD_OK;
 }
 
 enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel *kernel,
@@ -208,7 +126,7 @@ enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel 
 		ptd_cpuset_add(&kernel->settled, ring->cpu);
 	if (kernel->request->search)
 		PTD_TRY(claim_pages(buffer, kernel, err));
-	if (!ptd_request_wants(kernel->request, &capture->machine, ring->cpu))
+	if (!ptd_request_needs(kernel->request, &capture->machine, ring))
 		return PTD_OK;
 	if (capture->rings.count >= PTD_MAX_RINGS)
 		return ptd_fail(err, PTD_LIMIT, "there are more rings than the limit of %u",

@@ -44,13 +44,4 @@ enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel 
 enum ptd_status ptd_buffer_unwrap(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int fd,
 				  struct ptd_error *err);
 
-/* Whether @request asks for the ring of @cpu, which is negative for a ring that has none. */
-bool ptd_request_wants(const struct ptd_capture_request *request, const struct ptd_machine *machine,
-		       int cpu);
-/* Makes a hole of each run of zeros in the data that is as long as a page, aligned or not. */
-enum ptd_status ptd_ring_mark_zeros(struct ptd_ring *ring, struct ptd_error *err);
-/* Warns of whatever @ring has lost. */
-void ptd_ring_warn(const struct ptd_ring *ring, const struct ptd_host *host);
-void ptd_ring_fini(struct ptd_ring *ring);
-
 #endif

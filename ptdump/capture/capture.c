@@ -59,6 +59,16 @@ static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logg
 			"install ptdump-dkms");
 }
 
+bool ptd_request_needs(const struct ptd_capture_request *request, const struct ptd_machine *machine,
+		       struct ptd_ring *ring)
+{
+	bool crashed = ring->cpu >= 0 && ring->cpu == machine->panic_cpu;
+
+	ring->left_out = request->cpus && !ptd_cpuset_has(request->cpus, ring->cpu) &&
+			 !(crashed && request->with_panic_cpu);
+	return crashed || !ring->left_out;
+}
+
 static int by_cpu(const void *left, const void *right)
 {
 	const struct ptd_ring *a = left, *b = right;
@@ -110,6 +120,8 @@ static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	PTD_TRY(ptd_probe_machine(kernel, err));
 	PTD_TRY(find_rings(kernel, err));
+	if (kernel->request->outdir)
+		PTD_TRY(ptd_outdir_secure(kernel->request->outdir, err));
 	ptd_progress(kernel->host, "copying code and symbols", 0, 1);
 	PTD_TRY(ptd_probe_symbols(kernel, err));
 	PTD_TRY(ptd_probe_code(kernel, err));
@@ -135,6 +147,20 @@ enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *
 	ptd_vec_fini(&kernel.claimed);
 	ptd_progress(host, NULL, 0, 0);
 	return status;
+}
+
+void ptd_capture_note_loss(struct ptd_capture *capture, const struct ptd_host *host,
+			   const char *text)
+{
+	char *copy;
+
+	/* One overwritten list can have thousands of false items. */
+	if (capture->losses.count >= PTD_MAX_LOSSES)
+		return;
+	ptd_warn(host, "%s", text);
+	copy = ptd_vec_reserve(&capture->losses, 1) ? strdup(text) : NULL;
+	if (copy)
+		capture->losses.items[capture->losses.count++] = copy;
 }
 
 static void side_fini(struct ptd_side *side)

@@ -11,9 +11,6 @@
 #include "capture/symbols.h"
 #include "dump/dump.h"
 
-/* The `format` of manifest.json, which stands for every file in OUTDIR. */
-#define PTD_FORMAT 1
-
 /* Numbers are 0 when the dump does not say. */
 struct ptd_machine {
 	char release[PTD_ESCAPED_SIZE(64)];
@@ -47,6 +44,8 @@ struct ptd_capture {
 	struct ptd_machine machine;
 	struct ptd_timebase timebase;
 	struct ptd_freeze freeze;
+	uint64_t
+		crash_tsc; /* where the crashing CPU's ring is left out: by when it crashed, or 0 */
 	PTD_VEC(struct ptd_ring) rings; /* by CPU, then those without one */
 	struct ptd_symbols symbols;
 	struct ptd_code code;
@@ -63,9 +62,14 @@ struct ptd_capture_request {
 	const struct ptd_cpuset *cpus;
 	bool with_panic_cpu; /* that one too */
 	bool search; /* as a last resort, search all memory for rings */
+	bool check_all; /* of a saved folder, check the files that decoding does not read too */
 	/* Where each dump.N goes. With NULL they go to unlinked temporary files. */
 	struct ptd_outdir *outdir;
 };
+
+/* Whether @ring belongs in the capture. The crashing CPU's always does, if only as `left_out`. */
+bool ptd_request_needs(const struct ptd_capture_request *request, const struct ptd_machine *machine,
+		       struct ptd_ring *ring);
 
 /*
  * Each of these fills a zeroed @capture, which the caller releases with ptd_capture_fini() even
@@ -83,11 +87,13 @@ enum ptd_status ptd_capture_load(struct ptd_capture *capture, const char *path,
 /* From a file of PT bytes. */
 enum ptd_status ptd_capture_load_raw(struct ptd_capture *capture, const char *path,
 				     struct ptd_error *err);
+/* Warns of a loss that belongs to no one ring, and keeps the words for whoever opens it later. */
+void ptd_capture_note_loss(struct ptd_capture *capture, const struct ptd_host *host,
+			   const char *text);
 void ptd_capture_fini(struct ptd_capture *capture);
 
 /* Writes all that ptd_capture_load() needs, but for the dump.N files and manifest.json. */
 enum ptd_status ptd_capture_save(const struct ptd_capture *capture, struct ptd_outdir *outdir,
-				 bool only_walked_code, const struct ptd_host *host,
-				 struct ptd_error *err);
+				 bool only_walked_code, struct ptd_error *err);
 
 #endif

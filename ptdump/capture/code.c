@@ -45,16 +45,9 @@ size_t ptd_code_read(const struct ptd_code *code, uint64_t addr, uint8_t *dst, s
 	return done;
 }
 
-bool ptd_code_is_lost(const struct ptd_code *code, uint64_t addr)
+enum ptd_code_lack ptd_code_why_lacking(const struct ptd_code *code, uint64_t addr)
 {
 	const struct ptd_code_page *page = find_page(code, addr);
 
-	return page && !page->bytes && !page->left_out;
-}
-
-bool ptd_code_is_left_out(const struct ptd_code *code, uint64_t addr)
-{
-	const struct ptd_code_page *page = find_page(code, addr);
-
-	return page && page->left_out;
+	return page && !page->bytes ? page->lack : PTD_CODE_UNMAPPED;
 }

@@ -7,16 +7,24 @@
 
 #include "base/vec.h"
 
+/* Why there are no bytes at an address. */
+enum ptd_code_lack {
+	PTD_CODE_UNMAPPED, /* it was not code at the crash */
+	PTD_CODE_LOST, /* it was, but the dump lacks the page or has it as zeros */
+	PTD_CODE_LEFT_OUT, /* of a saved folder, since no trace had gone there */
+	PTD_CODE_ALTERED, /* in a saved folder, since it was saved */
+};
+
 struct ptd_code_page {
 	uint64_t addr;
-	/* NULL for a page that the kernel had mapped as code, but the dump lacks or has as zeros. */
-	const uint8_t *bytes;
+	const uint8_t *bytes; /* or NULL */
 	atomic_bool walked;
-	bool left_out; /* no bytes either: the dump had them, but the saved folder does not */
+	enum ptd_code_lack lack; /* counts only without bytes */
 };
 
 struct ptd_code {
 	PTD_VEC(struct ptd_code_page) pages; /* by address */
+	const uint8_t *sums; /* of code.bin: see sums.h. Otherwise NULL */
 };
 
 /*
@@ -25,10 +33,7 @@ struct ptd_code {
  */
 size_t ptd_code_read(const struct ptd_code *code, uint64_t addr, uint8_t *dst, size_t len);
 
-/* Whether @addr was code that the dump has lost, as opposed to not being code at the crash. */
-bool ptd_code_is_lost(const struct ptd_code *code, uint64_t addr);
-
-/* Whether @addr was code that a saved folder left out, since no trace had gone there. */
-bool ptd_code_is_left_out(const struct ptd_code *code, uint64_t addr);
+/* For an address that cannot be read. */
+enum ptd_code_lack ptd_code_why_lacking(const struct ptd_code *code, uint64_t addr);
 
 #endif

@@ -53,7 +53,7 @@ uint64_t ptd_codec_number(struct ptd_codec *codec, uint64_t value)
 	return 0;
 }
 
-static const uint8_t *take(struct ptd_codec *codec, uint64_t len)
+const uint8_t *ptd_codec_take(struct ptd_codec *codec, uint64_t len)
 {
 	if (!ptd_codec_require(codec, len <= (uint64_t)(codec->end - codec->at), "it is cut short"))
 		return NULL;
@@ -63,7 +63,7 @@ static const uint8_t *take(struct ptd_codec *codec, uint64_t len)
 
 void ptd_codec_bytes(struct ptd_codec *codec, uint8_t *bytes, size_t len)
 {
-	const uint8_t *from = codec->out ? NULL : take(codec, len);
+	const uint8_t *from = codec->out ? NULL : ptd_codec_take(codec, len);
 
 	if (codec->out)
 		ptd_out_write(codec->out, bytes, len);
@@ -80,7 +80,7 @@ void ptd_codec_chars(struct ptd_codec *codec, char *text, size_t size)
 		ptd_out_write(codec->out, text, len);
 		return;
 	}
-	from = take(codec, len);
+	from = ptd_codec_take(codec, len);
 	ptd_escape(text, size, from ? (const char *)from : "", len);
 }
 

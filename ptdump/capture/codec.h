@@ -31,6 +31,8 @@ uint64_t ptd_codec_number(struct ptd_codec *codec, uint64_t value);
 		}                                                               \
 	} while (0)
 
+/* When reading: the next @len bytes where they lie, or NULL. */
+const uint8_t *ptd_codec_take(struct ptd_codec *codec, uint64_t len);
 void ptd_codec_bytes(struct ptd_codec *codec, uint8_t *bytes, size_t len);
 /* Strings are escaped as they are read. @text is an array of @size. */
 void ptd_codec_chars(struct ptd_codec *codec, char *text, size_t size);

@@ -2,7 +2,6 @@
 /* The files behind a capture's rings and code. */
 #include "capture/files.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 
 enum ptd_status ptd_mapping_init(struct ptd_mapping *mapping, int fd, uint64_t length,
@@ -42,17 +41,6 @@ enum ptd_status ptd_capture_map(struct ptd_capture *capture, int fd, uint64_t le
 	capture->files->mappings.items[capture->files->mappings.count++] = mapping;
 	*bytes = mapping.bytes;
 	return PTD_OK;
-}
-
-enum ptd_status ptd_ring_file(struct ptd_outdir *outdir, const struct ptd_ring *ring, int *fd,
-			      struct ptd_error *err)
-{
-	char name[sizeof("dump.") + sizeof(ring->name)];
-
-	if (!outdir)
-		return ptd_temp_file(fd, err);
-	snprintf(name, sizeof(name), "dump.%s", ring->name);
-	return ptd_outdir_create(outdir, name, fd, err);
 }
 
 enum ptd_status ptd_spill_switches(struct ptd_spill *spill, struct ptd_cpu_side *side,

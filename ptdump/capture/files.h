@@ -23,10 +23,6 @@ void ptd_mapping_fini(struct ptd_mapping *mapping);
 enum ptd_status ptd_capture_map(struct ptd_capture *capture, int fd, uint64_t length,
 				const uint8_t **bytes, struct ptd_error *err);
 
-/* Creates @ring's dump.N in @outdir, or an unlinked file if that is NULL. */
-enum ptd_status ptd_ring_file(struct ptd_outdir *outdir, const struct ptd_ring *ring, int *fd,
-			      struct ptd_error *err);
-
 /*
  * Hundreds of CPUs have more task switches than a capture kernel has memory for, so they move to a
  * file. A list that is there has a count, but nothing allocated.

@@ -13,22 +13,14 @@
 
 void ptd_kernel_damage(struct ptd_kernel *kernel, const char *fmt, ...)
 {
-	struct ptd_capture *capture = kernel->capture;
 	struct ptd_error text;
 	va_list args;
-	char *copy;
 
 	va_start(args, fmt);
 	vsnprintf(text.message, sizeof(text.message), fmt, args);
 	va_end(args);
-	capture->damaged = true;
-	/* One overwritten list can have thousands of false items. */
-	if (capture->losses.count >= PTD_MAX_LOSSES)
-		return;
-	ptd_warn(kernel->host, "%s", text.message);
-	copy = ptd_vec_reserve(&capture->losses, 1) ? strdup(text.message) : NULL;
-	if (copy)
-		capture->losses.items[capture->losses.count++] = copy;
+	kernel->capture->damaged = true;
+	ptd_capture_note_loss(kernel->capture, kernel->host, text.message);
 }
 
 enum ptd_status ptd_kernel_survive(struct ptd_kernel *kernel, enum ptd_status status,

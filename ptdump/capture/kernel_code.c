@@ -23,7 +23,7 @@ static enum ptd_status add_page(struct copy *copy, uint64_t addr, uint64_t sourc
 				struct ptd_error *err)
 {
 	struct ptd_code *code = &copy->kernel->capture->code;
-	struct ptd_code_page page = { .addr = addr };
+	struct ptd_code_page page = { .addr = addr, .lack = PTD_CODE_LOST };
 	uint8_t bytes[PTD_PAGE_SIZE];
 
 	PTD_TRY(ptd_check_cancel(copy->kernel->host, err));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the kernel log: printk's lockless ring, or the plain one of kernels before 5.10. */
+#include <stdio.h>
 #include <string.h>
 
 #include "capture/probe.h"
@@ -11,12 +12,14 @@
 #define DESC_FINALIZED 2
 #define MAX_RING_BITS 31
 #define MAX_RECORD_BYTES 2048
+#define MAX_LINES (PTD_MAX_LOG_BYTES / sizeof(struct ptd_log_line))
 
 struct reader {
 	struct ptd_kernel *kernel;
 	size_t first; /* the lines before this one have been dropped, to bound memory */
 	size_t bytes;
 	bool incomplete;
+	bool lost_oldest, cut_record; /* at our own limits */
 };
 
 struct ring {
@@ -57,6 +60,7 @@ static enum ptd_status add_line(struct reader *reader, uint64_t ns, const char *
 	for (reader->bytes += cost(&line); reader->bytes > PTD_MAX_LOG_BYTES; reader->first++) {
 		reader->bytes -= cost(&log->items[reader->first]);
 		free(log->items[reader->first].text);
+		reader->lost_oldest = true;
 	}
 	if (reader->first > log->count / 2)
 		close_up(reader);
@@ -68,6 +72,7 @@ static enum ptd_status add_record(struct reader *reader, uint64_t ns, uint64_t a
 {
 	char text[MAX_RECORD_BYTES];
 
+	reader->cut_record |= len > sizeof(text);
 	len = PTD_MIN(len, sizeof(text));
 	if (len && (!ptd_kernel_read(reader->kernel, addr, text, len) || !text[0])) {
 		reader->incomplete = true;
@@ -140,7 +145,8 @@ static enum ptd_status read_lockless_ring(struct reader *reader, struct ptd_erro
 	    span >> bits)
 		return ptd_fail(err, PTD_CORRUPT, "its ring is lost or damaged");
 	ring.count = 1ull << bits;
-	for (span = PTD_MIN(span + 1, PTD_MAX_LOG_BYTES / sizeof(struct ptd_log_line)); span--;) {
+	reader->lost_oldest = span >= MAX_LINES;
+	for (span = PTD_MIN(span + 1, MAX_LINES); span--;) {
 		PTD_TRY(ptd_check_cancel(kernel->host, err));
 		PTD_TRY(read_descriptor(reader, &ring, (head - span) & DESC_ID_MASK, err));
 	}
@@ -207,6 +213,23 @@ static enum ptd_status sort_lines(struct ptd_capture *capture, struct ptd_error 
 	return PTD_OK;
 }
 
+static void note_limits(const struct reader *reader)
+{
+	struct ptd_kernel *kernel = reader->kernel;
+	char text[128];
+
+	snprintf(text, sizeof(text),
+		 "the kernel log is over the limit of %u MiB, so its oldest lines are left out",
+		 PTD_MAX_LOG_BYTES >> 20);
+	if (reader->lost_oldest)
+		ptd_capture_note_loss(kernel->capture, kernel->host, text);
+	snprintf(text, sizeof(text),
+		 "a message in the kernel log is over the limit of %u bytes, and is cut there",
+		 MAX_RECORD_BYTES);
+	if (reader->cut_record)
+		ptd_capture_note_loss(kernel->capture, kernel->host, text);
+}
+
 enum ptd_status ptd_probe_log(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	struct reader reader = { .kernel = kernel };
@@ -217,6 +240,7 @@ enum ptd_status ptd_probe_log(struct ptd_kernel *kernel, struct ptd_error *err)
 	else if (ptd_kernel_symbol(kernel, "log_first_idx"))
 		status = read_plain_ring(&reader, err);
 	close_up(&reader);
+	note_limits(&reader);
 	if (status == PTD_OK && reader.incomplete)
 		status = ptd_fail(err, PTD_MISSING, "some of its pages are lost");
 	PTD_TRY(ptd_kernel_survive(kernel, status, "the kernel log is incomplete", err));

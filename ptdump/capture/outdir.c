@@ -1,92 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writes OUTDIR. New files gather in a hidden folder inside it, and move up only once all are
- * whole. Every step is relative to a descriptor, and none follows a link.
+ * Writes OUTDIR. New files gather in a hidden folder inside it, the stage, and move up only once
+ * they are on disk. Every step is relative to a descriptor, and none follows a link.
  */
 #include "capture/outdir.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "base/text.h"
-#include "base/vec.h"
+#include "capture/outdir_move.h"
+#include "dump/format/layout.h"
 
-#define STAGE ".ptdump-unfinished"
-#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define CREATE_FILE (O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC)
-#define MAX_TREE_DEPTH 16
+#define DRAFT_FILE "draft.json"
 
 struct ptd_outdir {
-	int fd, stage_fd;
+	struct ptd_move_job job;
+	struct ptd_contents earlier, next; /* what is above the stage, and what is to be */
+	struct stat source; /* zeroed if there is none */
 	size_t created; /* how many of the path's last components we made */
-	bool committed;
+	bool is_new, is_source;
+	bool owns_stage; /* all that is in there may be removed */
 	char path[];
 };
-
-struct names {
-	PTD_VEC(char *) list;
-};
-
-static void names_fini(struct names *names)
-{
-	ptd_vec_for_each(name, &names->list)
-		free(*name);
-	ptd_vec_fini(&names->list);
-}
-
-/* Lists a folder before anything in it changes. False, with errno set, on failure. */
-static bool list_folder(int fd, struct names *names)
-{
-	int own = openat(fd, ".", OPEN_FOLDER);
-	DIR *folder = own < 0 ? NULL : fdopendir(own);
-	const struct dirent *entry;
-	int error;
-
-	if (!folder) {
-		ptd_close_fd(&own);
-		return false;
-	}
-	for (errno = 0; (entry = readdir(folder)); errno = 0) {
-		char *name;
-
-		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
-			continue;
-		name = ptd_vec_reserve(&names->list, 1) ? strdup(entry->d_name) : NULL;
-		if (!name)
-			break;
-		names->list.items[names->list.count++] = name;
-	}
-	error = errno;
-	closedir(folder);
-	errno = error;
-	return !error;
-}
-
-/* Removes a file, a link, or a folder up to @depth levels deep. */
-static bool remove_entry(int parent, const char *name, unsigned int depth)
-{
-	PTD_AUTO(names_fini) struct names names = { 0 };
-	PTD_AUTO(ptd_close_fd) int fd = -1;
-
-	if (!unlinkat(parent, name, 0) || errno == ENOENT)
-		return true;
-	if (errno != EISDIR || !depth)
-		return false;
-	fd = openat(parent, name, OPEN_FOLDER);
-	if (fd < 0 || !list_folder(fd, &names))
-		return false;
-	ptd_vec_for_each(child, &names.list) {
-		if (!remove_entry(fd, *child, depth - 1))
-			return false;
-	}
-	return !unlinkat(parent, name, AT_REMOVEDIR);
-}
 
 static enum ptd_status create_path(struct ptd_outdir *outdir, struct ptd_error *err)
 {
@@ -121,11 +63,11 @@ static enum ptd_status open_path(struct ptd_outdir *outdir, struct ptd_error *er
 			err, PTD_SYSTEM,
 			"%s is a symbolic link, which is never written through; name the folder itself",
 			path);
-	outdir->fd = open(path, OPEN_FOLDER);
-	if (outdir->fd < 0)
+	outdir->job.folder = ptd_folder_open(AT_FDCWD, path);
+	if (outdir->job.folder < 0)
 		return ptd_fail_errno(err, "cannot open the folder %s", path);
 	/* Some network file systems have no locks, and are still worth writing to. */
-	if (flock(outdir->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+	if (flock(outdir->job.folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return ptd_fail(err, PTD_SYSTEM, "another run is writing to %s", path);
 	return PTD_OK;
 }
@@ -138,43 +80,96 @@ static enum ptd_status refuse(const struct ptd_outdir *outdir, const char *name,
 	ptd_escape(escaped, sizeof(escaped), name, 64);
 	return ptd_fail(
 		err, PTD_SYSTEM,
-		"%s is not empty: it holds %s, which ptdump did not write; name a new or empty folder",
+		"%s is not empty: it holds %s, which ptdump did not write; move that away, or name a new or empty folder",
 		outdir->path, escaped);
 }
 
-static enum ptd_status check_content(const struct ptd_outdir *outdir, bool replace,
-				     struct ptd_error *err)
+static enum ptd_status check_content(struct ptd_outdir *outdir, bool replace, struct ptd_error *err)
 {
-	PTD_AUTO(names_fini) struct names names = { 0 };
-	bool has_result = false;
-	const char *other = NULL;
+	PTD_AUTO(ptd_names_fini) struct ptd_names names = { 0 };
+	int folder = outdir->job.folder;
 
-	if (!list_folder(outdir->fd, &names))
+	if (!ptd_folder_list(folder, &names))
 		return ptd_fail_errno(err, "cannot read %s", outdir->path);
-	ptd_vec_for_each(name, &names.list) {
-		bool is_ours = ptd_is_result_entry(outdir->fd, *name);
-		bool is_stage = !strcmp(*name, STAGE);
-
-		has_result |= is_stage || (is_ours && !strcmp(*name, PTD_CAPTURE_FILE));
-		/* perf's own recordings can be folders of this name too. */
-		if (!is_stage && (!is_ours || ptd_is_result_tree(*name)))
-			other = *name;
-	}
-	if (other && !has_result)
-		return refuse(outdir, other, err);
-	if (names.list.count && !replace)
+	if (!names.list.count)
+		return PTD_OK;
+	outdir->job.stage = ptd_folder_open(folder, PTD_STAGE_FOLDER);
+	PTD_TRY(ptd_read_earlier(&outdir->job, &outdir->earlier, err));
+	if (!outdir->earlier.is_ours && ptd_folder_has(folder, PTD_MANIFEST_FILE))
+		return ptd_fail(
+			err, PTD_SYSTEM,
+			"%s is not empty: its " PTD_MANIFEST_FILE
+			" is damaged, or ptdump did not write it; name a new or empty folder",
+			outdir->path);
+	if (!outdir->earlier.is_ours && outdir->job.stage < 0)
+		return refuse(outdir, names.list.items[0], err);
+	if (!replace)
 		return ptd_fail(err, PTD_SYSTEM,
 				"%s is not empty: it holds an earlier result; -F replaces that",
 				outdir->path);
 	return PTD_OK;
 }
 
-static enum ptd_status open_stage(struct ptd_outdir *outdir, struct ptd_error *err)
+/* Until OUTDIR has a manifest, the list of its earlier files is all that shows them to be ours. */
+static bool clear_stage(const struct ptd_move_job *job)
 {
-	if (remove_entry(outdir->fd, STAGE, MAX_TREE_DEPTH) && !mkdirat(outdir->fd, STAGE, 0700))
-		outdir->stage_fd = openat(outdir->fd, STAGE, OPEN_FOLDER);
-	if (outdir->stage_fd < 0)
+	PTD_AUTO(ptd_names_fini) struct ptd_names names = { 0 };
+	bool needs_list = !ptd_folder_has(job->folder, PTD_MANIFEST_FILE);
+	bool is_clear = ptd_folder_list(job->stage, &names);
+
+	ptd_vec_for_each(name, &names.list) {
+		if (!needs_list || strcmp(*name, PTD_EARLIER_FILE))
+			is_clear &= ptd_folder_remove(job->stage, *name);
+	}
+	return is_clear;
+}
+
+/* Finishes what a killed run had begun to move, and clears away the rest. */
+static enum ptd_status settle_stage(struct ptd_outdir *outdir, struct ptd_error *err)
+{
+	struct ptd_move_job *job = &outdir->job;
+
+	if (job->stage < 0 && !mkdirat(job->folder, PTD_STAGE_FOLDER, 0700))
+		job->stage = ptd_folder_open(job->folder, PTD_STAGE_FOLDER);
+	if (job->stage < 0)
+		return ptd_fail_errno(err, "cannot create %s/" PTD_STAGE_FOLDER, outdir->path);
+	PTD_TRY(ptd_move_result(job, err));
+	outdir->owns_stage = true;
+	if (!clear_stage(job))
 		return ptd_fail_errno(err, "cannot write to %s", outdir->path);
+	ptd_contents_fini(&outdir->earlier);
+	return ptd_read_earlier(job, &outdir->earlier, err);
+}
+
+static bool is_source(const struct ptd_outdir *outdir, int fd)
+{
+	struct stat info;
+
+	return !fstat(fd, &info) && info.st_dev == outdir->source.st_dev &&
+	       info.st_ino == outdir->source.st_ino;
+}
+
+/* A file keeps the checksum that it was saved with, so that damage since then still shows. */
+static enum ptd_status keep_raw_files(struct ptd_outdir *outdir, struct ptd_error *err)
+{
+	const char *path;
+	json_t *entry;
+
+	outdir->next.format = outdir->earlier.format;
+	json_object_foreach(outdir->earlier.files, path, entry) {
+		PTD_AUTO(ptd_close_fd) int fd = -1;
+		uint64_t size;
+
+		if (!ptd_is_raw_file(path))
+			continue;
+		if (json_object_set(outdir->next.files, path, entry))
+			return ptd_fail_memory(err);
+		if (!ptd_contents_has_sum(&outdir->earlier, path) &&
+		    !ptd_open_regular(outdir->job.folder, path, O_NOFOLLOW, &fd, &size, err) &&
+		    ptd_contents_match(&outdir->earlier, path, fd) &&
+		    !ptd_contents_add(&outdir->next, path, fd))
+			return ptd_fail_errno(err, "cannot read %s/%s", outdir->path, path);
+	}
 	return PTD_OK;
 }
 
@@ -187,98 +182,175 @@ static void trim_path(char *path)
 		path[--len] = '\0';
 }
 
-enum ptd_status ptd_outdir_open(const char *path, bool replace, struct ptd_outdir **result,
+enum ptd_status ptd_outdir_open(const struct ptd_outdir_request *request,
+				const struct ptd_host *host, struct ptd_outdir **result,
 				struct ptd_error *err)
 {
-	size_t size = strlen(path) + 1;
+	size_t size = strlen(request->path) + 1;
 	PTD_AUTO(ptd_outdir_free) struct ptd_outdir *outdir = calloc(1, sizeof(*outdir) + size);
 
 	if (!outdir)
 		return ptd_fail_memory(err);
-	outdir->fd = outdir->stage_fd = -1;
-	trim_path(memcpy(outdir->path, path, size));
+	outdir->job = (struct ptd_move_job){ -1, -1, outdir->path, host };
+	outdir->next = (struct ptd_contents){ .format = PTD_FORMAT, .files = json_object() };
+	if (!outdir->next.files)
+		return ptd_fail_memory(err);
+	if (request->source && stat(request->source, &outdir->source))
+		return ptd_fail_errno(err, "cannot open %s", request->source);
+	trim_path(memcpy(outdir->path, request->path, size));
 	PTD_TRY(open_path(outdir, err));
-	PTD_TRY(check_content(outdir, replace, err));
-	PTD_TRY(open_stage(outdir, err));
+	PTD_TRY(check_content(outdir, request->replace, err));
+	PTD_TRY(settle_stage(outdir, err));
+	outdir->is_new = !outdir->earlier.is_ours;
+	outdir->is_source = is_source(outdir, outdir->job.folder);
+	if (outdir->is_source)
+		PTD_TRY(keep_raw_files(outdir, err));
 	*result = outdir;
 	outdir = NULL;
 	return PTD_OK;
 }
 
-/* Creates @path under @parent, and the folders on the way. Cuts @path up as it goes. */
-static int create_below(int parent, char *path)
+bool ptd_outdir_is_new(const struct ptd_outdir *outdir)
+{
+	return outdir->is_new;
+}
+
+bool ptd_outdir_is_source(const struct ptd_outdir *outdir)
+{
+	return outdir->is_source;
+}
+
+/* A split dump's parts may be called dump.1 and on. */
+static bool is_dump(const struct ptd_outdir *outdir, int parent, const char *leaf)
 {
 	PTD_AUTO(ptd_close_fd) int fd = -1;
-	char *slash = strchr(path, '/');
+	struct ptd_error unused;
+	uint8_t start[16];
+	uint64_t size;
+	ssize_t len;
 
-	if (!slash)
-		return openat(parent, path, CREATE_FILE, 0600);
-	*slash = '\0';
-	if (!strcmp(path, "..")) {
-		errno = EINVAL;
-		return -1;
-	}
-	if (mkdirat(parent, path, 0700) && errno != EEXIST)
-		return -1;
-	fd = openat(parent, path, OPEN_FOLDER);
-	return fd < 0 ? -1 : create_below(fd, slash + 1);
+	if (ptd_open_regular(parent, leaf, O_NOFOLLOW, &fd, &size, &unused) != PTD_OK)
+		return false;
+	len = read(fd, start, sizeof(start));
+	return is_source(outdir, fd) || (len > 0 && ptd_is_dump_header(start, len));
 }
 
-enum ptd_status ptd_outdir_create(struct ptd_outdir *outdir, const char *name, int *fd,
+static bool is_export(const char *path)
+{
+	return strchr(path, '/') || !strcmp(path, PTD_TIMELINE_FILE);
+}
+
+/* Whether the new result may take the place of whatever is at @path. */
+static bool may_take(const struct ptd_outdir *outdir, const char *path)
+{
+	const char *leaf;
+	PTD_AUTO(ptd_close_fd)
+	int parent = ptd_folder_open_parent(outdir->job.folder, path, false, &leaf);
+
+	if (parent < 0 || !ptd_folder_has(parent, leaf))
+		return errno == ENOENT;
+	/* Format 1 does not list its exports, so they will be set aside. */
+	return (ptd_contents_lists(&outdir->earlier, path) ||
+		(outdir->earlier.format == 1 && is_export(path))) &&
+	       !is_dump(outdir, parent, leaf);
+}
+
+static enum ptd_status create_in_stage(struct ptd_outdir *outdir, struct ptd_outdir_file *file,
+				       struct ptd_error *err)
+{
+	const char *leaf;
+	PTD_AUTO(ptd_close_fd)
+	int parent = ptd_folder_open_parent(outdir->job.stage, file->path, true, &leaf);
+
+	file->fd = parent < 0 ? -1 : openat(parent, leaf, CREATE_FILE, 0600);
+	if (file->fd < 0 || (leaf != file->path && !ptd_sync(parent)))
+		return ptd_fail_errno(err, "cannot create %s/%s", outdir->path, file->path);
+	ptd_out_init(&file->out, file->fd, file->path, outdir->job.host);
+	return PTD_OK;
+}
+
+enum ptd_status ptd_outdir_create(struct ptd_outdir *outdir, struct ptd_outdir_file *file,
+				  const char *stem, const char *suffix, struct ptd_error *err)
+{
+	snprintf(file->path, sizeof(file->path), "%s%s", stem, suffix);
+	if (!ptd_is_result_file(file->path))
+		return ptd_fail(err, PTD_UNSUPPORTED, "%s is not a file of OUTDIR", file->path);
+	if (!may_take(outdir, file->path))
+		return refuse(outdir, strchr(file->path, '/') ? PTD_PERF_FOLDER : file->path, err);
+	return create_in_stage(outdir, file, err);
+}
+
+/* NFS may report a full disk no sooner than at close(). */
+static enum ptd_status close_synced(struct ptd_outdir_file *file, struct ptd_error *err)
+{
+	int fd = file->fd;
+
+	if (!ptd_sync(fd))
+		return ptd_fail_errno(err, "cannot write %s", file->out.name);
+	file->fd = -1;
+	return close(fd) ? ptd_fail_errno(err, "cannot write %s", file->out.name) : PTD_OK;
+}
+
+enum ptd_status ptd_outdir_finish(struct ptd_outdir *outdir, struct ptd_outdir_file *file,
 				  struct ptd_error *err)
 {
-	PTD_AUTO(ptd_free_ptr) char *top = strndup(name, strcspn(name, "/"));
-	PTD_AUTO(ptd_free_ptr) char *path = strdup(name);
-
-	if (!top || !path)
-		return ptd_fail_memory(err);
-	if (strchr(name, '/') ? !ptd_is_result_tree(top) : !ptd_is_result_name(top))
-		return ptd_fail(err, PTD_UNSUPPORTED, "%s is not a file of OUTDIR", name);
-	if (!ptd_is_result_entry(outdir->fd, top))
-		return refuse(outdir, top, err);
-	*fd = create_below(outdir->stage_fd, path);
-	return *fd < 0 ? ptd_fail_errno(err, "cannot create %s/%s", outdir->path, name) : PTD_OK;
+	PTD_TRY(ptd_out_flush(&file->out, err));
+	if (!ptd_contents_add(&outdir->next, file->path, file->fd))
+		return ptd_fail_errno(err, "cannot read %s back", file->path);
+	return close_synced(file, err);
 }
 
-static enum ptd_status remove_earlier_result(const struct ptd_outdir *outdir, struct ptd_error *err)
+void ptd_outdir_file_fini(struct ptd_outdir_file *file)
 {
-	PTD_AUTO(names_fini) struct names names = { 0 };
+	ptd_out_fini(&file->out);
+	ptd_close_fd(&file->fd);
+}
 
-	if (!list_folder(outdir->fd, &names) || !remove_entry(outdir->fd, PTD_MANIFEST_FILE, 0))
-		return ptd_fail_errno(err, "cannot replace the result in %s", outdir->path);
-	ptd_vec_for_each(name, &names.list) {
-		if (ptd_is_result_entry(outdir->fd, *name) &&
-		    !remove_entry(outdir->fd, *name,
-				  ptd_is_result_tree(*name) ? MAX_TREE_DEPTH : 0))
-			return ptd_fail_errno(err, "cannot replace %s/%s", outdir->path, *name);
-	}
+/* Puts a manifest in the stage as @name, once it and all else there is on disk. */
+static enum ptd_status write_manifest(struct ptd_outdir *outdir, json_t *manifest, const char *name,
+				      struct ptd_error *err)
+{
+	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = { DRAFT_FILE, .fd = -1 };
+	const struct ptd_move_job *job = &outdir->job;
+
+	PTD_TRY(create_in_stage(outdir, &file, err));
+	file.out.name = PTD_MANIFEST_FILE;
+	PTD_TRY(ptd_contents_write(&outdir->next, manifest, &file.out, err));
+	PTD_TRY(ptd_out_flush(&file.out, err));
+	PTD_TRY(close_synced(&file, err));
+	if (!ptd_sync(job->stage) || !ptd_sync(job->folder) ||
+	    renameat(job->stage, DRAFT_FILE, job->stage, name) || !ptd_sync(job->stage))
+		return ptd_fail_errno(err, "cannot write to %s", outdir->path);
 	return PTD_OK;
 }
 
-static enum ptd_status move_up(const struct ptd_outdir *outdir, const struct names *names,
-			       bool manifest, struct ptd_error *err)
+enum ptd_status ptd_outdir_secure(struct ptd_outdir *outdir, struct ptd_error *err)
 {
-	ptd_vec_for_each(name, &names->list) {
-		if (manifest == !strcmp(*name, PTD_MANIFEST_FILE) &&
-		    renameat(outdir->stage_fd, *name, outdir->fd, *name))
-			return ptd_fail_errno(err, "cannot create %s/%s", outdir->path, *name);
-	}
-	return PTD_OK;
+	if (!outdir->is_new || !json_object_size(outdir->next.files))
+		return PTD_OK;
+	PTD_TRY(write_manifest(outdir, NULL, PTD_EARLIER_FILE, err));
+	PTD_TRY(ptd_move_files(&outdir->job, &outdir->next, &outdir->earlier, err));
+	return ptd_read_earlier(&outdir->job, &outdir->earlier, err);
 }
 
-enum ptd_status ptd_outdir_commit(struct ptd_outdir *outdir, struct ptd_error *err)
+enum ptd_status ptd_outdir_commit(struct ptd_outdir *outdir, json_t *manifest,
+				  struct ptd_error *err)
 {
-	PTD_AUTO(names_fini) struct names names = { 0 };
+	PTD_TRY(write_manifest(outdir, manifest, PTD_MANIFEST_FILE, err));
+	outdir->owns_stage = false;
+	return settle_stage(outdir, err);
+}
 
-	if (!list_folder(outdir->stage_fd, &names))
-		return ptd_fail_errno(err, "cannot read %s", outdir->path);
-	PTD_TRY(remove_earlier_result(outdir, err));
-	/* The new files are now the only copy, so they stay even if a move fails. */
-	outdir->committed = true;
-	PTD_TRY(move_up(outdir, &names, false, err));
-	PTD_TRY(move_up(outdir, &names, true, err));
-	unlinkat(outdir->fd, STAGE, AT_REMOVEDIR);
-	return PTD_OK;
+void ptd_outdir_withdraw(struct ptd_outdir *outdir)
+{
+	const struct ptd_move_job *job = &outdir->job;
+	struct ptd_error unused;
+
+	if (!outdir->is_new || !outdir->earlier.is_ours || !outdir->owns_stage)
+		return;
+	renameat(job->folder, PTD_MANIFEST_FILE, job->stage, PTD_EARLIER_FILE);
+	if (ptd_remove_files(job, &outdir->earlier, &(struct ptd_contents){ 0 }, &unused) == PTD_OK)
+		unlinkat(job->stage, PTD_EARLIER_FILE, 0);
 }
 
 static void remove_created_path(struct ptd_outdir *outdir)
@@ -300,13 +372,14 @@ void ptd_outdir_free(struct ptd_outdir **pointer)
 
 	if (!outdir)
 		return;
-	if (!outdir->committed) {
-		if (outdir->stage_fd >= 0)
-			remove_entry(outdir->fd, STAGE, MAX_TREE_DEPTH);
-		remove_created_path(outdir);
-	}
-	ptd_close_fd(&outdir->stage_fd);
-	ptd_close_fd(&outdir->fd);
+	if (outdir->owns_stage && clear_stage(&outdir->job))
+		unlinkat(outdir->job.folder, PTD_STAGE_FOLDER, AT_REMOVEDIR);
+	/* This leaves a folder that has anything in it. */
+	remove_created_path(outdir);
+	ptd_close_fd(&outdir->job.stage);
+	ptd_close_fd(&outdir->job.folder);
+	ptd_contents_fini(&outdir->earlier);
+	ptd_contents_fini(&outdir->next);
 	free(outdir);
 	*pointer = NULL;
 }
@@ -315,6 +388,6 @@ enum ptd_status ptd_outdir_temp_file(struct ptd_outdir *outdir, int *fd, struct 
 {
 	if (!outdir)
 		return ptd_temp_file(fd, err);
-	*fd = openat(outdir->stage_fd, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
+	*fd = openat(outdir->job.stage, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
 	return *fd < 0 ? ptd_temp_file(fd, err) : PTD_OK;
 }

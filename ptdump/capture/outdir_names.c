@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tells the files that ptdump writes in OUTDIR from those that it must leave alone. */
+/* The names of the files that ptdump writes in OUTDIR. */
 #include "capture/outdir_names.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "dump/format/layout.h"
 
 #define MAX_RING_NAME 31
 #define MAX_CPU_DIGITS 5
+
+const char *const ptd_export_files[] = {
+	PTD_TIMELINE_FILE,	     PTD_PERF_FOLDER "/data",
+	PTD_KCORE_FOLDER "/kcore",   PTD_KCORE_FOLDER "/kallsyms",
+	PTD_KCORE_FOLDER "/modules", NULL,
+};
 
 static const char *after(const char *text, const char *prefix)
 {
@@ -27,45 +28,22 @@ bool ptd_is_ring_name(const char *name)
 	       *number <= '9' && !number[strspn(number, numbered ? "0123456789-" : "0123456789")];
 }
 
-bool ptd_is_result_tree(const char *name)
+bool ptd_is_raw_file(const char *path)
 {
-	return !strcmp(name, "perf.data");
+	const char *ring = after(path, "dump.");
+
+	return ring ? ptd_is_ring_name(ring) :
+		      !strcmp(path, PTD_CAPTURE_FILE) || !strcmp(path, PTD_CODE_FILE);
 }
 
-bool ptd_is_result_name(const char *name)
+bool ptd_is_result_file(const char *path)
 {
-	static const char *const files[] = { PTD_MANIFEST_FILE, PTD_CAPTURE_FILE, PTD_CODE_FILE,
-					     "summary.txt", "timeline.json" };
-	const char *ring = after(name, "dump.") ?: after(name, "decode.") ?: after(name, "calls.");
+	const char *ring = after(path, "decode.") ?: after(path, "calls.");
 
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(files); i++) {
-		if (!strcmp(name, files[i]))
+	for (const char *const *export = ptd_export_files; *export; export ++) {
+		if (!strcmp(path, *export))
 			return true;
 	}
-	return ptd_is_result_tree(name) || (ring && ptd_is_ring_name(ring));
-}
-
-static bool is_vmcore(int folder, const char *name)
-{
-	PTD_AUTO(ptd_close_fd)
-	int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	uint8_t start[16];
-	ssize_t len = fd < 0 ? -1 : read(fd, start, sizeof(start));
-
-	/* What cannot be read may be one. */
-	return len < 0 || ptd_is_dump_header(start, len);
-}
-
-bool ptd_is_result_entry(int folder, const char *name)
-{
-	struct stat info;
-
-	if (!ptd_is_result_name(name))
-		return false;
-	if (fstatat(folder, name, &info, AT_SYMLINK_NOFOLLOW))
-		return true;
-	if (S_ISDIR(info.st_mode))
-		return ptd_is_result_tree(name);
-	/* perf records into a file called perf.data, and a split dump's parts may be dump.1 and on. */
-	return !S_ISREG(info.st_mode) || (!ptd_is_result_tree(name) && !is_vmcore(folder, name));
+	return ring ? ptd_is_ring_name(ring) :
+		      !strcmp(path, PTD_SUMMARY_FILE) || ptd_is_raw_file(path);
 }

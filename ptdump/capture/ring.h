@@ -3,6 +3,7 @@
 #ifndef PTD_CAPTURE_RING_H
 #define PTD_CAPTURE_RING_H
 
+#include "base/host.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -32,11 +33,12 @@
 #define PTD_STATUS_ERROR (1ull << 4)
 #define PTD_STATUS_STOPPED (1ull << 5)
 
-/* Bytes of a ring that are not trace. They read as zeros, unless they are only in doubt. */
+/* Bytes of a ring that are not trace. They read as zeros, unless in doubt or altered. */
 enum ptd_hole_cause {
 	PTD_HOLE_MISSING, /* not in the dump: excluded, or past its end */
 	PTD_HOLE_ZEROS, /* reads as zeros where there must have been trace */
 	PTD_HOLE_DOUBT, /* around an inferred head: may be new trace or old. Not damage */
+	PTD_HOLE_ALTERED, /* not what was saved, by its checksum */
 };
 
 struct ptd_hole {
@@ -61,6 +63,7 @@ struct ptd_ring {
 	char name[32];
 	int cpu; /* or -1 */
 	bool offline;
+	bool left_out; /* not asked for, and so never saved: it is here for the time of the crash */
 	enum ptd_recorder recorder;
 	/* What the CPU was running when the dump was taken; for a task's ring, that task. */
 	struct ptd_task task;
@@ -72,6 +75,7 @@ struct ptd_ring {
 	/* The bytes of dump.N, mapped from a file. One more byte past the end is readable. */
 	const uint8_t *data;
 	uint64_t length;
+	const uint8_t *sums; /* from a saved folder: see sums.h. Otherwise NULL */
 	PTD_VEC(struct ptd_hole) holes; /* in order, not overlapping */
 
 	uint64_t size; /* of the buffer in the kernel */
@@ -96,5 +100,19 @@ struct ptd_ring {
 	bool has_last_ip;
 	uint64_t last_ip; /* from the dump's notes */
 };
+
+/* Finds the holes from @start to @end, and adds them with ptd_ring_add_hole(). */
+typedef bool (*ptd_hole_finder)(struct ptd_ring *ring, uint64_t start, uint64_t end);
+
+/* Runs @find on each stretch between the ring's holes. */
+enum ptd_status ptd_ring_find_holes(struct ptd_ring *ring, ptd_hole_finder find,
+				    struct ptd_error *err);
+/* @hole lies after all the others. False when memory is short. */
+bool ptd_ring_add_hole(struct ptd_ring *ring, struct ptd_hole hole);
+/* Makes a hole of each run of zeros that is too long to be a CPU's padding. */
+enum ptd_status ptd_ring_mark_zeros(struct ptd_ring *ring, struct ptd_error *err);
+/* Warns of whatever @ring has lost. */
+void ptd_ring_warn(const struct ptd_ring *ring, const struct ptd_host *host);
+void ptd_ring_fini(struct ptd_ring *ring);
 
 #endif

@@ -1,24 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Saves a capture in a folder, and loads one from a folder or from a file of PT bytes. */
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
+#include "base/folder.h"
 #include "capture/buffer.h"
 #include "capture/files.h"
 #include "capture/store.h"
+#include "capture/sums.h"
 
-#define MAX_MANIFEST_BYTES (256u << 20)
+#define HAS_CHANGED "has changed since it was saved"
 
 struct loader {
 	struct ptd_capture *capture;
 	const struct ptd_capture_request *request;
 	const struct ptd_host *host;
 	int folder;
+	int stage; /* if a run was cut off while it moved a whole result up from there; or -1 */
+	struct ptd_contents contents;
 };
+
+static void loader_fini(struct loader *loader)
+{
+	ptd_close_fd(&loader->folder);
+	ptd_close_fd(&loader->stage);
+	ptd_contents_fini(&loader->contents);
+}
 
 static void write_code(const struct ptd_capture *capture, bool only_walked, struct ptd_out *out)
 {
@@ -29,8 +37,7 @@ static void write_code(const struct ptd_capture *capture, bool only_walked, stru
 }
 
 enum ptd_status ptd_capture_save(const struct ptd_capture *capture, struct ptd_outdir *outdir,
-				 bool only_walked_code, const struct ptd_host *host,
-				 struct ptd_error *err)
+				 bool only_walked_code, struct ptd_error *err)
 {
 	static const struct {
 		const char *name;
@@ -41,82 +48,119 @@ enum ptd_status ptd_capture_save(const struct ptd_capture *capture, struct ptd_o
 	if (capture->is_raw)
 		return ptd_fail(err, PTD_UNSUPPORTED, "a file of PT bytes has no capture to save");
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(files); i++) {
-		PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
-		PTD_AUTO(ptd_close_fd) int fd = -1;
+		PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 
-		PTD_TRY(ptd_outdir_create(outdir, files[i].name, &fd, err));
-		ptd_out_init(&out, fd, files[i].name, host);
-		files[i].write(capture, only_walked_code, &out);
-		PTD_TRY(ptd_out_flush(&out, err));
+		PTD_TRY(ptd_outdir_create(outdir, &file, files[i].name, "", err));
+		files[i].write(capture, only_walked_code, &file.out);
+		PTD_TRY(ptd_outdir_finish(outdir, &file, err));
 	}
 	return PTD_OK;
 }
 
-/* O_NONBLOCK, since opening a FIFO would otherwise wait for ever. */
-static enum ptd_status open_file(int folder, const char *name, int flags, int *fd, uint64_t *size,
-				 struct ptd_error *err)
+static enum ptd_status open_file(const struct loader *loader, const char *name, int *fd,
+				 uint64_t *size, struct ptd_error *err)
 {
-	struct stat info;
+	bool is_staged = loader->stage >= 0 && ptd_folder_has(loader->stage, name);
 
-	*fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags);
-	if (*fd < 0 && errno == ENOENT)
-		return ptd_fail(err, PTD_MISSING, "%s is missing", name);
-	if (*fd < 0 && errno == ELOOP && flags & O_NOFOLLOW)
-		return ptd_fail(err, PTD_CORRUPT, "%s is a symbolic link, which is never followed",
-				name);
-	if (*fd < 0 || fstat(*fd, &info))
-		return ptd_fail_errno(err, "cannot open %s", name);
-	if (!S_ISREG(info.st_mode))
-		return ptd_fail(err, PTD_CORRUPT, "%s is not a regular file", name);
-	*size = info.st_size;
-	return PTD_OK;
+	return ptd_open_regular(is_staged ? loader->stage : loader->folder, name, O_NOFOLLOW, fd,
+				size, err);
 }
 
-static enum ptd_status check_manifest(const struct loader *loader, struct ptd_error *err)
+static void note_damage(const struct loader *loader, const char *name, const char *what)
 {
-	PTD_AUTO(ptd_mapping_fini) struct ptd_mapping text = { 0 };
-	PTD_AUTO(ptd_close_fd) int fd = -1;
-	json_int_t format;
-	json_t *manifest;
-	uint64_t size;
-	enum ptd_status status = open_file(loader->folder, PTD_MANIFEST_FILE, O_NOFOLLOW, &fd,
-					   &size, err);
+	char text[256];
 
+	snprintf(text, sizeof(text), "%s %s", name, what);
+	loader->capture->damaged = true;
+	ptd_capture_note_loss(loader->capture, loader->host, text);
+}
+
+static enum ptd_status read_manifest(struct loader *loader, struct ptd_error *err)
+{
+	struct ptd_contents *contents = &loader->contents;
+	enum ptd_status status = PTD_MISSING;
+
+	loader->stage = ptd_folder_open(loader->folder, PTD_STAGE_FOLDER);
+	if (loader->stage >= 0)
+		status = ptd_contents_read(contents, loader->stage, PTD_MANIFEST_FILE, err);
+	if (status != PTD_OK) {
+		ptd_contents_fini(contents);
+		ptd_close_fd(&loader->stage);
+		loader->stage = -1;
+		status = ptd_contents_read(contents, loader->folder, PTD_MANIFEST_FILE, err);
+	}
 	if (status == PTD_MISSING)
 		return ptd_fail(err, status,
 				"it has no " PTD_MANIFEST_FILE
 				", so it is not ptdump's, or the run that wrote it did not finish");
 	PTD_TRY(status);
-	PTD_TRY(ptd_mapping_init(&text, fd, PTD_MIN(size, MAX_MANIFEST_BYTES), err));
-	manifest = json_loadb((const char *)text.bytes, text.length, 0, NULL);
-	format = json_integer_value(json_object_get(manifest, "format"));
-	json_decref(manifest);
-	if (format < 1)
-		return ptd_fail(err, PTD_CORRUPT, PTD_MANIFEST_FILE " is damaged, or not ptdump's");
-	if (format > PTD_FORMAT)
+	if (contents->format > PTD_FORMAT)
 		return ptd_fail(
 			err, PTD_UNSUPPORTED,
-			"it is of format %lld, and this ptdump reads only format %u; use a newer one",
-			format, PTD_FORMAT);
+			"it is of format %lld, and this ptdump reads only up to format %u; use a newer one",
+			contents->format, PTD_FORMAT);
 	return PTD_OK;
+}
+
+/* Format 1 can vouch for no file, and refutes none. */
+static bool has_changed(const struct loader *loader, const char *name, int fd)
+{
+	return (loader->contents.format > 1 || ptd_contents_has_sum(&loader->contents, name)) &&
+	       !ptd_contents_match(&loader->contents, name, fd);
+}
+
+static void drop_altered_code(struct ptd_code *code, const uint8_t *bytes, uint64_t size)
+{
+	ptd_vec_for_each(page, &code->pages) {
+		if (page->bytes &&
+		    !(code->sums && ptd_sum_holds(code->sums, bytes, size,
+						  (page->bytes - bytes) / PTD_SUM_BLOCK)))
+			page->bytes = NULL;
+	}
 }
 
 static enum ptd_status read_capture(const struct loader *loader, struct ptd_error *err)
 {
-	PTD_AUTO(ptd_mapping_fini) struct ptd_mapping store = { 0 };
 	PTD_AUTO(ptd_close_fd) int fd = -1, code_fd = -1;
+	struct ptd_capture *capture = loader->capture;
+	const uint8_t *store, *code;
 	uint64_t size, code_size;
 	enum ptd_status status;
-	const uint8_t *code;
 
-	PTD_TRY(open_file(loader->folder, PTD_CAPTURE_FILE, O_NOFOLLOW, &fd, &size, err));
-	PTD_TRY(open_file(loader->folder, PTD_CODE_FILE, O_NOFOLLOW, &code_fd, &code_size, err));
+	PTD_TRY(open_file(loader, PTD_CAPTURE_FILE, &fd, &size, err));
+	PTD_TRY(open_file(loader, PTD_CODE_FILE, &code_fd, &code_size, err));
+	if (has_changed(loader, PTD_CAPTURE_FILE, fd))
+		return ptd_fail(err, PTD_CORRUPT,
+				"%s " HAS_CHANGED ", so only -v packets of a dump.N can be shown",
+				loader->contents.is_altered ? PTD_MANIFEST_FILE
+					", and perhaps " PTD_CAPTURE_FILE "," :
+							      PTD_CAPTURE_FILE);
 	code_size = PTD_MIN(code_size, PTD_MAX_CODE_BYTES);
-	PTD_TRY(ptd_capture_map(loader->capture, code_fd, code_size, &code, err));
-	PTD_TRY(ptd_mapping_init(&store, fd, size, err));
-	status = ptd_store_read(loader->capture, store.bytes, size, code, code_size, err);
-	return status == PTD_OK ? PTD_OK :
-				  ptd_context(err, status, "cannot read " PTD_CAPTURE_FILE);
+	PTD_TRY(ptd_capture_map(capture, code_fd, code_size, &code, err));
+	PTD_TRY(ptd_capture_map(capture, fd, size, &store, err));
+	status = ptd_store_read(capture, store, size, code, code_size, err);
+	if (status != PTD_OK)
+		return ptd_context(err, status, "cannot read " PTD_CAPTURE_FILE);
+	ptd_vec_for_each(loss, &capture->losses)
+		ptd_warn(loader->host, "%s", *loss);
+	if (loader->contents.is_altered)
+		note_damage(loader, PTD_MANIFEST_FILE, HAS_CHANGED);
+	if (has_changed(loader, PTD_CODE_FILE, code_fd)) {
+		note_damage(loader, PTD_CODE_FILE, HAS_CHANGED);
+		drop_altered_code(&capture->code, code, code_size);
+	}
+	return PTD_OK;
+}
+
+static enum ptd_status add_note(struct ptd_ring *ring, struct ptd_words *note,
+				struct ptd_error *err)
+{
+	if (ring->note)
+		ptd_say(note, "%s", ring->note);
+	free(ring->note);
+	ring->note = strdup(note->text);
+	ring->damaged = true;
+	return ring->note ? PTD_OK : ptd_fail_memory(err);
 }
 
 /* Keeps what is left of a dump.N that was cut short, and gives its new end to the holes. */
@@ -133,25 +177,55 @@ static enum ptd_status shorten(struct ptd_ring *ring, uint64_t length, struct pt
 	}
 	ptd_say(&note, "dump.%s has been cut short, and its last %" PRIu64 " bytes are lost",
 		ring->name, ring->length - length);
-	if (ring->note)
-		ptd_say(&note, "%s", ring->note);
-	free(ring->note);
-	ring->note = strdup(note.text);
 	ring->length = length;
-	ring->damaged = ring->ended_early = true;
-	return ring->note ? PTD_OK : ptd_fail_memory(err);
+	ring->ended_early = true;
+	return add_note(ring, &note, err);
 }
 
-static enum ptd_status copy_ring(const struct loader *loader, const struct ptd_ring *ring,
-				 const char *name, struct ptd_error *err)
+static bool find_altered(struct ptd_ring *ring, uint64_t start, uint64_t end)
 {
-	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
-	PTD_AUTO(ptd_close_fd) int fd = -1;
+	for (uint64_t next; start < end; start = next) {
+		uint64_t block = start / PTD_SUM_BLOCK;
 
-	PTD_TRY(ptd_ring_file(loader->request->outdir, ring, &fd, err));
-	ptd_out_init(&out, fd, name, loader->host);
-	ptd_out_write(&out, ring->data, ring->length);
-	return ptd_out_flush(&out, err);
+		next = PTD_MIN(end, (block + 1) * PTD_SUM_BLOCK);
+		if (!(ring->sums && ptd_sum_holds(ring->sums, ring->data, ring->length, block)) &&
+		    !ptd_ring_add_hole(ring,
+				       (struct ptd_hole){ start, next - start, PTD_HOLE_ALTERED }))
+			return false;
+	}
+	return true;
+}
+
+static enum ptd_status fail_ring(struct ptd_ring *ring, struct ptd_error *err)
+{
+	ring->length = ring->holes.count = 0;
+	ring->damaged = true;
+	ring->failure = strdup(err->message);
+	return ring->failure ? PTD_OK : ptd_fail_memory(err);
+}
+
+/* Keeps the blocks that are as they were. */
+static enum ptd_status sift(struct ptd_ring *ring, const char *name, struct ptd_error *err)
+{
+	struct ptd_words note = { 0 };
+
+	PTD_TRY(ptd_ring_find_holes(ring, find_altered, err));
+	if (ring->holes.count == 1 && ring->holes.items[0].size == ring->length) {
+		ptd_error_set(err, "%s is not the file that was saved under that name", name);
+		return fail_ring(ring, err);
+	}
+	ptd_say(&note, "%s " HAS_CHANGED, name);
+	return add_note(ring, &note, err);
+}
+
+static enum ptd_status copy_ring(struct ptd_outdir *outdir, const struct ptd_ring *ring,
+				 struct ptd_error *err)
+{
+	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
+
+	PTD_TRY(ptd_outdir_create(outdir, &file, "dump.", ring->name, err));
+	ptd_out_write(&file.out, ring->data, ring->length);
+	return ptd_outdir_finish(outdir, &file, err);
 }
 
 static enum ptd_status load_ring(const struct loader *loader, struct ptd_ring *ring,
@@ -163,23 +237,20 @@ static enum ptd_status load_ring(const struct loader *loader, struct ptd_ring *r
 	uint64_t size;
 
 	snprintf(name, sizeof(name), "dump.%s", ring->name);
-	status = open_file(loader->folder, name, O_NOFOLLOW, &fd, &size, err);
-	if (status == PTD_OK && size > ring->length)
+	status = open_file(loader, name, &fd, &size, err);
+	if (status == PTD_OK && size > ring->length && !ring->sums)
 		status = ptd_fail(err, PTD_CORRUPT, "%s is longer than it was when it was saved",
 				  name);
-	if (ptd_is_damage(status)) {
-		ring->length = ring->holes.count = 0;
-		ring->damaged = true;
-		ring->failure = strdup(err->message);
-		return ring->failure ? PTD_OK : ptd_fail_memory(err);
-	}
+	if (ptd_is_damage(status))
+		return fail_ring(ring, err);
 	PTD_TRY(status);
 	if (size < ring->length)
 		PTD_TRY(shorten(ring, size, err));
-	PTD_TRY(ptd_capture_map(loader->capture, fd, size, &ring->data, err));
-	/* The file may have been damaged since it was saved. */
-	PTD_TRY(ptd_ring_mark_zeros(ring, err));
-	return loader->request->outdir ? copy_ring(loader, ring, name, err) : PTD_OK;
+	PTD_TRY(ptd_capture_map(loader->capture, fd, ring->length, &ring->data, err));
+	if (has_changed(loader, name, fd))
+		return sift(ring, name, err);
+	/* With no checksums, this is the only damage since it was saved that can be seen here. */
+	return ring->sums ? PTD_OK : ptd_ring_mark_zeros(ring, err);
 }
 
 static void drop_unwanted_rings(struct ptd_capture *capture,
@@ -188,7 +259,7 @@ static void drop_unwanted_rings(struct ptd_capture *capture,
 	size_t kept = 0;
 
 	ptd_vec_for_each(ring, &capture->rings) {
-		if (ptd_request_wants(request, &capture->machine, ring->cpu))
+		if (ptd_request_needs(request, &capture->machine, ring))
 			capture->rings.items[kept++] = *ring;
 		else
 			ptd_ring_fini(ring);
@@ -196,34 +267,59 @@ static void drop_unwanted_rings(struct ptd_capture *capture,
 	capture->rings.count = kept;
 }
 
-static enum ptd_status load(const struct loader *loader, struct ptd_error *err)
+/* No view reads these, and they may be deleted, but people read them and take them for ours. */
+static enum ptd_status check_other_files(const struct loader *loader, struct ptd_error *err)
+{
+	const char *path, *leaf;
+	json_t *entry;
+
+	json_object_foreach(loader->contents.files, path, entry) {
+		PTD_AUTO(ptd_close_fd) int parent = -1, fd = -1;
+		uint64_t size;
+
+		PTD_TRY(ptd_check_cancel(loader->host, err));
+		if (ptd_is_raw_file(path))
+			continue;
+		parent = ptd_folder_open_parent(loader->folder, path, false, &leaf);
+		if (!ptd_open_regular(parent, leaf, O_NOFOLLOW, &fd, &size, err) &&
+		    has_changed(loader, path, fd))
+			note_damage(loader, path, HAS_CHANGED);
+	}
+	return PTD_OK;
+}
+
+static enum ptd_status load(struct loader *loader, struct ptd_error *err)
 {
 	struct ptd_capture *capture = loader->capture;
+	struct ptd_outdir *outdir = loader->request->outdir;
 
-	PTD_TRY(check_manifest(loader, err));
+	PTD_TRY(read_manifest(loader, err));
 	PTD_TRY(read_capture(loader, err));
 	drop_unwanted_rings(capture, loader->request);
 	ptd_vec_for_each(ring, &capture->rings) {
 		PTD_TRY(ptd_check_cancel(loader->host, err));
 		if (!ring->failure)
 			PTD_TRY(load_ring(loader, ring, err));
+		if (outdir && !ring->failure && !ring->left_out)
+			PTD_TRY(copy_ring(outdir, ring, err));
 		ptd_ring_warn(ring, loader->host);
 	}
-	ptd_vec_for_each(loss, &capture->losses)
-		ptd_warn(loader->host, "%s", *loss);
-	return PTD_OK;
+	if (loader->request->check_all && loader->stage < 0)
+		PTD_TRY(check_other_files(loader, err));
+	return outdir ? ptd_outdir_secure(outdir, err) : PTD_OK;
 }
 
 enum ptd_status ptd_capture_load(struct ptd_capture *capture, const char *path,
 				 const struct ptd_capture_request *request,
 				 const struct ptd_host *host, struct ptd_error *err)
 {
-	PTD_AUTO(ptd_close_fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	PTD_AUTO(loader_fini) struct loader loader = { capture, request, host, .stage = -1 };
 	enum ptd_status status;
 
-	if (folder < 0)
+	loader.folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (loader.folder < 0)
 		return ptd_fail_errno(err, "cannot open the folder %s", path);
-	status = load(&(struct loader){ capture, request, host, folder }, err);
+	status = load(&loader, err);
 	return ptd_is_damage(status) ? ptd_context(err, status, "%s", path) : status;
 }
 
@@ -236,7 +332,10 @@ enum ptd_status ptd_capture_load_raw(struct ptd_capture *capture, const char *pa
 
 	capture->is_raw = true;
 	capture->machine.panic_cpu = capture->freeze.cpu = -1;
-	PTD_TRY(open_file(AT_FDCWD, path, 0, &fd, &size, err));
+	PTD_TRY(ptd_open_regular(AT_FDCWD, path, 0, &fd, &size, err));
+	if (size > PTD_MAX_RING_BYTES)
+		return ptd_fail(err, PTD_LIMIT, "%s is over the limit of %llu GiB for one ring",
+				path, PTD_MAX_RING_BYTES >> 30);
 	if (!ptd_vec_push(&capture->rings,
 			  (struct ptd_ring){ .name = "0", .cpu = -1, .task.pid = -1 }))
 		return ptd_fail_memory(err);

@@ -1,27 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writes and reads capture.bin. Folders of this format exist, so no section may change: what a later
- * release adds goes in a new section after these, which this reader skips.
+ * Writes and reads capture.bin. Folders of each format exist, so no section may change: what a
+ * later release adds goes in a new section after these, which this reader skips.
  */
 #include "capture/store.h"
 
 #include "capture/codec.h"
 #include "capture/files.h"
+#include "capture/sums.h"
 
 #define MAGIC "PTDUMP\r\n"
 #define MAGIC_BYTES 8
 /* The switches of a file this small fit in memory, and so need no temporary file. */
 #define SMALL_FILE_BYTES (1u << 20)
 
-enum page_kind {
-	PAGE_STORED,
-	PAGE_LOST,
-	PAGE_LEFT_OUT
-};
+/* Any other page is described by its enum ptd_code_lack. */
+#define PAGE_STORED 0
+#define FORMAT_1_SECTIONS 6
 
 struct store {
 	struct ptd_capture *capture;
 	bool only_walked;
+	uint64_t stored_pages;
 	const uint8_t *code; /* what is left of code.bin */
 	uint64_t code_len;
 	size_t side_budget; /* how many more entries the CPUs may have between them */
@@ -83,7 +83,7 @@ static void store_hole(struct ptd_codec *codec, void *item, void *ctx)
 	ptd_codec_field(codec, hole->size);
 	ptd_codec_field(codec, hole->cause);
 	ptd_codec_require(codec,
-			  hole->cause <= PTD_HOLE_DOUBT && hole->offset >= earliest &&
+			  hole->cause <= PTD_HOLE_ALTERED && hole->offset >= earliest &&
 				  hole->offset < ring->length && hole->size &&
 				  hole->size <= ring->length - hole->offset,
 			  "a hole is out of place");
@@ -163,7 +163,19 @@ static void store_loss(struct ptd_codec *codec, void *item, void *unused)
 
 static void store_rings(struct ptd_codec *codec, struct store *store)
 {
-	ptd_codec_list(codec, &store->capture->rings, PTD_MAX_RINGS, store_ring, store);
+	__auto_type rings = &store->capture->rings;
+	size_t count = 0;
+
+	if (codec->out) {
+		ptd_vec_for_each(ring, rings)
+			count += !ring->left_out;
+		ptd_codec_number(codec, count);
+		ptd_vec_for_each(ring, rings)
+			if (!ring->left_out)
+				store_ring(codec, ring, store);
+	} else {
+		ptd_codec_list(codec, rings, PTD_MAX_RINGS, store_ring, store);
+	}
 	ptd_codec_field(codec, store->capture->damaged);
 	ptd_codec_list(codec, &store->capture->losses, PTD_MAX_LOSSES, store_loss, NULL);
 }
@@ -218,17 +230,18 @@ static void store_page(struct ptd_codec *codec, void *item, void *ctx)
 	struct store *store = ctx;
 	uint64_t frame = store_step(codec, store, page->addr / PTD_PAGE_SIZE);
 	uint64_t kind = ptd_store_keeps(page, store->only_walked) ? PAGE_STORED :
-			page->bytes || page->left_out		  ? PAGE_LEFT_OUT :
-								    PAGE_LOST;
+			page->bytes				  ? PTD_CODE_LEFT_OUT :
+								    page->lack;
 
 	kind = ptd_codec_number(codec, kind);
+	store->stored_pages += kind == PAGE_STORED;
 	if (codec->out)
 		return;
 	page->addr = frame * PTD_PAGE_SIZE;
-	page->left_out = kind == PAGE_LEFT_OUT;
+	page->lack = kind == PAGE_STORED ? PTD_CODE_ALTERED : kind;
 	ptd_codec_require(
 		codec,
-		kind <= PAGE_LEFT_OUT && frame <= UINT64_MAX / PTD_PAGE_SIZE &&
+		kind <= PTD_CODE_ALTERED && frame <= UINT64_MAX / PTD_PAGE_SIZE &&
 			(page == store->capture->code.pages.items || page->addr > page[-1].addr),
 		"a code page is out of place");
 	if (kind == PAGE_STORED && store->code_len >= PTD_PAGE_SIZE) {
@@ -348,13 +361,46 @@ static void store_logger(struct ptd_codec *codec, struct store *store)
 	ptd_codec_list(codec, &side->code_events, store->side_budget, store_code_event, NULL);
 }
 
+static void write_sums(struct ptd_out *out, const uint8_t *bytes, uint64_t length)
+{
+	for (uint64_t block = 0; block < ptd_sum_count(length); block++)
+		ptd_out_write(out, &(uint32_t){ ptd_sum_of(bytes, length, block) }, PTD_SUM_BYTES);
+}
+
+static void store_sums(struct ptd_codec *codec, struct store *store)
+{
+	struct ptd_code *code = &store->capture->code;
+
+	ptd_vec_for_each(ring, &store->capture->rings) {
+		if (!codec->out)
+			ring->sums = ptd_codec_take(codec,
+						    ptd_sum_count(ring->length) * PTD_SUM_BYTES);
+		else if (!ring->left_out)
+			write_sums(codec->out, ring->data, ring->length);
+	}
+	if (!codec->out) {
+		code->sums = ptd_codec_take(codec, store->stored_pages * PTD_SUM_BYTES);
+		return;
+	}
+	ptd_vec_for_each(page, &code->pages) {
+		if (ptd_store_keeps(page, store->only_walked))
+			write_sums(codec->out, page->bytes, PTD_PAGE_SIZE);
+	}
+}
+
+static void store_crash(struct ptd_codec *codec, struct store *store)
+{
+	ptd_codec_field(codec, store->capture->crash_tsc);
+}
+
 static void (*const sections[])(struct ptd_codec *codec, struct store *store) = {
-	store_machine, store_rings, store_symbols, store_code, store_log, store_logger,
+	store_machine, store_rings,  store_symbols, store_code,
+	store_log,     store_logger, store_sums,    store_crash,
 };
 
-static void store_sections(struct ptd_codec *codec, struct store *store)
+static void store_sections(struct ptd_codec *codec, struct store *store, uint64_t format)
 {
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(sections); i++) {
+	for (size_t i = 0; i < (format == 1 ? FORMAT_1_SECTIONS : PTD_ARRAY_SIZE(sections)); i++) {
 		store->previous = 0;
 		if (ptd_codec_require(codec, ptd_codec_number(codec, i + 1) == i + 1,
 				      "a section is out of place"))
@@ -371,7 +417,7 @@ void ptd_store_write(const struct ptd_capture *capture, bool only_walked, struct
 
 	ptd_out_write(out, MAGIC, MAGIC_BYTES);
 	ptd_codec_number(&codec, PTD_FORMAT);
-	store_sections(&codec, &store);
+	store_sections(&codec, &store, PTD_FORMAT);
 }
 
 enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes, size_t len,
@@ -382,16 +428,19 @@ enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes
 	};
 	struct ptd_codec codec = { 0 };
 	enum ptd_status status = PTD_OK;
+	uint64_t format;
 
 	if (len < MAGIC_BYTES || memcmp(bytes, MAGIC, MAGIC_BYTES))
 		return ptd_fail(err, PTD_CORRUPT, "ptdump did not write it");
 	codec.at = bytes + MAGIC_BYTES;
 	codec.end = bytes + len;
-	if (ptd_codec_number(&codec, 0) != PTD_FORMAT && codec.status == PTD_OK)
+	format = ptd_codec_number(&codec, 0);
+	if (format > PTD_FORMAT)
 		return ptd_fail(err, PTD_UNSUPPORTED,
-				"it is not of format %u; a newer ptdump may read it", PTD_FORMAT);
+				"it is of a format past %u; a newer ptdump may read it",
+				PTD_FORMAT);
 	store.spills = len > SMALL_FILE_BYTES;
-	store_sections(&codec, &store);
+	store_sections(&codec, &store, format);
 	if (codec.status != PTD_OK)
 		status = ptd_fail(err, codec.status, "%s", codec.why);
 	else if (store.spills)

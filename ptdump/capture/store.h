@@ -17,7 +17,8 @@ void ptd_store_write(const struct ptd_capture *capture, bool only_walked, struct
 
 /*
  * Fills a zeroed @capture from the bytes of capture.bin, which may be hostile. The rings get no
- * data. Code pages point into @code, the bytes of code.bin; those that it lacks are lost.
+ * data. Code pages point into @code, the bytes of code.bin; those that it lacks are
+ * altered. The checksums point into @bytes.
  */
 enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes, size_t len,
 			       const uint8_t *code, uint64_t code_len, struct ptd_error *err);

@@ -30,13 +30,15 @@ static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd
 				   const struct ptd_source *source, struct ptd_outdir *outdir,
 				   const struct ptd_host *host, struct ptd_error *err)
 {
-	/* A view of any CPU ends at the time of the crash, or of -e, which other rings may hold. */
+	bool in_place = outdir && ptd_outdir_is_source(outdir);
+	/* The position of -e may lie in any ring. */
+	bool needs_all = in_place || (!outdir && options->query.has_end);
 	struct ptd_capture_request request = {
-		.cpus = options->has_cpus && (outdir || !options->query.has_end) ? &options->cpus :
-										   NULL,
-		.with_panic_cpu = options->panic_cpu || !outdir,
+		.cpus = options->has_cpus && !needs_all ? &options->cpus : NULL,
+		.with_panic_cpu = options->panic_cpu,
 		.search = options->search,
-		.outdir = outdir,
+		.check_all = options->query.view == PTD_VIEW_INFO,
+		.outdir = in_place ? NULL : outdir,
 	};
 
 	if (source->raw_file)
@@ -107,43 +109,62 @@ static enum ptd_status show_view(struct ptd_report *report, const struct ptd_cpu
 	return status == PTD_OK ? ptd_out_flush(out, err) : status;
 }
 
-enum ptd_status ptd_command_run(const struct ptd_options *options, const struct ptd_source *source,
-				int out_fd, const struct ptd_host *host, bool *partial,
-				struct ptd_error *err)
+static enum ptd_status run(const struct ptd_options *options, const struct ptd_source *source,
+			   struct ptd_outdir *outdir, struct ptd_out *out, bool *partial,
+			   struct ptd_error *err)
 {
 	static const struct ptd_query summary = { .view = PTD_VIEW_SUMMARY };
-	PTD_AUTO(ptd_outdir_free) struct ptd_outdir *outdir = NULL;
+	const struct ptd_host *host = out->host;
 	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
 	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
-	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
 	PTD_AUTO(ptd_report_fini)
 	struct ptd_report report = {
 		.capture = &capture,
-		.query = options->outdir ? &summary : &options->query,
+		.query = outdir ? &summary : &options->query,
 		.engine = &engine,
 		.lines = options->query.source_lines ? source->lines : NULL,
 	};
-	struct ptd_cpuset cpus;
+	struct ptd_cpuset chosen;
+	const struct ptd_cpuset *cpus = options->has_cpus ? &chosen : NULL;
 
-	PTD_TRY(check_source(options, source, err));
-	if (options->outdir)
-		PTD_TRY(ptd_outdir_open(options->outdir, options->replace, &outdir, err));
 	PTD_TRY(get_capture(&capture, options, source, outdir, host, err));
-	if (options->has_cpus)
-		PTD_TRY(choose_cpus(&cpus, options, &capture, host, err));
+	if (cpus)
+		PTD_TRY(choose_cpus(&chosen, options, &capture, host, err));
 	/* Source lines may come from crash, which only the main thread may call. */
 	PTD_TRY(ptd_engine_init(&engine, &capture, report.lines ? 1 : options->threads, host, err));
-	ptd_out_init(&out, out_fd, "the output", host);
-
 	if (outdir) {
-		PTD_TRY(ptd_result_write(options, &report, outdir, &out, err));
-		PTD_TRY(ptd_outdir_commit(outdir, err));
+		PTD_TRY(ptd_time_left_out_crash(&report, &capture.crash_tsc, err));
+		PTD_TRY(ptd_result_write(options, &report, cpus, outdir, out, err));
 	} else {
-		PTD_TRY(show_view(&report, options->has_cpus ? &cpus : NULL, &out, err));
+		PTD_TRY(show_view(&report, cpus, out, err));
 	}
 	ptd_result_warn(&report);
 	*partial = ptd_result_is_partial(&report);
 	return PTD_OK;
+}
+
+enum ptd_status ptd_command_run(const struct ptd_options *options, const struct ptd_source *source,
+				int out_fd, const struct ptd_host *host, bool *partial,
+				struct ptd_error *err)
+{
+	struct ptd_outdir_request request = {
+		.path = options->outdir,
+		.replace = options->replace,
+		.source = options->sources.count ? options->sources.items[0] : NULL,
+	};
+	PTD_AUTO(ptd_outdir_free) struct ptd_outdir *outdir = NULL;
+	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
+	enum ptd_status status;
+
+	PTD_TRY(check_source(options, source, err));
+	if (options->outdir)
+		PTD_TRY(ptd_outdir_open(&request, host, &outdir, err));
+	ptd_out_init(&out, out_fd, "the output", host);
+	status = run(options, source, outdir, &out, partial, err);
+	/* The user will mend the command and run it again, and should not then need -F. */
+	if (outdir && (status == PTD_USAGE || status == PTD_NOT_FOUND || status == PTD_UNSUPPORTED))
+		ptd_outdir_withdraw(outdir);
+	return status;
 }
 
 enum ptd_exit ptd_exit_status(enum ptd_status status, bool partial)

@@ -2,58 +2,18 @@
 /* Fills OUTDIR, and judges whether a result is whole. */
 #include "command/result.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 #include "report/exports.h"
 #include "report/manifest.h"
-
-struct file {
-	char name[64];
-	int fd;
-	struct ptd_out out;
-};
-
-#define NO_FILE          \
-	{                \
-		.fd = -1 \
-	}
-
-static void file_fini(struct file *file)
-{
-	ptd_out_fini(&file->out);
-	ptd_close_fd(&file->fd);
-}
-
-static enum ptd_status file_create(struct file *file, const struct ptd_report *report,
-				   struct ptd_outdir *outdir, const char *stem, const char *suffix,
-				   struct ptd_error *err)
-{
-	snprintf(file->name, sizeof(file->name), "%s%s", stem, suffix);
-	PTD_TRY(ptd_outdir_create(outdir, file->name, &file->fd, err));
-	ptd_out_init(&file->out, file->fd, file->name, report->engine->host);
-	return PTD_OK;
-}
-
-/* NFS reports a full disk only on close(). */
-static enum ptd_status file_finish(struct file *file, struct ptd_error *err)
-{
-	int fd = file->fd;
-
-	PTD_TRY(ptd_out_flush(&file->out, err));
-	file->fd = -1;
-	return close(fd) ? ptd_fail_errno(err, "cannot write %s", file->name) : PTD_OK;
-}
 
 static enum ptd_status write_file(const struct ptd_report *report, ptd_view_fn *fill,
 				  struct ptd_outdir *outdir, const char *stem, const char *suffix,
 				  struct ptd_error *err)
 {
-	PTD_AUTO(file_fini) struct file file = NO_FILE;
+	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 
-	PTD_TRY(file_create(&file, report, outdir, stem, suffix, err));
+	PTD_TRY(ptd_outdir_create(outdir, &file, stem, suffix, err));
 	PTD_TRY(fill(report, &file.out, err));
-	return file_finish(&file, err);
+	return ptd_outdir_finish(outdir, &file, err);
 }
 
 /* Writes the whole of one view of one ring. */
@@ -115,53 +75,87 @@ static enum ptd_status write_perf(const struct ptd_report *report, struct ptd_ou
 	};
 
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(files); i++)
-		PTD_TRY(write_file(report, files[i].fill, outdir, "perf.data/", files[i].name,
-				   err));
+		PTD_TRY(write_file(report, files[i].fill, outdir, PTD_PERF_FOLDER "/",
+				   files[i].name, err));
 	return PTD_OK;
 }
 
 /* Unlike the rest of OUTDIR, the timeline follows the user's query. */
 static enum ptd_status write_timeline(const struct ptd_options *options,
-				      const struct ptd_report *base, struct ptd_outdir *outdir,
-				      struct ptd_error *err)
+				      const struct ptd_report *base, const struct ptd_cpuset *cpus,
+				      struct ptd_outdir *outdir, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_report_fini)
 	struct ptd_report report = { .capture = base->capture,
 				     .query = &options->query,
 				     .engine = base->engine };
 
-	PTD_TRY(ptd_report_prepare(&report, NULL, err));
-	return write_file(&report, ptd_timeline, outdir, "timeline.json", "", err);
+	PTD_TRY(ptd_report_prepare(&report, cpus, err));
+	return write_file(&report, ptd_timeline, outdir, PTD_TIMELINE_FILE, "", err);
 }
 
-enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_report *report,
-				 struct ptd_outdir *outdir, struct ptd_out *out,
-				 struct ptd_error *err)
+static enum ptd_status write_summary(const struct ptd_report *report,
+				     const struct ptd_stories *stories, struct ptd_outdir *outdir,
+				     struct ptd_error *err)
+{
+	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
+
+	PTD_TRY(ptd_outdir_create(outdir, &file, PTD_SUMMARY_FILE, "", err));
+	ptd_summary_write(&file.out, report, stories);
+	return ptd_outdir_finish(outdir, &file, err);
+}
+
+/* @stories is NULL when nothing was decoded, and then all of the code is kept. */
+static enum ptd_status commit(const struct ptd_report *report, const struct ptd_stories *stories,
+			      struct ptd_outdir *outdir, struct ptd_error *err)
+{
+	json_auto_t *manifest = ptd_manifest_make(report, stories, ptd_result_is_partial(report));
+
+	if (!manifest)
+		return ptd_fail_memory(err);
+	if (!ptd_outdir_is_source(outdir))
+		PTD_TRY(ptd_capture_save(report->capture, outdir, stories, err));
+	return ptd_outdir_commit(outdir, manifest, err);
+}
+
+static enum ptd_status write_all(const struct ptd_options *options, struct ptd_report *report,
+				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
+				 struct ptd_out *out, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_stories_fini) struct ptd_stories stories = { 0 };
-	PTD_AUTO(file_fini) struct file summary = NO_FILE;
-	PTD_AUTO(file_fini) struct file manifest = NO_FILE;
 	bool decodes = !options->save_only;
 
-	PTD_TRY(decodes ? ptd_report_prepare(report, NULL, err) :
-			  ptd_report_choose(report, NULL, err));
+	if (decodes)
+		PTD_TRY(ptd_report_prepare(report, cpus, err));
 	/* First, so that a filter that names nothing is refused before the long work. */
 	if (options->exports & PTD_EXPORT_TIMELINE)
-		PTD_TRY(write_timeline(options, report, outdir, err));
+		PTD_TRY(write_timeline(options, report, cpus, outdir, err));
 	PTD_TRY(write_rings(options, report, outdir, out, err));
 	if (decodes) {
 		PTD_TRY(ptd_stories_read(&stories, report, err));
-		PTD_TRY(file_create(&summary, report, outdir, "summary.txt", "", err));
-		ptd_summary_write(&summary.out, report, &stories);
-		PTD_TRY(file_finish(&summary, err));
+		PTD_TRY(write_summary(report, &stories, outdir, err));
 	}
 	if (options->exports & PTD_EXPORT_PERF)
 		PTD_TRY(write_perf(report, outdir, err));
-	PTD_TRY(ptd_capture_save(report->capture, outdir, decodes, report->engine->host, err));
-	PTD_TRY(file_create(&manifest, report, outdir, PTD_MANIFEST_FILE, "", err));
-	PTD_TRY(ptd_manifest_write(&manifest.out, report, decodes ? &stories : NULL,
-				   ptd_result_is_partial(report), err));
-	return file_finish(&manifest, err);
+	return commit(report, decodes ? &stories : NULL, outdir, err);
+}
+
+enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_report *report,
+				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
+				 struct ptd_out *out, struct ptd_error *err)
+{
+	/* Decoding needs far more time and room than the trace does, and must not cost us that. */
+	bool saves_first = ptd_outdir_is_new(outdir) && (!options->save_only || options->exports);
+	enum ptd_status status;
+
+	PTD_TRY(ptd_report_choose(report, cpus, err));
+	if (saves_first)
+		PTD_TRY(commit(report, NULL, outdir, err));
+	status = write_all(options, report, cpus, outdir, out, err);
+	if (saves_first && (status == PTD_SYSTEM || status == PTD_CANCELLED))
+		ptd_warn(report->engine->host, "%s has the whole trace, as -r saves it",
+			 options->outdir);
+	return status;
 }
 
 static bool met_gap(const struct ptd_report *report, const struct ptd_ring *ring, size_t gap)
@@ -198,7 +192,7 @@ void ptd_result_warn(const struct ptd_report *report)
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++) {
 			/* The capture has already warned of its holes. */
 			if (!met_gap(report, ring, gap) || gap == PTD_GAP_TRACE_MISSING ||
-			    gap == PTD_GAP_TRACE_ZEROS)
+			    gap == PTD_GAP_TRACE_ZEROS || gap == PTD_GAP_ALTERED)
 				continue;
 			if (ptd_gaps[gap].is_damage)
 				ptd_warn(report->engine->host, "%s %s has a gap: %s", kind,

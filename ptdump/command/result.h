@@ -8,11 +8,11 @@
 
 /*
  * Writes every file but the dump.N, which the capture has, and names them on @out. @report is not
- * yet prepared. The caller commits @outdir.
+ * yet prepared, and @cpus is NULL for all. Then commits @outdir.
  */
 enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_report *report,
-				 struct ptd_outdir *outdir, struct ptd_out *out,
-				 struct ptd_error *err);
+				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
+				 struct ptd_out *out, struct ptd_error *err);
 
 /* Whether damage cost anything in @report's rings, as far as they have been decoded. */
 bool ptd_result_is_partial(const struct ptd_report *report);

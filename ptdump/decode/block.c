@@ -175,17 +175,19 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 
 static void set_unreadable(const struct ptd_blocks *blocks, struct ptd_step *step)
 {
-	const struct ptd_code *code = &blocks->history->capture->code;
+	static const enum ptd_gap gaps[] = {
+		[PTD_CODE_UNMAPPED] = PTD_GAP_NO_CODE,
+		[PTD_CODE_LOST] = PTD_GAP_CODE_LOST,
+		[PTD_CODE_LEFT_OUT] = PTD_GAP_CODE_LEFT_OUT,
+		[PTD_CODE_ALTERED] = PTD_GAP_ALTERED,
+	};
 	uint8_t bytes[PTD_MAX_INSN_SIZE];
 	size_t len = read_code(blocks, step->ip, bytes, sizeof(bytes));
+	enum ptd_code_lack lack = ptd_code_why_lacking(&blocks->history->capture->code,
+						       step->ip + len);
 
 	step->kind = PTD_STEP_UNREADABLE;
-	if (len < sizeof(bytes) && ptd_code_is_lost(code, step->ip + len))
-		step->gap = PTD_GAP_CODE_LOST;
-	else if (len < sizeof(bytes) && ptd_code_is_left_out(code, step->ip + len))
-		step->gap = PTD_GAP_CODE_LEFT_OUT;
-	else
-		step->gap = len ? PTD_GAP_MISMATCH : PTD_GAP_NO_CODE;
+	step->gap = len < sizeof(bytes) && (lack || !len) ? gaps[lack] : PTD_GAP_MISMATCH;
 }
 
 /* A block ends at a branch, at the end of its symbol, and before code that was patched. */

@@ -40,4 +40,7 @@ const struct ptd_gap_info ptd_gaps[PTD_GAP_KINDS] = {
 	[PTD_GAP_CODE_LEFT_OUT] = { "code-left-out",
 				    "a code page was left out of the saved folder; decode the dump itself",
 				    .is_damage = true },
+	[PTD_GAP_ALTERED] = { "altered",
+			      "trace or code that has changed since the folder was saved",
+			      .is_damage = true },
 };

@@ -28,6 +28,7 @@ enum ptd_gap {
 	PTD_GAP_BAD_PACKET,
 	PTD_GAP_FOREIGN_PACKET,
 	PTD_GAP_CODE_LEFT_OUT,
+	PTD_GAP_ALTERED,
 	PTD_GAP_KINDS,
 };
 
@@ -45,6 +46,8 @@ static inline enum ptd_gap ptd_gap_of_hole(const struct ptd_hole *hole)
 {
 	if (hole->cause == PTD_HOLE_DOUBT)
 		return PTD_GAP_DOUBT;
+	if (hole->cause == PTD_HOLE_ALTERED)
+		return PTD_GAP_ALTERED;
 	return hole->cause == PTD_HOLE_ZEROS ? PTD_GAP_TRACE_ZEROS : PTD_GAP_TRACE_MISSING;
 }
 

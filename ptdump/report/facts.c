@@ -74,7 +74,7 @@ void ptd_machine_write(struct ptd_out *out, const struct ptd_capture *capture)
 			out,
 			"Times are not exactly dmesg's: the dump does not tie its clock to the TSC.\n");
 	ptd_vec_for_each(loss, &capture->losses)
-		ptd_out_printf(out, "Damage: %s\n", *loss);
+		ptd_out_printf(out, "%s: %s\n", capture->damaged ? "Damage" : "Note", *loss);
 }
 
 void ptd_ring_write_notes(struct ptd_out *out, const struct ptd_ring *ring, const char *prefix)
@@ -99,8 +99,7 @@ void ptd_ring_write_notes(struct ptd_out *out, const struct ptd_ring *ring, cons
 			"%s%.*s, so the head is inferred, and the last instructions may be missing.\n",
 			prefix, (int)strcspn(ring->head_by, ";"), ring->head_by);
 	if (lost)
-		ptd_out_printf(out, "%s%" PRIu64 " bytes of the ring are missing from the dump.\n",
-			       prefix, lost);
+		ptd_out_printf(out, "%s%" PRIu64 " bytes of the ring are lost.\n", prefix, lost);
 	if (ptd_ring_has_filter(ring))
 		ptd_out_printf(out, "%sa filter was set, so only part of the kernel was traced.\n",
 			       prefix);

@@ -229,30 +229,23 @@ static json_t *freeze_json(const struct ptd_capture *capture)
 			 place_json(capture, ptd_freeze_place(capture)), "held", freeze->held);
 }
 
-static int write_json(const char *text, size_t len, void *out)
-{
-	ptd_out_write(out, text, len);
-	return 0;
-}
-
-enum ptd_status ptd_manifest_write(struct ptd_out *out, const struct ptd_report *report,
-				   const struct ptd_stories *stories, bool is_partial,
-				   struct ptd_error *err)
+json_t *ptd_manifest_make(const struct ptd_report *report, const struct ptd_stories *stories,
+			  bool is_partial)
 {
 	int crash_cpu = report->capture->machine.panic_cpu;
 	json_t *cpus = json_array();
-	json_auto_t *manifest = NULL;
+	size_t next = 0;
 
-	for (size_t i = 0; i < report->scopes.count; i++)
-		append(&cpus, ring_json(report, report->scopes.items[i].ring,
-					stories ? &stories->all.items[i] : NULL));
-	manifest = json_pack("{si ss so so so sb sb so}", "format", PTD_FORMAT, "ptdump",
-			     PTD_VERSION, "kernel", kernel_json(report->capture), "crashed_cpu",
-			     crash_cpu < 0 ? json_null() : json_integer(crash_cpu), "freeze",
-			     freeze_json(report->capture), "decoded", stories != NULL, "partial",
-			     is_partial, "cpus", cpus);
-	if (!manifest || json_dump_callback(manifest, write_json, out, JSON_INDENT(2)))
-		return ptd_fail_memory(err);
-	ptd_out_puts(out, "\n");
-	return PTD_OK;
+	ptd_vec_for_each(ring, &report->capture->rings) {
+		bool has_story = stories && next < stories->all.count &&
+				 stories->all.items[next].scope->ring == ring;
+
+		if (!ring->left_out)
+			append(&cpus, ring_json(report, ring,
+						has_story ? &stories->all.items[next++] : NULL));
+	}
+	return json_pack("{so so so sb sb so}", "kernel", kernel_json(report->capture),
+			 "crashed_cpu", crash_cpu < 0 ? json_null() : json_integer(crash_cpu),
+			 "freeze", freeze_json(report->capture), "decoded", stories != NULL,
+			 "partial", is_partial, "cpus", cpus);
 }

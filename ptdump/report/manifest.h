@@ -5,9 +5,8 @@
 
 #include "report/story.h"
 
-/* @stories is NULL when nothing was decoded. */
-enum ptd_status ptd_manifest_write(struct ptd_out *out, const struct ptd_report *report,
-				   const struct ptd_stories *stories, bool is_partial,
-				   struct ptd_error *err);
+/* All but the keys that describe the folder. @stories is NULL when nothing was decoded. */
+json_t *ptd_manifest_make(const struct ptd_report *report, const struct ptd_stories *stories,
+			  bool is_partial);
 
 #endif

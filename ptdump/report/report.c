@@ -10,7 +10,8 @@
 
 /* The point that every ring's view ends at: a position in one ring, and its time in the others. */
 struct anchor {
-	const struct ptd_ring *ring;
+	bool is_set;
+	const struct ptd_ring *ring; /* NULL if only the time is known */
 	struct ptd_bound bound;
 	struct ptd_when when;
 };
@@ -31,6 +32,7 @@ enum ptd_status ptd_report_choose(struct ptd_report *report, const struct ptd_cp
 	bool one_ring = !cpus && query->has_end && !query->merge &&
 			query->view != PTD_VIEW_CALLERS && query->view != PTD_VIEW_SUMMARY;
 
+	report->scopes.count = 0;
 	ptd_vec_for_each(ring, &report->capture->rings) {
 		if (cpus ? !ptd_cpuset_has(cpus, ring->cpu) :
 			   one_ring && strcmp(ring->name, query->end_ring))
@@ -80,6 +82,7 @@ static enum ptd_status anchor_at_position(struct ptd_report *report, struct anch
 				"the PSB period at %s:%" PRIx64
 				" has only positions +0 to +%" PRIu64,
 				anchor->ring->name, query->end_psb, spot.count);
+	anchor->is_set = true;
 	anchor->bound = bound;
 	anchor->when = spot.when;
 	return PTD_OK;
@@ -111,21 +114,44 @@ static void check_against_log(struct ptd_report *report, const struct ptd_ring *
 		report->crash.kind = PTD_END_OF_TRACE;
 }
 
+static const struct ptd_ring *crashed_ring(const struct ptd_capture *capture)
+{
+	ptd_vec_for_each(ring, &capture->rings)
+		if (ring->cpu >= 0 && ring->cpu == capture->machine.panic_cpu)
+			return ring;
+	return NULL;
+}
+
 static enum ptd_status find_crash(struct ptd_report *report, struct anchor *anchor,
 				  struct ptd_error *err)
 {
-	int cpu = report->capture->machine.panic_cpu;
+	const struct ptd_ring *ring = crashed_ring(report->capture);
+	uint64_t tsc = report->capture->crash_tsc;
 
 	report->logged_crash = ptd_crash_log_find(report->capture);
-	ptd_vec_for_each(ring, &report->capture->rings) {
-		if (cpu < 0 || ring->cpu != cpu)
-			continue;
+	if (ring) {
 		PTD_TRY(ptd_ending_find(report->engine, ring, &report->crash, err));
 		check_against_log(report, ring);
-		if (ptd_ending_has_frame(&report->crash) && !report->query->to_trace_end)
-			*anchor = (struct anchor){ ring, ptd_bound_at(&report->crash.frame),
-						   report->crash.frame.when };
 	}
+	if (ptd_ending_has_frame(&report->crash))
+		*anchor = (struct anchor){ true, ring, ptd_bound_at(&report->crash.frame),
+					   report->crash.frame.when };
+	else if (tsc && !ring)
+		*anchor = (struct anchor){ true, NULL, PTD_NO_BOUND, { tsc, tsc } };
+	report->crash_tsc = anchor->is_set ? anchor->when.by : PTD_TSC_UNKNOWN;
+	return PTD_OK;
+}
+
+enum ptd_status ptd_time_left_out_crash(const struct ptd_report *base, uint64_t *tsc,
+					struct ptd_error *err)
+{
+	struct ptd_report report = { .capture = base->capture, .engine = base->engine };
+	const struct ptd_ring *ring = crashed_ring(base->capture);
+
+	if (!ring || !ring->left_out)
+		return PTD_OK;
+	PTD_TRY(find_crash(&report, &(struct anchor){ 0 }, err));
+	*tsc = report.crash.kind == PTD_END_IN_REPORT ? logged_tsc(&report) : report.crash_tsc;
 	return PTD_OK;
 }
 
@@ -171,7 +197,7 @@ static enum ptd_status set_end(struct ptd_report *report, struct ptd_scope *scop
 			scope->reach = PTD_BEGINS_AFTER_CRASH;
 		else
 			cut_at_crash(report, scope, logged_tsc(report));
-	} else if (anchor->ring && anchor->when.by != PTD_TSC_NEVER) {
+	} else if (anchor->is_set && anchor->when.by != PTD_TSC_NEVER) {
 		if (to_crash)
 			cut_at_crash(report, scope, anchor->when.by);
 		else
@@ -196,7 +222,7 @@ static enum ptd_status set_span(struct ptd_report *report, struct ptd_scope *sco
 		scope->end.tsc = PTD_MIN(scope->end.tsc, ptd_ns_to_tsc(capture, query->to_ns + 1));
 		return PTD_OK;
 	}
-	if (!anchor->ring)
+	if (!anchor->is_set)
 		PTD_TRY(ptd_locate(report->engine, scope->ring, scope->end, &spot, err));
 	scope->from_tsc = ptd_ns_to_tsc(capture,
 					ptd_tsc_to_ns(capture, spot.when.since) - query->to_ns);
@@ -225,7 +251,7 @@ static enum ptd_status check_span(const struct ptd_report *report, const struct 
 		return ptd_fail(err, PTD_NOT_FOUND, "-t needs times, and %s",
 				capture->timebase.mult ? "this trace has no timestamps" :
 							 "the TSC's rate is not known here");
-	is_cut = anchor->ring && anchor->when.by < all.by;
+	is_cut = anchor->is_set && anchor->when.by < all.by;
 	if (is_cut)
 		all.by = anchor->when.by;
 	if (query->span == PTD_SPAN_LAST || (query->to_ns >= ptd_tsc_to_ns(capture, all.since) &&
@@ -248,10 +274,10 @@ enum ptd_status ptd_report_prepare(struct ptd_report *report, const struct ptd_c
 	PTD_TRY(ptd_report_mark_names(report, err));
 	if (query->view == PTD_VIEW_SUMMARY || (!query->to_trace_end && !query->has_end))
 		PTD_TRY(find_crash(report, &anchor, err));
-	if (query->has_end) {
+	if (query->to_trace_end || query->has_end)
 		anchor = (struct anchor){ 0 };
+	if (query->has_end)
 		PTD_TRY(anchor_at_position(report, &anchor, err));
-	}
 	if (query->span)
 		PTD_TRY(check_span(report, &anchor, err));
 

@@ -47,6 +47,7 @@ struct ptd_report {
 	uint8_t *marks; /* PTD_MARK_* for each symbol; NULL without -f or -X */
 	/* The crashing CPU's ending, whether or not its ring is in scope. */
 	struct ptd_ending crash;
+	uint64_t crash_tsc; /* by when it crashed; PTD_TSC_UNKNOWN if no trace showed it crash */
 	/* Where the log's report of the crash begins, or NULL. */
 	const struct ptd_log_line *logged_crash;
 };
@@ -61,6 +62,10 @@ enum ptd_status ptd_report_prepare(struct ptd_report *report, const struct ptd_c
 enum ptd_status ptd_report_choose(struct ptd_report *report, const struct ptd_cpuset *cpus,
 				  struct ptd_error *err);
 void ptd_report_fini(struct ptd_report *report);
+
+/* If the crashing CPU's ring is not to be saved, sets @tsc to the time at which it ends the others. */
+enum ptd_status ptd_time_left_out_crash(const struct ptd_report *report, uint64_t *tsc,
+					struct ptd_error *err);
 
 /* For a ring that does not reach the crash: a sentence that says so, with no full stop. */
 const char *ptd_reach_text(const struct ptd_scope *scope);

@@ -372,19 +372,36 @@ static void write_unseen_crash(struct ptd_out *out, const struct ptd_report *rep
 			", stops the trace at the fault.\n");
 }
 
+static void write_absent_crash(struct ptd_out *out, const struct ptd_report *report)
+{
+	const struct ptd_capture *capture = report->capture;
+	int cpu = capture->machine.panic_cpu;
+	bool is_left_out = capture->crash_tsc;
+
+	ptd_vec_for_each(scope, &report->scopes)
+		if (scope->ring->cpu == cpu || scope->ring->cpu < 0)
+			return;
+	ptd_vec_for_each(ring, &capture->rings)
+		is_left_out |= ring->cpu == cpu;
+	if (cpu >= 0)
+		ptd_out_printf(out, "CPU %d crashed, and %s.\n", cpu,
+			       is_left_out ? "was left out by -c" : "has no trace here");
+}
+
 static void write_heading(struct ptd_out *out, const struct ptd_report *report)
 {
 	const struct ptd_capture *capture = report->capture;
 
 	ptd_machine_write(out, capture);
+	write_absent_crash(out, report);
 	if (report->query->has_end || report->query->to_trace_end)
 		ptd_out_printf(out, "CPUs are shown at %s.\n",
 			       report->query->has_end ? "the time of the position given" :
 							"the ends of their traces");
-	else if (!ptd_ending_has_frame(&report->crash) ||
+	else if (report->crash_tsc == PTD_TSC_UNKNOWN ||
 		 capture->freeze.reason == PTD_FREEZE_MESSAGE)
 		write_unseen_crash(out, report);
-	else if (report->crash.frame.when.by == PTD_TSC_NEVER)
+	else if (report->crash_tsc == PTD_TSC_NEVER)
 		ptd_out_puts(
 			out,
 			"The crash's time is not known exactly, so other CPUs are shown where they were stopped.\n");

@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "base/out.h"
-#include "capture/capture.h"
+#include "capture/files.h"
 #include "decode/segment.h"
 
 static char label[] = "SYNTHETIC: a lab ring, repeated for a benchmark";
@@ -43,13 +43,10 @@ static void put_repeated(struct ptd_out *out, const struct ptd_ring *model, uint
 }
 
 static enum ptd_status add_ring(struct ptd_capture *big, const struct ptd_ring *model,
-				uint64_t size, struct ptd_outdir *outdir,
-				const struct ptd_host *host, struct ptd_error *err)
+				uint64_t size, struct ptd_outdir *outdir, struct ptd_error *err)
 {
-	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
-	PTD_AUTO(ptd_close_fd) int fd = -1;
+	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 	struct ptd_ring ring = *model;
-	char name[64];
 
 	if (model->holes.count || ptd_next_psb(model, 0) == model->length)
 		return ptd_fail(err, PTD_UNSUPPORTED, "dump.%s is not whole", model->name);
@@ -59,13 +56,12 @@ static enum ptd_status add_ring(struct ptd_capture *big, const struct ptd_ring *
 	ring.wrapped = true;
 	ring.note = label;
 	snprintf(ring.name, sizeof(ring.name), "%d", ring.cpu);
-	snprintf(name, sizeof(name), "dump.%s", ring.name);
+	PTD_TRY(ptd_outdir_create(outdir, &file, "dump.", ring.name, err));
+	put_repeated(&file.out, model, size);
+	PTD_TRY(ptd_capture_map(big, file.fd, size, &ring.data, err));
 	if (!ptd_vec_push(&big->rings, ring))
 		return ptd_fail_memory(err);
-	PTD_TRY(ptd_outdir_create(outdir, name, &fd, err));
-	ptd_out_init(&out, fd, name, host);
-	put_repeated(&out, model, size);
-	return ptd_out_flush(&out, err);
+	return ptd_outdir_finish(outdir, &file, err);
 }
 
 /* All else in it is borrowed. */
@@ -80,24 +76,22 @@ static enum ptd_status repeat(const struct job *job, struct ptd_error *err)
 	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
 	PTD_AUTO(free_ring_list) struct ptd_capture big = { 0 };
 	PTD_AUTO(ptd_outdir_free) struct ptd_outdir *outdir = NULL;
-	PTD_AUTO(ptd_close_fd) int fd = -1;
+	json_auto_t *manifest = json_pack("{ss}", "note", label);
 
 	PTD_TRY(ptd_capture_load(&capture, job->source, &(struct ptd_capture_request){ 0 }, &host,
 				 err));
 	if (!capture.rings.count)
 		return ptd_fail(err, PTD_NO_TRACE, "%s has no ring", job->source);
-	PTD_TRY(ptd_outdir_open(job->target, true, &outdir, err));
+	PTD_TRY(ptd_outdir_open(
+		&(struct ptd_outdir_request){ .path = job->target, .replace = true }, &host,
+		&outdir, err));
 	big = capture;
 	memset(&big.rings, 0, sizeof(big.rings));
 	big.machine.nr_cpus = PTD_MAX(job->cpus, capture.machine.nr_cpus);
 	for (unsigned int cpu = 0; cpu < job->cpus; cpu++)
-		PTD_TRY(add_ring(&big, choose_model(&capture, cpu), job->ring_size, outdir, &host,
-				 err));
-	PTD_TRY(ptd_capture_save(&big, outdir, false, &host, err));
-	PTD_TRY(ptd_outdir_create(outdir, PTD_MANIFEST_FILE, &fd, err));
-	if (dprintf(fd, "{ \"format\": %d, \"note\": \"%s\" }\n", PTD_FORMAT, label) < 0)
-		return ptd_fail_errno(err, "cannot write " PTD_MANIFEST_FILE);
-	return ptd_outdir_commit(outdir, err);
+		PTD_TRY(add_ring(&big, choose_model(&capture, cpu), job->ring_size, outdir, err));
+	PTD_TRY(ptd_capture_save(&big, outdir, false, err));
+	return ptd_outdir_commit(outdir, manifest, err);
 }
 
 int main(int argc, char **argv)

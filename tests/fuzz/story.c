@@ -332,10 +332,12 @@ static void add_code(struct story *story)
 					      i + 2 < PTD_ARRAY_SIZE(names) ? NULL : "mod", &err));
 	fuzz_require(!ptd_symbols_seal(&capture->symbols, &err));
 	for (uint64_t i = 0; i < 3; i++)
-		fuzz_require(ptd_vec_push(&capture->code.pages,
-					  (struct ptd_code_page){ .addr = TEXT + i * PTD_PAGE_SIZE,
-								  .bytes = i ? NULL : story->code,
-								  .left_out = i == 2 }));
+		fuzz_require(
+			ptd_vec_push(&capture->code.pages,
+				     (struct ptd_code_page){ .addr = TEXT + i * PTD_PAGE_SIZE,
+							     .bytes = i ? NULL : story->code,
+							     .lack = i == 2 ? PTD_CODE_LEFT_OUT :
+									      PTD_CODE_LOST }));
 }
 
 static void add_cpu(struct story *story, int number, bool has_logger)

@@ -278,11 +278,12 @@ SCENE(code_that_is_gone_is_a_gap_and_a_lost_page_is_damage)
 	packets("psb f; tip 0xffffffffc0000000; tnt TN; tip f.1; tnt N");
 	expect(flow(""), "f <no-code> f.1");
 	assert_false(was_partial());
-	assert_true(ptd_vec_push(&scene.code.pages,
-				 (struct ptd_code_page){ .addr = 0xffffffffc0000000 }));
+	assert_true(
+		ptd_vec_push(&scene.code.pages, (struct ptd_code_page){ .addr = 0xffffffffc0000000,
+									.lack = PTD_CODE_LOST }));
 	expect(flow(""), "f <code-missing> f.1");
 	assert_true(was_partial());
-	ptd_vec_last(&scene.code.pages)->left_out = true;
+	ptd_vec_last(&scene.code.pages)->lack = PTD_CODE_LEFT_OUT;
 	expect(flow(""), "f <code-left-out> f.1");
 	assert_true(was_partial());
 }

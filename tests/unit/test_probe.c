@@ -148,8 +148,8 @@ static void lost_code_is_told_from_no_code(void **state)
 	memset(test->kernel.text + PAGE, 0, PAGE);
 	case_must_build(test);
 	assert_int_equal(ptd_code_read(code, start + PAGE - 4, bytes, 16), 4);
-	assert_true(ptd_code_is_lost(code, start + PAGE));
-	assert_false(ptd_code_is_lost(code, start + 2 * PAGE));
+	assert_int_equal(ptd_code_why_lacking(code, start + PAGE), PTD_CODE_LOST);
+	assert_int_equal(ptd_code_why_lacking(code, start + 2 * PAGE), PTD_CODE_UNMAPPED);
 	/* The kernel's own text needs no page tables. */
 	memset(test->kernel.fake->top_table, 0, PAGE);
 	case_must_build(test);

@@ -120,9 +120,9 @@ static void wrapped_ring_may_end_in_padding(void **state)
 {
 	struct capture_case *test = *state;
 	struct fake_ring_spec early = case_spec(test, 0, 9 * PAGE);
-	struct fake_ring_spec in_padding = case_spec(test, 0, 16 * PAGE - 200);
+	struct fake_ring_spec in_padding = case_spec(test, 0, 16 * PAGE - 50);
 
-	memset(test->trace + 8 * PAGE - 4000, 0, 4000);
+	memset(test->trace + 8 * PAGE - 100, 0, 100);
 	check_spec(test, &early);
 	check_spec(test, &in_padding);
 }
@@ -367,9 +367,11 @@ static void only_wanted_cpus_are_copied(void **state)
 	ptd_cpuset_add(&cpus, 3);
 	test->request.cpus = &cpus;
 	case_must_build(test);
-	assert_int_equal(test->capture.rings.count, 0);
+	assert_int_equal(test->capture.rings.count, 1);
+	assert_true(case_ring(test, "2")->left_out);
 	test->request.with_panic_cpu = true;
 	case_must_build(test);
+	assert_false(case_ring(test, "2")->left_out);
 	assert_int_equal(test->capture.rings.count, 1);
 	case_assert_exact(test, "2", case_written(2));
 }

@@ -14,23 +14,18 @@ static uint64_t text_start(const struct capture_case *test)
 
 static void open_outdir(struct capture_case *test)
 {
-	assert_int_equal(ptd_outdir_open(test->folder, true, &test->request.outdir, &test->err),
+	struct ptd_outdir_request request = { .path = test->folder, .replace = true };
+
+	assert_int_equal(ptd_outdir_open(&request, &test->host, &test->request.outdir, &test->err),
 			 PTD_OK);
 }
 
 static void save(struct capture_case *test, bool only_walked)
 {
-	static const char manifest[] = "{\"format\": 1}";
 	struct ptd_outdir *outdir = test->request.outdir;
-	int fd;
 
-	assert_int_equal(
-		ptd_capture_save(&test->capture, outdir, only_walked, &test->host, &test->err),
-		PTD_OK);
-	assert_int_equal(ptd_outdir_create(outdir, PTD_MANIFEST_FILE, &fd, &test->err), PTD_OK);
-	assert_true(ptd_write_at(fd, manifest, strlen(manifest), 0));
-	close(fd);
-	assert_int_equal(ptd_outdir_commit(outdir, &test->err), PTD_OK);
+	assert_int_equal(ptd_capture_save(&test->capture, outdir, only_walked, &test->err), PTD_OK);
+	assert_int_equal(ptd_outdir_commit(outdir, NULL, &test->err), PTD_OK);
 	ptd_outdir_free(&test->request.outdir);
 }
 
@@ -112,7 +107,7 @@ static void large_files_switches_stay_out_of_memory(void **state)
 	assert_int_equal(capture->side.cpus.items[1].switches.items[0].next.pid, 321);
 }
 
-static void folder_can_replace_itself_and_drop_unwalked_code(void **state)
+static void code_that_is_left_out_is_told_from_code_that_is_damaged(void **state)
 {
 	struct capture_case *test = *state;
 	const struct ptd_code *code = &test->capture.code;
@@ -129,10 +124,11 @@ static void folder_can_replace_itself_and_drop_unwalked_code(void **state)
 	assert_int_equal(load(test), PTD_OK);
 	case_assert_exact(test, "1", case_written(1));
 	assert_int_equal(ptd_code_read(code, first, &byte, 1), 0);
-	assert_true(ptd_code_is_left_out(code, first) && !ptd_code_is_lost(code, first));
+	assert_int_equal(ptd_code_why_lacking(code, first), PTD_CODE_LEFT_OUT);
 	assert_int_equal(truncate(case_path(test, PTD_CODE_FILE), 100), 0);
 	assert_int_equal(load(test), PTD_OK);
-	assert_true(ptd_code_is_lost(code, second));
+	assert_int_equal(ptd_code_why_lacking(code, second), PTD_CODE_ALTERED);
+	assert_says(test->warnings, "code.bin has changed");
 }
 
 static void unfinished_and_newer_folders_are_refused(void **state)
@@ -140,9 +136,9 @@ static void unfinished_and_newer_folders_are_refused(void **state)
 	struct capture_case *test = *state;
 
 	save(test, false);
-	case_write(test, PTD_MANIFEST_FILE, "{\"format\": 2}");
+	case_write(test, PTD_MANIFEST_FILE, "{\"format\": 3}");
 	assert_int_equal(load(test), PTD_UNSUPPORTED);
-	assert_says(test->err.message, "format 2");
+	assert_says(test->err.message, "format 3");
 	case_write(test, PTD_MANIFEST_FILE, "{\"format\"");
 	assert_int_equal(load(test), PTD_CORRUPT);
 	unlink(case_path(test, PTD_MANIFEST_FILE));
@@ -189,7 +185,8 @@ static void rings_damaged_since_saving_say_so(void **state)
 	assert_int_equal(load(test), PTD_OK);
 	assert_says(test->warnings, "dump.0 has been cut short");
 	assert_int_equal(case_ring(test, "0")->length, 3 * PAGE);
-	assert_says(test->warnings, "CPU 1: 4096 bytes of trace read as zeros");
+	assert_says(test->warnings,
+		    "CPU 1: 4096 bytes of trace have changed since they were saved");
 	case_assert_true(test, "1", case_written(1));
 }
 
@@ -255,7 +252,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(everything_comes_back),
 		TEST(large_files_switches_stay_out_of_memory),
-		TEST(folder_can_replace_itself_and_drop_unwalked_code),
+		TEST(code_that_is_left_out_is_told_from_code_that_is_damaged),
 		TEST(unfinished_and_newer_folders_are_refused),
 		TEST(links_and_pipes_are_not_read),
 		TEST(rings_damaged_since_saving_say_so),
