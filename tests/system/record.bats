@@ -20,7 +20,7 @@ setup() {
 	stand_in sleep
 	stand_in systemctl 'echo running'
 	stand_in modprobe 'exit 1'
-	export PTDUMP_ROOT=$PWD PATH=$PWD/bin:$PATH
+	export PTDUMP_ROOT=$PWD PATH=$PWD/bin:$ROOT/ptdump/kdump:$PATH
 }
 
 has_logger() {
@@ -66,6 +66,13 @@ has_logger() {
 	grep -q ' -e intel_pt/mtc_period=9/k -m 8,1M$' calls
 	PTDUMP_PERF_ARGS='-e intel_pt// --filter *' "$RECORD" run
 	grep -q -- '--no-bpf-event -e intel_pt// --filter \*$' calls
+}
+
+@test "perf gets its arguments from a line that systemd passes over" {
+	mkdir -p etc/default
+	printf '\357\273\277export PTDUMP_PERF_ARGS = "-e intel_pt//k -m 8,4M"\r\n' >etc/default/ptdump
+	"$RECORD" run
+	grep -q -- '--no-bpf-event -e intel_pt//k -m 8,4M$' calls
 }
 
 @test "a logger that refuses is quoted, and perf takes over" {
