@@ -4,6 +4,7 @@
  * Generation under Different Enable Conditions".
  */
 #include "unit.h"
+#include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 
 #define MAX_OVERFLOW_INSTRUCTIONS 5000
@@ -276,6 +277,15 @@ void helper_pt_insn(CPUX86State *env, target_ulong ip, uint32_t info)
 		pt->slice = 0;
 		cpu_exit(env_cpu(env));
 	}
+}
+
+/* SDM volume 2, RET: #GP(0) if the return address is not canonical. RSP still points at it. */
+void helper_pt_check_return(CPUX86State *env, target_ulong target)
+{
+	int64_t top = (int64_t)target >> (env->cr[4] & CR4_LA57_MASK ? 56 : 47);
+
+	if (top && top != -1)
+		raise_exception_err_ra(env, EXCP0D_GPF, 0, GETPC());
 }
 
 static struct pt_unit *tracing_unit(CPUX86State *env)
