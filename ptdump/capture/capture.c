@@ -127,7 +127,8 @@ static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
 	PTD_TRY(ptd_probe_code(kernel, err));
 	PTD_TRY(ptd_probe_log(kernel, err));
 	ptd_probe_timebase(kernel);
-	return PTD_OK;
+	PTD_TRY(ptd_probe_perf_records(kernel, err));
+	return ptd_probe_sites(kernel, err);
 }
 
 enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *dump,
@@ -145,6 +146,7 @@ enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *
 	capture->freeze.cpu = -1;
 	status = build(&kernel, err);
 	ptd_vec_fini(&kernel.claimed);
+	ptd_vec_fini(&kernel.perf_rings);
 	ptd_progress(host, NULL, 0, 0);
 	return status;
 }
@@ -173,6 +175,7 @@ static void side_fini(struct ptd_side *side)
 	ptd_vec_fini(&side->cpus);
 	ptd_vec_fini(&side->patches);
 	ptd_vec_fini(&side->code_events);
+	ptd_vec_fini(&side->sites);
 }
 
 void ptd_capture_fini(struct ptd_capture *capture)

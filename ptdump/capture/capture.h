@@ -25,6 +25,9 @@ struct ptd_machine {
 	uint32_t max_nonturbo_ratio;
 };
 
+#define PTD_TSC_UNKNOWN 0
+#define PTD_TSC_NEVER UINT64_MAX
+
 /* dmesg's clock reads ns + ((TSC - tsc) * mult >> shift). */
 struct ptd_timebase {
 	uint64_t tsc;
@@ -56,6 +59,9 @@ struct ptd_capture {
 	PTD_VEC(char *) losses; /* the first few warnings that said what */
 	struct ptd_capture_files *files; /* the mappings behind the rings and the code */
 };
+
+/* The first TSC value at which the clock reads @ns or more. The TSC's rate must be known. */
+uint64_t ptd_ns_to_tsc(const struct ptd_capture *capture, int64_t ns);
 
 struct ptd_capture_request {
 	/* The CPUs whose rings are wanted; NULL for all, with the rings that have no CPU. */

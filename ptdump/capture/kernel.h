@@ -8,6 +8,11 @@
 
 #define PTD_MODULE_NAME_BYTES 64
 
+/* The struct perf_buffer and struct perf_event of a ring. Either may be 0. */
+struct ptd_perf_owner {
+	uint64_t rb, event;
+};
+
 /* A capture that is being built, and the dump that it comes from. */
 struct ptd_kernel {
 	struct ptd_capture *capture;
@@ -23,6 +28,7 @@ struct ptd_kernel {
 	/* The search for rings, which counts unwanted ones too. */
 	struct ptd_cpuset settled; /* the CPUs whose rings need no more looking for */
 	unsigned int rings_seen, rings_lost, rings_found_by_number;
+	PTD_VEC(struct ptd_perf_owner) perf_rings;
 	PTD_VEC(uint64_t) claimed; /* with request->search: the pages of the rings so far */
 };
 

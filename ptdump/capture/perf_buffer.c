@@ -293,6 +293,7 @@ static void explain_end(struct reading *reading)
 	bool per_task = ptd_kernel_peek(kernel, reading->hw, PTD_F_HW_TARGET);
 	const char *why = NULL;
 
+	buffer->ring.follows_tasks = per_task;
 	if (per_task && buffer->ring.cpu >= 0)
 		ptd_say(&buffer->note, "only the tasks that perf was following were traced");
 	if (ptd_kernel_peek(kernel, reading->found->pt, PTD_F_PT_VMX_ON))
@@ -333,5 +334,8 @@ enum ptd_status ptd_perf_read_buffer(struct ptd_kernel *kernel, const struct ptd
 		explain_end(&reading);
 	}
 	ptd_topa_fini(&reading.topa);
+	if (status == PTD_OK &&
+	    !ptd_vec_push(&kernel->perf_rings, (struct ptd_perf_owner){ reading.rb, found->event }))
+		return ptd_fail_memory(err);
 	return status;
 }

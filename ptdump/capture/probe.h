@@ -17,7 +17,7 @@ bool ptd_probe_is_offline(struct ptd_kernel *kernel, unsigned int cpu);
 struct ptd_task ptd_probe_task(struct ptd_kernel *kernel, uint64_t task);
 struct ptd_task ptd_probe_current_task(struct ptd_kernel *kernel, unsigned int cpu);
 
-/* Comes last. Keeps a timebase that is there already, unless it can find dmesg's own. */
+/* Needs the log. Keeps a timebase that is there already, unless it can find dmesg's own. */
 void ptd_probe_timebase(struct ptd_kernel *kernel);
 /* A timebase of that rate, on which @tsc is @ns. */
 struct ptd_timebase ptd_timebase_from_rate(uint32_t tsc_khz, uint64_t tsc, uint64_t ns);
@@ -26,5 +26,9 @@ struct ptd_timebase ptd_timebase_from_rate(uint32_t tsc_khz, uint64_t tsc, uint6
 enum ptd_status ptd_probe_symbols(struct ptd_kernel *kernel, struct ptd_error *err);
 enum ptd_status ptd_probe_code(struct ptd_kernel *kernel, struct ptd_error *err);
 enum ptd_status ptd_probe_log(struct ptd_kernel *kernel, struct ptd_error *err);
+
+/* These need the timebase and the symbols. What cannot be read is left as unknown, unwarned of. */
+enum ptd_status ptd_probe_perf_records(struct ptd_kernel *kernel, struct ptd_error *err);
+enum ptd_status ptd_probe_sites(struct ptd_kernel *kernel, struct ptd_error *err);
 
 #endif

@@ -70,6 +70,10 @@ struct ptd_ring {
 	/* Set when the ring is known to have ended before the crash, or nothing shows it did not. */
 	bool ended_early;
 
+	bool follows_tasks; /* so it lacks what other tasks did on the CPU */
+	/* Trace before this offset ran before a patch that is not on record. See decode/unsure.c. */
+	uint64_t unsure_end;
+
 	/* Why the ring could not be read, or NULL. If set, there is no data and no dump.N. */
 	char *failure;
 	/* The bytes of dump.N, mapped from a file. One more byte past the end is readable. */

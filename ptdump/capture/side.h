@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the in-kernel logger records beside the trace. All empty for a stock kernel. */
+/* What is recorded beside the trace: by the logger, and of changes to code by perf too. */
 #ifndef PTD_CAPTURE_SIDE_H
 #define PTD_CAPTURE_SIDE_H
 
@@ -48,6 +48,18 @@ struct ptd_code_event {
 	char name[PTD_ESCAPED_SIZE(64)];
 };
 
+enum ptd_site_kind {
+	PTD_SITE_KEY, /* a static key's: a NOP, or a jump to `target` */
+	PTD_SITE_CALL, /* a static call's: a call to any function, or no call */
+	PTD_SITE_TAIL_CALL, /* likewise with a jump or a return */
+};
+
+/* An instruction that the kernel may patch at any time. */
+struct ptd_site {
+	uint64_t addr, target;
+	enum ptd_site_kind kind;
+};
+
 struct ptd_side {
 	/* The functions that read the TSC for each ptd_switch and ptd_sync, or 0. */
 	uint64_t switch_fn, sync_fn;
@@ -55,6 +67,13 @@ struct ptd_side {
 	PTD_VEC(struct ptd_patch) patches;
 	PTD_VEC(struct ptd_code_event) code_events;
 	uint64_t patches_lost, code_events_lost;
+	uint64_t
+		unrecorded_until; /* under perf, `patches` may lack any that came before this TSC */
+
+	/* By address. Kept only if some ring has an `unsure_end`. */
+	PTD_VEC(struct ptd_site) sites;
+	bool has_all_sites;
+	bool knows_unsure_ends; /* false for a saved folder of format 1 */
 };
 
 /* The values are those of the logger's record. */

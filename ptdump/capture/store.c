@@ -393,9 +393,41 @@ static void store_crash(struct ptd_codec *codec, struct store *store)
 	ptd_codec_field(codec, store->capture->crash_tsc);
 }
 
+static void store_site(struct ptd_codec *codec, void *item, void *store)
+{
+	struct ptd_site *site = item;
+	uint64_t addr = store_step(codec, store, site->addr);
+	uint64_t reach = ptd_codec_number(codec,
+					  (uint32_t)(site->target ? site->target - addr : 0));
+
+	if (!codec->out) {
+		site->addr = addr;
+		site->target = reach ? addr + (int32_t)reach : 0;
+	}
+	ptd_codec_field(codec, site->kind);
+	ptd_codec_require(codec, site->kind <= PTD_SITE_TAIL_CALL,
+			  "a patch site is of no known kind");
+}
+
+static void store_unrecorded(struct ptd_codec *codec, struct store *store)
+{
+	struct ptd_side *side = &store->capture->side;
+
+	ptd_codec_field(codec, side->knows_unsure_ends);
+	ptd_codec_field(codec, side->unrecorded_until);
+	ptd_vec_for_each(ring, &store->capture->rings) {
+		if (ring->left_out)
+			continue;
+		ptd_codec_field(codec, ring->follows_tasks);
+		ptd_codec_field(codec, ring->unsure_end);
+	}
+	ptd_codec_field(codec, side->has_all_sites);
+	ptd_codec_list(codec, &side->sites, PTD_MAX_SIDE_ENTRIES, store_site, store);
+}
+
 static void (*const sections[])(struct ptd_codec *codec, struct store *store) = {
-	store_machine, store_rings,  store_symbols, store_code,
-	store_log,     store_logger, store_sums,    store_crash,
+	store_machine, store_rings, store_symbols, store_code,	     store_log,
+	store_logger,  store_sums,  store_crash,   store_unrecorded,
 };
 
 static void store_sections(struct ptd_codec *codec, struct store *store, uint64_t format)

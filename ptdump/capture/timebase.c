@@ -187,3 +187,12 @@ void ptd_probe_timebase(struct ptd_kernel *kernel)
 	move_origin(&capture->timebase, tsc_at_crash(kernel));
 	warn_of_lost_clock(kernel);
 }
+
+uint64_t ptd_ns_to_tsc(const struct ptd_capture *capture, int64_t ns)
+{
+	const struct ptd_timebase *base = &capture->timebase;
+	__int128 scaled = ((__int128)ns - base->ns) * ((__int128)1 << base->shift);
+	__int128 tsc = base->tsc + (scaled + (scaled > 0 ? base->mult - 1 : 0)) / base->mult;
+
+	return tsc < 1 ? 1 : tsc >= PTD_TSC_NEVER ? PTD_TSC_NEVER - 1 : (uint64_t)tsc;
+}

@@ -4,6 +4,7 @@
 
 #include "command/result.h"
 #include "decode/seam.h"
+#include "decode/unsure.h"
 #include "report/views.h"
 
 static ptd_view_fn *const views[] = {
@@ -47,6 +48,7 @@ static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd
 		PTD_TRY(ptd_capture_load(capture, source->folder, &request, host, err));
 	} else {
 		PTD_TRY(ptd_capture_build(capture, source->dump, &request, host, err));
+		PTD_TRY(ptd_find_unsure_ends(capture, host, err));
 		PTD_TRY(ptd_seam_narrow(capture, host, err));
 	}
 	if (source->lines && source->lines->check)

@@ -9,6 +9,7 @@
 #define FIRST_SLOT_BITS 14
 #define MAX_CACHED_BLOCKS (1u << 19)
 #define MAX_BLOCK_INSNS 255
+#define MAX_SWEEP_BYTES (32u << 10)
 /* A speculation trap, and the padding after it, is no longer than this. */
 #define MAX_TRAP_BYTES 64
 
@@ -45,18 +46,12 @@ static size_t read_code(const struct ptd_blocks *blocks, uint64_t ip, uint8_t *b
 }
 
 bool ptd_blocks_insn(const struct ptd_blocks *blocks, const struct ptd_step *block, uint64_t ip,
-		     ZydisDecoderContext *context, ZydisDecodedInstruction *insn)
+		     struct ptd_insn *insn)
 {
 	uint8_t bytes[PTD_MAX_INSN_SIZE];
 	size_t len = block->bytes ? sizeof(bytes) : read_code(blocks, ip, bytes, sizeof(bytes));
-	const uint8_t *code = block->bytes ?: bytes;
-	bool is_eret = len >= 4 && (code[0] & 0xfe) == 0xf2 && !memcmp(code + 1, "\x0f\x01\xca", 3);
 
-	/* FRED's ERETU and ERETS are newer than Zydis 4.0. An IRETQ of their size stands in. */
-	if (is_eret)
-		code = (const uint8_t *)"\x2e\x2e\x48\xcf";
-	return len && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&blocks->decoder, context, code,
-								 is_eret ? 4 : len, insn));
+	return len && ptd_insn_decode(&blocks->decoder, block->bytes ?: bytes, len, insn);
 }
 
 static enum ptd_step_kind classify(const ZydisDecodedInstruction *insn)
@@ -74,6 +69,7 @@ static enum ptd_step_kind classify(const ZydisDecodedInstruction *insn)
 	case ZYDIS_MNEMONIC_IRET:
 	case ZYDIS_MNEMONIC_IRETD:
 	case ZYDIS_MNEMONIC_IRETQ:
+	case ZYDIS_MNEMONIC_UIRET:
 		return PTD_STEP_IRET;
 	case ZYDIS_MNEMONIC_SYSCALL:
 	case ZYDIS_MNEMONIC_SYSENTER:
@@ -173,6 +169,18 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 	}
 }
 
+bool ptd_blocks_starts_insn(const struct ptd_blocks *blocks, const struct ptd_step *step)
+{
+	uint64_t ip = blocks->history->capture->symbols.table.items[step->sym].addr;
+	struct ptd_insn insn;
+
+	if (!step->sym || step->ip - ip > MAX_SWEEP_BYTES)
+		return true;
+	while (ip < step->ip && ptd_blocks_insn(blocks, &(struct ptd_step){ 0 }, ip, &insn))
+		ip += insn.zydis.length;
+	return ip <= step->ip;
+}
+
 static void set_unreadable(const struct ptd_blocks *blocks, struct ptd_step *step)
 {
 	static const enum ptd_gap gaps[] = {
@@ -187,23 +195,29 @@ static void set_unreadable(const struct ptd_blocks *blocks, struct ptd_step *ste
 						       step->ip + len);
 
 	step->kind = PTD_STEP_UNREADABLE;
-	step->gap = len < sizeof(bytes) && (lack || !len) ? gaps[lack] : PTD_GAP_MISMATCH;
+	if (len < sizeof(bytes) && (lack || !len))
+		step->gap = gaps[lack];
+	else if (ptd_insn_may_be_new(bytes, len) && ptd_blocks_starts_insn(blocks, step))
+		step->gap = PTD_GAP_UNKNOWN_INSN;
+	else
+		step->gap = PTD_GAP_MISMATCH;
 }
 
-/* A block ends at a branch, at the end of its symbol, and before code that was patched. */
+/* A block ends at a branch, at the end of its symbol, and before code that may be patched. */
 static void decode_block(const struct ptd_blocks *blocks, struct ptd_step *step)
 {
 	const struct ptd_symbol *symbol = &blocks->history->capture->symbols.table.items[step->sym];
-	ZydisDecodedInstruction insn;
+	struct ptd_insn insn;
 
 	while (step->kind == PTD_STEP_PLAIN && step->count < MAX_BLOCK_INSNS) {
 		uint64_t ip = ptd_step_end(step);
 
 		if ((step->sym && ip - symbol->addr >= symbol->size) ||
-		    !ptd_blocks_insn(blocks, step, ip, NULL, &insn) ||
-		    (step->count && ptd_history_patched(blocks->history, ip, insn.length)))
+		    !ptd_blocks_insn(blocks, step, ip, &insn) ||
+		    (step->count && (ptd_history_patched(blocks->history, ip, insn.zydis.length) ||
+				     ptd_history_site(blocks->history, ip))))
 			break;
-		append(blocks, step, &insn);
+		append(blocks, step, &insn.zydis);
 	}
 	if (!step->count)
 		set_unreadable(blocks, step);
@@ -264,7 +278,7 @@ struct ptd_step *ptd_blocks_add(struct ptd_blocks *blocks, uint64_t ip)
 
 	replaced = ptd_history_replaced(blocks->history, ip);
 	patched = ptd_history_patched(blocks->history, ip, PTD_MAX_INSN_SIZE);
-	if (replaced || patched) {
+	if (replaced || patched || ptd_history_site(blocks->history, ip)) {
 		step->kind = PTD_STEP_VARIES;
 		step->target = PTD_MAX(replaced, patched);
 	} else {
@@ -289,12 +303,12 @@ struct ptd_step *ptd_blocks_settled(struct ptd_blocks *blocks, struct ptd_step *
 void ptd_blocks_decode_one(struct ptd_blocks *blocks, const struct ptd_step *varies,
 			   const uint8_t *bytes, struct ptd_step *step)
 {
-	ZydisDecodedInstruction insn;
+	struct ptd_insn insn;
 
 	start_like(step, varies);
 	step->bytes = bytes;
-	if (ptd_blocks_insn(blocks, step, step->ip, NULL, &insn))
-		append(blocks, step, &insn);
+	if (ptd_blocks_insn(blocks, step, step->ip, &insn))
+		append(blocks, step, &insn.zydis);
 	else
 		set_unreadable(blocks, step);
 }
@@ -302,23 +316,23 @@ void ptd_blocks_decode_one(struct ptd_blocks *blocks, const struct ptd_step *var
 bool ptd_blocks_cut(struct ptd_blocks *blocks, const struct ptd_step *block, uint64_t ip,
 		    struct ptd_step *step)
 {
-	ZydisDecodedInstruction insn;
+	struct ptd_insn insn;
 
 	start_like(step, block);
 	step->bytes = block->bytes;
 	while (step->size < ip - step->ip &&
-	       ptd_blocks_insn(blocks, step, ptd_step_end(step), NULL, &insn))
-		append(blocks, step, &insn);
+	       ptd_blocks_insn(blocks, step, ptd_step_end(step), &insn))
+		append(blocks, step, &insn.zydis);
 	return ptd_step_end(step) == ip;
 }
 
 uint64_t ptd_blocks_insn_ip(const struct ptd_blocks *blocks, const struct ptd_step *block,
 			    unsigned int index)
 {
-	ZydisDecodedInstruction insn;
+	struct ptd_insn insn;
 	uint64_t ip = block->ip;
 
-	while (index-- && ptd_blocks_insn(blocks, block, ip, NULL, &insn))
-		ip += insn.length;
+	while (index-- && ptd_blocks_insn(blocks, block, ip, &insn))
+		ip += insn.zydis.length;
 	return ip;
 }

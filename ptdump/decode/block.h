@@ -3,9 +3,8 @@
 #ifndef PTD_DECODE_BLOCK_H
 #define PTD_DECODE_BLOCK_H
 
-#include <Zydis/Zydis.h>
-
 #include "decode/history.h"
+#include "decode/insn.h"
 
 struct ptd_block_slot {
 	uint64_t ip;
@@ -57,9 +56,11 @@ void ptd_blocks_decode_one(struct ptd_blocks *blocks, const struct ptd_step *var
 bool ptd_blocks_cut(struct ptd_blocks *blocks, const struct ptd_step *block, uint64_t ip,
 		    struct ptd_step *step);
 
-/* Decodes the instruction at @ip within @block. Operands can be had through @context, if given. */
+/* Decodes the instruction at @ip within @block. */
 bool ptd_blocks_insn(const struct ptd_blocks *blocks, const struct ptd_step *block, uint64_t ip,
-		     ZydisDecoderContext *context, ZydisDecodedInstruction *insn);
+		     struct ptd_insn *insn);
+/* False only if its function's instructions, read from its start, step over @step's address. */
+bool ptd_blocks_starts_insn(const struct ptd_blocks *blocks, const struct ptd_step *step);
 /* The address of instruction number @index of @block. */
 uint64_t ptd_blocks_insn_ip(const struct ptd_blocks *blocks, const struct ptd_step *block,
 			    unsigned int index);

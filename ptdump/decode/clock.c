@@ -34,7 +34,7 @@ static uint64_t widen_tsc(uint64_t low, uint64_t near)
 static bool set_exact(struct ptd_clock *clock, uint64_t tsc)
 {
 	clock->exact = clock->cycles_from = tsc;
-	clock->cycles = 0;
+	clock->cycles = clock->cycles_limit = 0;
 	clock->now = PTD_MAX(clock->now, tsc);
 	return true;
 }
@@ -75,18 +75,31 @@ static uint64_t next_mtc_tsc(const struct ptd_clock *clock)
 	return clock->crystal_tsc + crystal_to_tsc(clock, period - clock->tma_ctc % period);
 }
 
-static bool take_cyc(struct ptd_clock *clock, uint64_t cycles)
+/* The time after @cycles more, or PTD_TSC_UNKNOWN. */
+static uint64_t time_after(const struct ptd_clock *clock, uint64_t cycles)
 {
 	uint32_t tsc_ratio = clock->capture->machine.max_nonturbo_ratio;
-	uint64_t tsc;
 
 	if (!clock->exact || !clock->core_ratio || !tsc_ratio)
+		return PTD_TSC_UNKNOWN;
+	return clock->cycles_from + (clock->cycles + cycles) * tsc_ratio / clock->core_ratio;
+}
+
+bool ptd_clock_needs_limit(const struct ptd_clock *clock, uint64_t cycles)
+{
+	return clock->use_mtc && !clock->cycles_limit &&
+	       time_after(clock, cycles) > next_mtc_tsc(clock);
+}
+
+static bool take_cyc(struct ptd_clock *clock, uint64_t cycles)
+{
+	uint64_t tsc = time_after(clock, cycles);
+
+	if (tsc == PTD_TSC_UNKNOWN)
 		return false;
 	clock->cycles += cycles;
-	tsc = clock->cycles_from + clock->cycles * tsc_ratio / clock->core_ratio;
 	/* The ratio is approximate, but the next MTC has not come yet. */
-	if (clock->use_mtc)
-		tsc = PTD_MIN(tsc, next_mtc_tsc(clock));
+	tsc = PTD_MIN(tsc, clock->cycles_limit ?: PTD_TSC_NEVER);
 	clock->now = PTD_MAX(clock->now, tsc);
 	return true;
 }
@@ -116,13 +129,4 @@ bool ptd_clock_update(struct ptd_clock *clock, const struct pt_packet *packet)
 	default:
 		return false;
 	}
-}
-
-uint64_t ptd_ns_to_tsc(const struct ptd_capture *capture, int64_t ns)
-{
-	const struct ptd_timebase *base = &capture->timebase;
-	__int128 scaled = ((__int128)ns - base->ns) * ((__int128)1 << base->shift);
-	__int128 tsc = base->tsc + (scaled + (scaled > 0 ? base->mult - 1 : 0)) / base->mult;
-
-	return tsc < 1 ? 1 : tsc >= PTD_TSC_NEVER ? PTD_TSC_NEVER - 1 : (uint64_t)tsc;
 }

@@ -2,9 +2,6 @@
 /* Reduces a segment's packets to the few that steer the flow. */
 #include "decode/cue.h"
 
-#include "decode/guest.h"
-
-#define TNT8_BITS 6
 #define TNT64_BITS 47
 
 static enum ptd_cue_kind read_packet(struct ptd_reader *reader, struct ptd_packet *packet)
@@ -26,21 +23,48 @@ static bool has_ip(const struct ptd_packet *packet)
 	return packet->pt.payload.ip.ipc != pt_ipc_suppressed;
 }
 
+/* When the next MTC that is in the trace fell due. A CPU may drop some. */
+static uint64_t find_next_mtc(struct ptd_reader *reader)
+{
+	struct ptd_cursor cursor = ptd_cursor_fork(&reader->cursor);
+	struct ptd_clock clock = reader->clock;
+	struct ptd_packet packet;
+
+	while (ptd_packet_next(&cursor, &packet) == PTD_PACKET_OK && packet.pt.type != ppt_tsc) {
+		if (packet.pt.type == ppt_mtc && ptd_clock_update(&clock, &packet.pt))
+			return clock.exact;
+	}
+	return PTD_TSC_NEVER;
+}
+
+static void take_time(struct ptd_reader *reader, const struct pt_packet *packet)
+{
+	struct ptd_clock *clock = &reader->clock;
+
+	if (packet->type == ppt_cyc && ptd_clock_needs_limit(clock, packet->payload.cyc.value))
+		clock->cycles_limit = find_next_mtc(reader);
+	if (reader->vmx.mode && !clock->capture->machine.is_guest &&
+	    (packet->type == ppt_tsc || packet->type == ppt_tma)) {
+		/* That is the guest's TSC, at an offset from ours that we do not know. */
+		clock->has_tma = false;
+	} else if (ptd_clock_update(clock, packet)) {
+		reader->cue.last_tsc = clock->now;
+		if (reader->cue.first_tsc == PTD_TSC_UNKNOWN)
+			reader->cue.first_tsc = clock->now;
+	}
+}
+
 static void take_status(struct ptd_reader *reader, const struct pt_packet *packet)
 {
-	if (packet->type == ppt_pip) {
-		reader->non_root = packet->payload.pip.nr;
-	} else if (packet->type == ppt_mode) {
-		if (packet->payload.mode.leaf == pt_mol_exec)
-			reader->long_mode = packet->payload.mode.bits.exec.csl;
-	} else if (reader->non_root && !reader->clock.capture->machine.is_guest &&
-		   (packet->type == ppt_tsc || packet->type == ppt_tma)) {
-		/* That is the guest's TSC, at an offset from ours that we do not know. */
-		reader->clock.has_tma = false;
-	} else if (ptd_clock_update(&reader->clock, packet)) {
-		reader->cue.last_tsc = reader->clock.now;
-		if (reader->cue.first_tsc == PTD_TSC_UNKNOWN)
-			reader->cue.first_tsc = reader->clock.now;
+	if (ptd_vmx_heeds(packet)) {
+		ptd_vmx_take(&reader->vmx, &reader->cursor, packet);
+		reader->cue.follows_pip |= packet->type == ppt_pip;
+		/* An overflow may swallow a MODE too, but only 64-bit code has a kernel address. */
+		reader->long_mode |= packet->type == ppt_ovf;
+	} else if (packet->type != ppt_mode) {
+		take_time(reader, packet);
+	} else if (packet->payload.mode.leaf == pt_mol_exec) {
+		reader->long_mode = packet->payload.mode.bits.exec.csl;
 	}
 }
 
@@ -54,6 +78,7 @@ static enum ptd_cue_kind read_psb(struct ptd_reader *reader, struct ptd_psb *psb
 		case ppt_psbend:
 			return PTD_CUE_NONE;
 		case ppt_ovf:
+			take_status(reader, &packet.pt);
 			return PTD_CUE_OVERFLOW;
 		case ppt_fup:
 			psb->has_ip = has_ip(&packet);
@@ -76,7 +101,8 @@ bool ptd_reader_start(struct ptd_reader *reader, const struct ptd_capture *captu
 		      const struct ptd_ring *ring, const struct ptd_segment *segment,
 		      struct ptd_psb *psb)
 {
-	if (!ptd_cursor_seek_with_mode(&reader->cursor, ring, segment, &reader->non_root))
+	if (!ptd_cursor_seek_with_mode(&reader->cursor, &capture->machine, ring, segment,
+				       &reader->vmx))
 		return false;
 	ptd_clock_init(&reader->clock, capture, ring);
 	reader->long_mode = true;
@@ -102,16 +128,21 @@ static enum ptd_cue_kind ip_cue(struct ptd_cue *cue, const struct ptd_packet *pa
 }
 
 /* Whether a FUP that follows @packet only says where @packet happened. */
-static bool claims_fup(const struct pt_packet *packet)
+static bool claims_fup(const struct ptd_packet *packet)
 {
-	switch (packet->type) {
+	const struct pt_packet *pt = &packet->pt;
+
+	switch (pt->type) {
 	case ppt_ptw:
-		return packet->payload.ptw.ip;
+		return pt->payload.ptw.ip;
 	case ppt_exstop:
-		return packet->payload.exstop.ip;
+		return pt->payload.exstop.ip;
 	case ppt_mode:
-		return packet->payload.mode.leaf == pt_mol_tsx &&
-		       !packet->payload.mode.bits.tsx.abrt;
+		/* Event Trace writes a MODE.Exec whenever the interrupt flag changes. */
+		return pt->payload.mode.leaf == pt_mol_exec || !pt->payload.mode.bits.tsx.abrt;
+	case ppt_unknown:
+		return (packet->extra == PTD_EXTRA_CFE || packet->extra == PTD_EXTRA_TRIG) &&
+		       (packet->payload[0] & PTD_EXTRA_HAS_IP);
 	default:
 		return false;
 	}
@@ -138,11 +169,9 @@ static enum ptd_cue_kind take_packet(struct ptd_reader *reader, const struct ptd
 	case ppt_tip_pgd:
 		return ip_cue(cue, packet, PTD_CUE_DISABLE);
 	case ppt_fup:
-		if (!*fup_claimed)
-			return ip_cue(cue, packet, PTD_CUE_FUP);
-		*fup_claimed = false;
-		return PTD_CUE_NONE;
+		return ip_cue(cue, packet, *fup_claimed ? PTD_CUE_PLACE : PTD_CUE_FUP);
 	case ppt_ovf:
+		take_status(reader, pt);
 		return PTD_CUE_OVERFLOW;
 	case ppt_stop:
 		return PTD_CUE_STOP;
@@ -152,7 +181,8 @@ static enum ptd_cue_kind take_packet(struct ptd_reader *reader, const struct ptd
 	default:
 		if (pt->type == ppt_mode && pt->payload.mode.leaf == pt_mol_tsx)
 			cue->abort = pt->payload.mode.bits.tsx.abrt;
-		*fup_claimed |= claims_fup(pt);
+		cue->is_traced |= pt->type == ppt_mode;
+		*fup_claimed = !cue->abort && (*fup_claimed || claims_fup(packet));
 		take_status(reader, pt);
 		return PTD_CUE_NONE;
 	}
@@ -165,7 +195,7 @@ void ptd_reader_next(struct ptd_reader *reader)
 	bool fup_claimed = false;
 
 	cue->first_tsc = cue->last_tsc = PTD_TSC_UNKNOWN;
-	cue->abort = false;
+	cue->abort = cue->is_traced = cue->follows_pip = false;
 	do {
 		uint8_t byte = cursor->offset < cursor->end ? cursor->ring->data[cursor->offset] :
 							      1;
@@ -177,7 +207,7 @@ void ptd_reader_next(struct ptd_reader *reader)
 			cue->kind = byte ? PTD_CUE_TNT : PTD_CUE_NONE;
 			cue->bits = byte >> 1;
 			cue->bit_count = 30 - __builtin_clz(byte | 2);
-			cue->full = cue->bit_count == TNT8_BITS;
+			cue->full = cue->bit_count == PTD_TNT8_BITS;
 			continue;
 		}
 		cue->kind = read_packet(reader, &packet);
@@ -195,7 +225,7 @@ bool ptd_ring_is_of_guest(const struct ptd_capture *capture, const struct ptd_ri
 
 	if (!capture->machine.is_guest || !ptd_reader_start(&reader, capture, ring, &last, &psb))
 		return false;
-	while (reader.non_root && reader.cue.kind < PTD_CUE_END)
+	while (reader.vmx.mode && reader.cue.kind < PTD_CUE_END)
 		ptd_reader_next(&reader);
-	return reader.non_root;
+	return reader.vmx.mode;
 }

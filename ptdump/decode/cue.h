@@ -4,13 +4,16 @@
 #define PTD_DECODE_CUE_H
 
 #include "decode/clock.h"
-#include "decode/packet.h"
+#include "decode/guest.h"
+
+#define PTD_TNT8_BITS 6
 
 enum ptd_cue_kind {
 	PTD_CUE_NONE, /* used up: read another */
 	PTD_CUE_TNT,
 	PTD_CUE_TIP,
 	PTD_CUE_FUP,
+	PTD_CUE_PLACE, /* a FUP that only says where the flow was when another packet was written */
 	PTD_CUE_ENABLE,
 	PTD_CUE_DISABLE,
 	PTD_CUE_OVERFLOW,
@@ -26,6 +29,8 @@ struct ptd_cue {
 	bool has_ip;
 	bool full; /* a TNT that was written because it filled up, so right after its last branch */
 	bool abort; /* a FUP at which a transaction aborted */
+	bool is_traced; /* a PLACE that is written only while branches are traced */
+	bool follows_pip;
 	uint8_t bit_count;
 	uint64_t bits; /* the oldest is bit bit_count - 1 */
 	uint64_t ip;
@@ -44,7 +49,8 @@ struct ptd_reader {
 	struct ptd_cursor cursor;
 	struct ptd_clock clock;
 	struct ptd_cue cue;
-	bool non_root, long_mode;
+	struct ptd_vmx vmx;
+	bool long_mode;
 };
 
 /* Starts a zeroed or used @reader on @segment, and reads its PSB+. False when memory is short. */
@@ -54,6 +60,13 @@ bool ptd_reader_start(struct ptd_reader *reader, const struct ptd_capture *captu
 void ptd_reader_fini(struct ptd_reader *reader);
 /* Replaces reader->cue with the next. */
 void ptd_reader_next(struct ptd_reader *reader);
+
+/* A copy to read ahead with, until @reader is next used. It needs no release. */
+static inline struct ptd_reader ptd_reader_fork(struct ptd_reader *reader)
+{
+	ptd_cursor_fork(&reader->cursor);
+	return *reader;
+}
 
 /* Takes the next packet if it is a one-byte TNT, which is too simple to be worth a library call. */
 static inline bool ptd_reader_take_tnt8(struct ptd_reader *reader, uint64_t *bits,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "decode/clock.h"
+#include "decode/ranges.h"
 #include "decode/role.h"
 
 #define INT3 0xcc
@@ -109,13 +110,53 @@ uint64_t ptd_history_replaced(const struct ptd_history *history, uint64_t addr)
 	return gone ? PTD_TSC_NEVER : gone_at;
 }
 
-bool ptd_history_covers(const struct ptd_history *history, uint64_t tsc)
+uint64_t ptd_history_next_patch(const struct ptd_history *history, uint64_t addr, size_t len,
+				uint64_t tsc)
+{
+	const struct ptd_patch *patch;
+	uint64_t first = PTD_TSC_NEVER;
+	size_t next = SIZE_MAX;
+
+	while ((patch = next_patch(history, addr, len, &next)))
+		if (patch->tsc > tsc)
+			first = PTD_MIN(first, patch->tsc);
+	return first;
+}
+
+static int compare_site(const void *addr, const void *site)
+{
+	uint64_t a = *(const uint64_t *)addr, b = ((const struct ptd_site *)site)->addr;
+
+	return (a > b) - (a < b);
+}
+
+const struct ptd_site *ptd_history_site(const struct ptd_history *history, uint64_t addr)
+{
+	__auto_type sites = &history->capture->side.sites;
+
+	return sites->count ? bsearch(&addr, sites->items, sites->count, sizeof(*sites->items),
+				      compare_site) :
+			      NULL;
+}
+
+uint64_t ptd_patches_known_from(const struct ptd_side *side)
+{
+	if (side->patches_lost)
+		return side->patches.count ? side->patches.items[0].tsc : PTD_TSC_NEVER;
+	return side->unrecorded_until;
+}
+
+bool ptd_history_covers(const struct ptd_history *history, const struct ptd_ring *ring,
+			uint64_t tsc)
 {
 	const struct ptd_side *side = &history->capture->side;
+	bool hides_patches = ring->follows_tasks || ring->ended_early || ptd_ring_has_filter(ring);
 
+	if (ring->recorder != PTD_RECORDER_LOGGER && !hides_patches)
+		return true;
 	if (tsc == PTD_TSC_UNKNOWN)
-		return !side->patches.count && !side->code_events.count;
-	if (side->patches_lost && (!side->patches.count || side->patches.items[0].tsc > tsc))
+		return !side->patches.count && !side->code_events.count && !side->unrecorded_until;
+	if (tsc < ptd_patches_known_from(side))
 		return false;
 	return !side->code_events_lost ||
 	       (side->code_events.count && side->code_events.items[0].tsc <= tsc);

@@ -29,8 +29,16 @@ const struct ptd_code_event *ptd_history_unloaded(const struct ptd_history *hist
 						  uint64_t tsc);
 /* When the code at @addr was last unloaded, or 0; PTD_TSC_NEVER if none took its place. */
 uint64_t ptd_history_replaced(const struct ptd_history *history, uint64_t addr);
-/* Whether every change to code since @tsc is on record, as far as there is a record at all. */
-bool ptd_history_covers(const struct ptd_history *history, uint64_t tsc);
+/* When these bytes were first patched after @tsc, or PTD_TSC_NEVER. */
+uint64_t ptd_history_next_patch(const struct ptd_history *history, uint64_t addr, size_t len,
+				uint64_t tsc);
+/* The patch site at @addr, or NULL. */
+const struct ptd_site *ptd_history_site(const struct ptd_history *history, uint64_t addr);
+/* From when on every patch is on record. */
+uint64_t ptd_patches_known_from(const struct ptd_side *side);
+/* Whether every change to code since @tsc is on record, or else shows in @ring. */
+bool ptd_history_covers(const struct ptd_history *history, const struct ptd_ring *ring,
+			uint64_t tsc);
 
 /*
  * Turns @bytes, the dump's at @addr, into what the CPU ran there. It must have run them, as opposed

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define STARTUP_ALIAS "__pi_"
+#define PATCHER "do_sync_core"
 
 static const struct {
 	const char *pattern;
@@ -41,7 +42,7 @@ static const struct {
 	{ "ftrace_trampoline", PTD_ROLE_TRACER },
 	{ "bpf_trampoline_*", PTD_ROLE_TRACER },
 	/* Every CPU runs this during every patch, and by an indirect call, which shows even after a gap. */
-	{ "do_sync_core", PTD_ROLE_PATCHER },
+	{ PATCHER, PTD_ROLE_PATCHER },
 };
 
 bool ptd_name_matches(const char *name, const char *pattern)
@@ -74,4 +75,12 @@ enum ptd_role ptd_role_of(const struct ptd_symbols *symbols, uint32_t sym)
 		if (ptd_name_matches(name, roles[i].pattern))
 			return roles[i].role;
 	return PTD_ROLE_NONE;
+}
+
+uint64_t ptd_patcher_address(const struct ptd_symbols *symbols)
+{
+	for (uint32_t sym = 1; sym < symbols->table.count; sym++)
+		if (ptd_name_matches(ptd_symbol_name(symbols, sym), PATCHER))
+			return symbols->table.items[sym].addr;
+	return 0;
 }

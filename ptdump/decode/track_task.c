@@ -228,12 +228,15 @@ void ptd_track_gap(struct ptd_tracker *t, const struct ptd_step *step)
 	ptd_track_report(t, &move);
 }
 
-/* Whether the stack from before a gap goes on at @step, where a filter or an SMI made that gap. */
+/* Whether the stack from before a gap goes on at @step, where a filter, an SMI or a patch made it. */
 static bool rejoins(struct ptd_tracker *t, const struct ptd_step *step, enum ptd_gap cause)
 {
 	struct ptd_context *context = &t->context;
 	const struct ptd_task *task = recorded_task(t);
 
+	/* The walker ends such a gap in the frame in which it began. */
+	if (cause == PTD_GAP_EITHER)
+		return true;
 	if ((cause != PTD_GAP_FILTER && cause != PTD_GAP_OFF) ||
 	    (task && context->task && task->pid != context->task->pid))
 		return false;

@@ -31,41 +31,10 @@ static inline struct ptd_step *pop_return(struct ptd_returns *returns)
 	return returns->blocks[--returns->top % PTD_RETURN_STACK];
 }
 
-/* What a PTD_STEP_VARIES block held when it ran; NULL after marking a gap. */
-static struct ptd_step *version_that_ran(struct ptd_walker *w, struct ptd_step *varies)
-{
-	const struct ptd_history *history = w->blocks.history;
-	struct ptd_step *settled = ptd_blocks_settled(&w->blocks, varies), *step, *storage;
-	struct ptd_when when = { w->now, w->flow->end_tsc };
-	const struct ptd_code_event *unloaded;
-
-	if (w->now == PTD_TSC_UNKNOWN ||
-	    (w->now > varies->target && settled->kind != PTD_STEP_TRAP))
-		return settled;
-	unloaded = ptd_history_unloaded(history, varies->ip, w->now);
-	if (unloaded) {
-		ptd_walk_gap(w, PTD_GAP_UNLOADED)->unloaded = unloaded->name;
-		return NULL;
-	}
-
-	step = ptd_walk_own_step(w);
-	storage = ptd_walk_own_step(w);
-	if (!step || !storage ||
-	    !ptd_code_read(&history->capture->code, varies->ip, (uint8_t *)storage,
-			   PTD_MAX_INSN_SIZE))
-		return settled;
-	if (!ptd_history_rewind(history, &w->epoch, when, varies->ip, (uint8_t *)storage)) {
-		ptd_walk_gap(w, PTD_GAP_PATCHING);
-		return NULL;
-	}
-	ptd_blocks_decode_one(&w->blocks, varies, (uint8_t *)storage, step);
-	return step;
-}
-
-/* The instructions at w->at; NULL after marking a gap. */
+/* The instructions at w->at. NULL after marking a gap; if w->at is then set, the gap is over. */
 static struct ptd_step *fetch(struct ptd_walker *w)
 {
-	struct ptd_step *block = w->at->kind == PTD_STEP_VARIES ? version_that_ran(w, w->at) :
+	struct ptd_step *block = w->at->kind == PTD_STEP_VARIES ? ptd_walk_version_that_ran(w) :
 								  w->at;
 
 	if (!block || block->kind != PTD_STEP_UNREADABLE)
@@ -83,7 +52,9 @@ static void pass_mark(struct ptd_walker *w, const struct ptd_step *block)
 	const struct ptd_capture *capture = w->blocks.history->capture;
 	struct ptd_epoch *epoch = &w->epoch;
 
-	if (block->role == PTD_ROLE_PATCHER && !epoch->side)
+	w->may_have_synced = true;
+	if (block->role == PTD_ROLE_PATCHER && !epoch->side &&
+	    (!capture->side.knows_unsure_ends || w->sure_offset <= w->ring->unsure_end))
 		ptd_walk_gap(w, PTD_GAP_PATCHED);
 	if (block->role == PTD_ROLE_PATCHER || !epoch->side)
 		return;
@@ -150,6 +121,7 @@ static void take_tip(struct ptd_walker *w, bool far, struct ptd_step *likely)
 	if (!w->bit_count) {
 		w->sure_at = w->at;
 		w->sure_steps = w->flow->steps.count;
+		w->sure_offset = w->reader.cursor.offset;
 	}
 }
 
@@ -244,9 +216,11 @@ static void run_common_blocks(struct ptd_walker *w, size_t limit)
 			break;
 		count++;
 		/* With the last bit used, an interrupt may come before the next instruction. */
-		if (!--bit_count &&
-		    (w->pending.last || !ptd_reader_take_tnt8(&w->reader, &bits, &bit_count)))
+		if (--bit_count)
+			continue;
+		if (w->pending.last || !ptd_reader_take_tnt8(&w->reader, &bits, &bit_count))
 			break;
+		w->is_full_tnt = bit_count == PTD_TNT8_BITS;
 	}
 	w->flow->steps.count = count;
 	w->bits = bits;
@@ -265,6 +239,7 @@ static bool has_branch_packets(struct ptd_walker *w)
 		return cue->kind == PTD_CUE_TIP;
 	w->bits = cue->bits;
 	w->bit_count = cue->bit_count;
+	w->is_full_tnt = cue->full;
 	ptd_walk_consume(w);
 	return true;
 }
@@ -305,7 +280,7 @@ static bool run_part(struct ptd_walker *w, const struct ptd_step *block, uint64_
 		return false;
 	ptd_walk_add(w, part);
 	w->at = ptd_blocks_get(&w->blocks, ip);
-	return true;
+	return !w->out_of_memory;
 }
 
 bool ptd_walk_to(struct ptd_walker *w, uint64_t ip)
@@ -318,6 +293,8 @@ bool ptd_walk_to(struct ptd_walker *w, uint64_t ip)
 			return true;
 		}
 		block = fetch(w);
+		if (!block && w->at)
+			continue;
 		if (!block)
 			return false;
 		if (ip - block->ip < block->size) {
@@ -335,6 +312,45 @@ bool ptd_walk_to(struct ptd_walker *w, uint64_t ip)
 	return false;
 }
 
+bool ptd_walk_leads_to(struct ptd_walker *w, uint64_t ip)
+{
+	struct ptd_step *block = w->at;
+
+	for (size_t i = 0; i < PTD_WALK_STRIDE; i++) {
+		if (block->kind == PTD_STEP_VARIES)
+			block = ptd_blocks_settled(&w->blocks, block);
+		if (ip == block->ip || ip - block->ip < block->size)
+			return true;
+		if (block->kind > PTD_STEP_JUMP && block->kind != PTD_STEP_CALL &&
+		    block->kind != PTD_STEP_MARK)
+			break;
+		block = successor(w, block, true);
+	}
+	return false;
+}
+
+/* The address after @block's first write to CR3, or 0. */
+static uint64_t after_cr3_write(const struct ptd_walker *w, const struct ptd_step *block)
+{
+	struct ptd_insn insn;
+
+	for (uint64_t ip = block->ip;
+	     ip < ptd_step_end(block) && ptd_blocks_insn(&w->blocks, block, ip, &insn);) {
+		ip += insn.zydis.length;
+		if (insn.zydis.mnemonic == ZYDIS_MNEMONIC_MOV && insn.zydis.opcode == 0x22 &&
+		    insn.zydis.raw.modrm.reg == 3)
+			return ip;
+	}
+	return 0;
+}
+
+/* A write to CR3 that stays within the CR3 filter leaves a PIP. */
+static bool may_leave_by_cr3(const struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	return !cue->has_ip && !cue->follows_pip &&
+	       (!w->ring->has_ctl || (w->ring->ctl & PTD_CTL_CR3_FILTER));
+}
+
 /* Erratum SKL014 drops the address when a direct branch leaves the filter. */
 static bool exits_at(const struct ptd_walker *w, const struct ptd_cue *cue, uint64_t ip)
 {
@@ -347,9 +363,15 @@ const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_c
 {
 	for (size_t i = 0; i < PTD_WALK_STRIDE; i++) {
 		struct ptd_step *block = fetch(w);
+		uint64_t end;
 
+		if (!block && w->at)
+			continue;
 		if (!block)
 			return NULL;
+		end = may_leave_by_cr3(w, cue) ? after_cr3_write(w, block) : 0;
+		if (end && run_part(w, block, end))
+			return *ptd_vec_last(&w->flow->steps);
 		if (cue->has_ip && cue->ip != block->ip && cue->ip - block->ip < block->size &&
 		    ptd_ring_filters_out(w->ring, cue->ip)) {
 			if (run_part(w, block, cue->ip))

@@ -43,6 +43,7 @@ void ptd_walk_be_sure(struct ptd_walker *w)
 {
 	w->sure_at = w->at;
 	w->sure_steps = w->flow->steps.count;
+	w->sure_offset = w->reader.cursor.offset;
 }
 
 /* Drops the steps from number @count on. What the ticks say of the rest stays true. */
@@ -82,6 +83,8 @@ struct ptd_step *ptd_walk_gap(struct ptd_walker *w, enum ptd_gap cause)
 		w->mode = PTD_WALK_AWAY;
 		w->away_for = cause;
 		w->at = NULL;
+		w->dropped_bits = w->bit_count;
+		w->dropped_full_tnt = w->is_full_tnt;
 		w->bit_count = 0;
 		ptd_walk_be_sure(w);
 	}
@@ -90,6 +93,16 @@ struct ptd_step *ptd_walk_gap(struct ptd_walker *w, enum ptd_gap cause)
 
 void ptd_walk_withdraw(struct ptd_walker *w, enum ptd_gap cause)
 {
+	/*
+	 * Other code than ours ran, as when ftrace was on. A wrong way through it can meet a TIP by
+	 * chance, so the addresses that seemed sure in this stretch are not.
+	 */
+	if (cause == PTD_GAP_MISMATCH && w->sure_offset < w->ring->unsure_end) {
+		w->sure_steps = w->first_steps;
+		w->sure_at = w->first_at;
+		w->shuns_unsure = true;
+		cause = PTD_GAP_CHANGED;
+	}
 	truncate_steps(w, w->sure_steps);
 	w->at = w->sure_at;
 	ptd_walk_gap(w, cause);

@@ -23,7 +23,7 @@ void ptd_walker_fini(struct ptd_walker *walker)
 
 bool ptd_walk_in_guest(const struct ptd_walker *w)
 {
-	return w->reader.non_root && !w->is_guest_ring;
+	return w->reader.vmx.mode && !w->is_guest_ring;
 }
 
 uint64_t ptd_walk_next_switch(const struct ptd_walker *w)
@@ -38,7 +38,10 @@ static bool is_ours(const struct ptd_walker *w, uint64_t ip, enum ptd_gap *cause
 	bool is_user = !ptd_is_kernel_ip(ip) &&
 		       (!w->ring->has_ctl || (w->ring->ctl & PTD_CTL_USER));
 
-	*cause = ptd_walk_in_guest(w) ? PTD_GAP_GUEST : is_user ? PTD_GAP_USER : PTD_GAP_MODE;
+	if (ptd_walk_in_guest(w))
+		*cause = w->reader.vmx.mode == PTD_VMX_UNKNOWN ? PTD_GAP_OVERFLOW : PTD_GAP_GUEST;
+	else
+		*cause = is_user ? PTD_GAP_USER : PTD_GAP_MODE;
 	return *cause == PTD_GAP_MODE && w->reader.long_mode;
 }
 
@@ -57,28 +60,39 @@ static void forget_returns(struct ptd_walker *w)
 	w->returns.incomplete = true;
 }
 
+struct ptd_step *ptd_walk_resume(struct ptd_walker *w, struct ptd_step *block)
+{
+	struct ptd_step *step;
+
+	w->mode = PTD_WALK_KERNEL;
+	w->at = block;
+	step = ptd_walk_event(w, PTD_STEP_RESUME);
+	step->target = ptd_walk_next_switch(w);
+	step->gap = w->away_for;
+	ptd_walk_be_sure(w);
+	return step;
+}
+
 /* A gap may end at @ip. It does if the code there is ours; else it may have a new cause. */
 static void come_back(struct ptd_walker *w, uint64_t ip, bool by_interrupt)
 {
-	struct ptd_step *step;
 	enum ptd_gap cause;
 
+	if (w->shuns_unsure && w->reader.cursor.offset < w->ring->unsure_end)
+		return;
 	if (!is_ours(w, ip, &cause)) {
 		if (cause != w->away_for)
 			ptd_walk_gap(w, cause);
 		return;
 	}
 	ptd_walk_settle_time(w);
-	if (w->away_for != PTD_GAP_USER && w->away_for != PTD_GAP_GUEST)
+	if (w->away_for != PTD_GAP_USER && w->away_for != PTD_GAP_GUEST) {
 		ptd_epoch_seek(&w->epoch, w->epoch.side,
 			       (struct ptd_when){ w->now, w->flow->end_tsc });
-	w->mode = PTD_WALK_KERNEL;
-	w->at = ptd_blocks_get(&w->blocks, ip);
-	step = ptd_walk_event(w, PTD_STEP_RESUME);
-	step->target = ptd_walk_next_switch(w);
-	step->gap = w->away_for;
-	step->flags |= by_interrupt ? PTD_STEP_ASYNC : 0;
-	ptd_walk_be_sure(w);
+		w->may_have_synced = true;
+	}
+	ptd_walk_resume(w, ptd_blocks_get(&w->blocks, ip))->flags |= by_interrupt ? PTD_STEP_ASYNC :
+										    0;
 }
 
 /* The cursor has skipped damage, and with it an unknown number of calls and timing packets. */
@@ -88,6 +102,7 @@ static void go_on_after_damage(struct ptd_walker *w)
 	ptd_clock_init(&w->reader.clock, w->blocks.history->capture, w->ring);
 	w->reader.clock.now = PTD_MAX(w->now, w->pending.last);
 	ptd_walk_consume(w);
+	w->awaits_fup = false;
 }
 
 static void end_segment(struct ptd_walker *w)
@@ -118,7 +133,8 @@ static bool take_common_cue(struct ptd_walker *w, const struct ptd_cue *cue)
 	case PTD_CUE_OVERFLOW:
 		ptd_walk_consume(w);
 		ptd_walk_gap(w, PTD_GAP_OVERFLOW);
-		w->saw_tnt = false;
+		w->awaits_fup = true;
+		w->dropped_bits = false;
 		forget_returns(w);
 		return true;
 	case PTD_CUE_STOP:
@@ -149,8 +165,12 @@ static bool take_common_cue(struct ptd_walker *w, const struct ptd_cue *cue)
 /* A FUP: something from outside happened before the instruction that it names. */
 static void take_async(struct ptd_walker *w, const struct ptd_cue *cue)
 {
+	const struct pt_errata *errata = &w->reader.cursor.errata;
 	bool is_abort = cue->abort;
 
+	/* Erratum BDM64: the branch just before an abort may be given a wrong target. */
+	if (is_abort && errata->bdm64 && !ptd_walk_leads_to(w, cue->ip))
+		w->at = ptd_blocks_get(&w->blocks, cue->ip);
 	/* If the walk fails, the FUP is still there to come back at. */
 	if (!ptd_walk_to(w, cue->ip))
 		return;
@@ -165,6 +185,10 @@ static void take_async(struct ptd_walker *w, const struct ptd_cue *cue)
 		ptd_walk_event(w, is_abort ? PTD_STEP_ABORT : PTD_STEP_INTERRUPT)->target = cue->ip;
 		ptd_walk_land(w, cue->ip);
 		ptd_walk_be_sure(w);
+	} else if (cue->kind == PTD_CUE_DISABLE && !cue->has_ip && errata->skd022 &&
+		   w->at->kind == PTD_STEP_VM_ENTRY && w->at->count == 1) {
+		/* Erratum SKD022: an entry that ends tracing ran, though a FUP says otherwise. */
+		return;
 	} else if (cue->kind == PTD_CUE_DISABLE) {
 		enum ptd_gap cause = cue->has_ip ? PTD_GAP_FILTER : PTD_GAP_OFF;
 
@@ -191,6 +215,8 @@ static void take_exit(struct ptd_walker *w, const struct ptd_cue *next)
 		cause = PTD_GAP_STOP;
 	} else if (last->kind == PTD_STEP_VM_ENTRY) {
 		cause = PTD_GAP_GUEST;
+	} else if (last->kind == PTD_STEP_PLAIN && !cue.has_ip) {
+		cause = PTD_GAP_FILTER;
 	} else if ((last->kind == PTD_STEP_IRET || last->kind == PTD_STEP_FAR) &&
 		   !ptd_is_kernel_ip(cue.ip)) {
 		cause = PTD_GAP_USER;
@@ -202,6 +228,13 @@ static void take_exit(struct ptd_walker *w, const struct ptd_cue *next)
 	ptd_walk_gap(w, cause);
 }
 
+/* If the walk fails, the packet is still there to come back at. */
+static void take_place(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	if (ptd_walk_to(w, cue->ip))
+		ptd_walk_consume(w);
+}
+
 static void walk_kernel(struct ptd_walker *w)
 {
 	const struct ptd_cue *cue = w->bit_count ? NULL : ptd_walk_peek(w);
@@ -210,27 +243,41 @@ static void walk_kernel(struct ptd_walker *w)
 		ptd_walk_branches(w);
 	else if (cue->kind == PTD_CUE_FUP)
 		take_async(w, cue);
+	else if (cue->kind == PTD_CUE_PLACE)
+		take_place(w, cue);
 	else if (cue->kind == PTD_CUE_DISABLE)
 		take_exit(w, cue);
 	else if (!take_common_cue(w, cue))
 		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
 }
 
+static enum ptd_cue_kind cue_after_this(struct ptd_walker *w)
+{
+	struct ptd_reader ahead = ptd_reader_fork(&w->reader);
+
+	ptd_reader_next(&ahead);
+	return ahead.cue.kind;
+}
+
+/*
+ * After an overflow a FUP stands alone, and says where tracing went on. Erratum SKD010 may drop
+ * it, and then one that follows branches is an interrupt's. APL12 writes one with tracing off.
+ */
+static void take_fup_after_overflow(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	bool is_on = !w->reader.cursor.errata.apl12 || cue_after_this(w) != PTD_CUE_ENABLE;
+
+	ptd_walk_consume(w);
+	if (is_on)
+		come_back(w, cue->ip, false);
+}
+
 static void take_fup_while_away(struct ptd_walker *w, const struct ptd_cue *cue)
 {
 	enum ptd_gap cause;
 
-	/*
-	 * After an overflow a FUP stands alone, and says where tracing went on.
-	 * Erratum SKD010 may drop that FUP, and then one that follows branches is an interrupt's.
-	 */
-	if (w->away_for == PTD_GAP_OVERFLOW && !w->saw_tnt) {
-		ptd_walk_consume(w);
-		come_back(w, cue->ip, false);
-		return;
-	}
 	if (w->away_for != PTD_GAP_USER && w->away_for != PTD_GAP_GUEST &&
-	    is_ours(w, cue->ip, &cause)) {
+	    !(w->shuns_unsure && ptd_walk_is_unsure(w)) && is_ours(w, cue->ip, &cause)) {
 		come_back(w, cue->ip, false);
 		return;
 	}
@@ -242,29 +289,61 @@ static void take_fup_while_away(struct ptd_walker *w, const struct ptd_cue *cue)
 	}
 }
 
+/*
+ * Some CPUs hold a TIP back until the TNT before it is written, and that TNT then has the branches
+ * after the TIP too. A TNT that is not full was written to let some packet out at once. If only
+ * TIPs follow it, the last of them is that packet.
+ */
+static bool may_be_deferred(struct ptd_walker *w)
+{
+	struct ptd_cursor ahead;
+	struct ptd_packet next;
+
+	if (!w->dropped_bits || w->defers_tips || w->dropped_full_tnt)
+		return w->dropped_bits;
+	ahead = ptd_cursor_fork(&w->reader.cursor);
+	while (ptd_packet_next(&ahead, &next) == PTD_PACKET_OK) {
+		if (next.pt.type != ppt_pad && next.pt.type != ppt_cyc)
+			return next.pt.type != ppt_tnt_8 && next.pt.type != ppt_tnt_64;
+	}
+	return true;
+}
+
 static void walk_away(struct ptd_walker *w)
 {
 	const struct ptd_cue *cue = ptd_walk_peek(w);
-	bool lost = w->away_for >= PTD_GAP_RETURN;
+	enum ptd_cue_kind kind = cue->kind;
+	bool lost = w->away_for >= PTD_GAP_RETURN || w->away_for == PTD_GAP_OVERFLOW;
+	bool awaits_fup = w->awaits_fup;
 
 	/* The CPU went on pushing and popping return addresses wherever it wrote packets. */
-	if (lost || cue->kind == PTD_CUE_TNT || cue->kind == PTD_CUE_TIP)
+	if (lost || kind == PTD_CUE_TNT || kind == PTD_CUE_TIP)
 		forget_returns(w);
-	switch (cue->kind) {
+	w->awaits_fup &= kind == PTD_CUE_PLACE && !cue->is_traced;
+	if (kind != PTD_CUE_TIP)
+		w->dropped_bits = kind == PTD_CUE_TNT;
+	switch (kind) {
 	case PTD_CUE_FUP:
-		take_fup_while_away(w, cue);
+		if (awaits_fup && !cue->abort)
+			take_fup_after_overflow(w, cue);
+		else
+			take_fup_while_away(w, cue);
+		break;
+	case PTD_CUE_PLACE:
+		ptd_walk_consume(w);
+		if (lost && cue->is_traced)
+			come_back(w, cue->ip, false);
 		break;
 	case PTD_CUE_TIP:
 	case PTD_CUE_ENABLE:
-		/* The TNT bits just dropped may belong after a deferred TIP. */
-		lost &= w->defers_tips && cue->kind == PTD_CUE_TIP;
+		lost &= may_be_deferred(w);
 		ptd_walk_consume(w);
 		if (!lost)
 			come_back(w, cue->ip, false);
 		break;
 	case PTD_CUE_TNT:
 	case PTD_CUE_DISABLE:
-		w->saw_tnt |= cue->kind == PTD_CUE_TNT;
+		w->dropped_full_tnt = cue->full;
 		ptd_walk_consume(w);
 		break;
 	default:
@@ -293,7 +372,8 @@ void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_
 	read_psb(w, &w->segment, &w->psb);
 
 	w->batch_steps = BATCH_STEPS;
-	w->started = w->defers_tips = false;
+	w->started = w->defers_tips = w->awaits_fup = w->dropped_bits = false;
+	w->may_have_synced = w->shuns_unsure = false;
 	w->count = w->bit_count = 0;
 	w->returns.depth = 0;
 	w->returns.incomplete = false;
@@ -301,6 +381,16 @@ void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_
 	w->pending = (struct ptd_pending_time){ 0 };
 	w->mode = PTD_WALK_AWAY;
 	w->at = NULL;
+}
+
+static bool is_unverified(const struct ptd_walker *w, bool is_first)
+{
+	const struct ptd_history *history = w->blocks.history;
+
+	if (w->segment.start < w->ring->unsure_end && !history->capture->side.has_all_sites)
+		return true;
+	return (is_first || (w->ring->ctl & PTD_CTL_TSC_EN)) &&
+	       !ptd_history_covers(history, w->ring, w->now);
 }
 
 static void begin_segment(struct ptd_walker *w)
@@ -323,8 +413,7 @@ static void begin_segment(struct ptd_walker *w)
 	ptd_walk_event(w, PTD_STEP_BEGIN)->target = ptd_walk_next_switch(w);
 	if (is_first && is_on && !w->at)
 		ptd_walk_gap(w, w->away_for);
-	if (w->segment.synced && (is_first || (w->ring->ctl & PTD_CTL_TSC_EN)) &&
-	    !ptd_history_covers(history, w->now))
+	if (w->segment.synced && is_unverified(w, is_first))
 		ptd_walk_gap(w, PTD_GAP_UNVERIFIED);
 	ptd_walk_be_sure(w);
 }
@@ -346,6 +435,8 @@ bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)
 	if (!w->started)
 		begin_segment(w);
 	w->started = true;
+	w->first_at = w->at;
+	w->first_steps = flow->steps.count;
 
 	while (w->mode != PTD_WALK_DONE && !w->out_of_memory && w->sure_steps < w->batch_steps &&
 	       flow->steps.count < MAX_BATCH_STEPS) {

@@ -49,16 +49,26 @@ struct ptd_walker {
 	uint64_t bits;
 	unsigned int bit_count;
 	bool defers_tips;
-	bool saw_tnt; /* since the last overflow */
+	bool awaits_fup; /* the one that says where tracing went on after an overflow */
+	/* In a gap: TNT bits have been passed over that may belong after the next TIP. */
+	bool dropped_bits, dropped_full_tnt;
+	bool is_full_tnt; /* the one that `bits` came from */
 	struct ptd_returns returns;
 
 	/* The last address that the trace itself gave, and how many steps there were then. */
 	struct ptd_step *sure_at;
 	size_t sure_steps;
+	uint64_t sure_offset; /* of the packet after it */
 
 	uint64_t now;
 	struct ptd_pending_time pending;
 	struct ptd_epoch epoch;
+
+	/* For code that changed. */
+	bool may_have_synced; /* the CPU may have taken part in a patch, in this segment */
+	bool shuns_unsure; /* the unsure part of this segment did not fit, and is passed over */
+	struct ptd_step *first_at; /* where this batch's flow began, and after how many steps */
+	size_t first_steps;
 };
 
 bool ptd_walker_init(struct ptd_walker *walker, const struct ptd_history *history);

@@ -53,6 +53,19 @@ static void close_insns(struct ptd_window *window)
 	free(insns);
 }
 
+/* An instruction that Zydis lacks has its bytes in place of its operands. */
+static void format_new(char *text, const struct ptd_capture *capture, const struct ptd_step *block,
+		       uint64_t ip, const struct ptd_insn *insn)
+{
+	uint8_t bytes[PTD_MAX_INSN_SIZE] = { 0 };
+
+	ptd_code_read(&capture->code, ip, bytes, sizeof(bytes));
+	text = ptd_put_str(ptd_put_str(text, insn->name), " #");
+	for (unsigned int i = 0; i < insn->zydis.length; i++)
+		text = ptd_put_hex_width(ptd_put_spaces(text, 1), (block->bytes ?: bytes)[i], 2);
+	*text = '\0';
+}
+
 /* Writes the address, symbol and disassembly, and returns the instruction's size. */
 static unsigned int disassemble(const struct ptd_window *window, const struct ptd_blocks *blocks,
 				const struct ptd_step *block, uint64_t ip, struct ptd_out *out)
@@ -62,29 +75,26 @@ static unsigned int disassemble(const struct ptd_window *window, const struct pt
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	struct ptd_place target = { 0 };
 	char text[MAX_INSN_TEXT] = "(bad)", *at, *start;
-	ZydisDecodedInstruction insn = { 0 };
-	ZydisDecoderContext context;
-	uint8_t prefix;
+	struct ptd_insn decoded = { 0 };
+	bool is_known = ptd_blocks_insn(blocks, block, ip, &decoded);
+	const ZydisDecodedInstruction *insn = &decoded.zydis;
 
-	if (ptd_blocks_insn(blocks, block, ip, &context, &insn) &&
-	    ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&blocks->decoder, &context, &insn, operands,
-						    ZYDIS_MAX_OPERAND_COUNT)))
-		ZydisFormatterFormatInstruction(&insns->formatter, &insn, operands,
-						insn.operand_count_visible, text, sizeof(text), ip,
+	if (is_known && decoded.name)
+		format_new(text, capture, block, ip, &decoded);
+	else if (is_known &&
+		 ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&blocks->decoder, &decoded.context, insn,
+							 operands, ZYDIS_MAX_OPERAND_COUNT)))
+		ZydisFormatterFormatInstruction(&insns->formatter, insn, operands,
+						insn->operand_count_visible, text, sizeof(text), ip,
 						NULL);
-	if (insn.mnemonic == ZYDIS_MNEMONIC_IRETQ &&
-	    ptd_code_read(&capture->code, ip, &prefix, 1) && (prefix & 0xfe) == 0xf2)
-		memcpy(text, prefix == 0xf2 ? "erets" : "eretu",
-		       sizeof("erets")); /* see ptd_blocks_insn() */
-	if (insn.raw.imm[0].is_relative) {
-		target.ip = ip + insn.length + insn.raw.imm[0].value.s;
+	if (insn->raw.imm[0].is_relative) {
+		target.ip = ip + insn->length + insn->raw.imm[0].value.s;
 		target.sym = ptd_symbols_find(&capture->symbols, target.ip);
 	}
-
 	at = start = ptd_out_begin(out, ptd_place_size(capture, block->sym) + sizeof(text) +
 						ptd_place_size(capture, target.sym) + INSN_COLUMNS);
 	if (!at)
-		return insn.length;
+		return insn->length;
 	at = ptd_put_spaces(ptd_put_hex_width(at, ip, 16), 1);
 	at = block->sym ? ptd_put_place(at, capture, (struct ptd_place){ ip, block->sym }) :
 			  ptd_put_str(at, "?");
@@ -94,7 +104,7 @@ static unsigned int disassemble(const struct ptd_window *window, const struct pt
 	if (target.sym)
 		at = ptd_put_str(ptd_put_place(ptd_put_str(at, " <"), capture, target), ">");
 	ptd_out_end(out, ptd_put_padding(ptd_put_spaces(at, 1), start, INSN_COLUMNS));
-	return insn.length;
+	return insn->length;
 }
 
 static unsigned int write_insn(const struct ptd_window *window, struct ptd_worker *worker,

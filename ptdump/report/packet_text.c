@@ -67,6 +67,32 @@ static char *put_power(char *at, const struct pt_packet *packet)
 	}
 }
 
+static char *put_extra(char *at, const struct ptd_packet *packet)
+{
+	const uint8_t *payload = packet->payload;
+	uint64_t value = 0;
+
+	switch (packet->extra) {
+	case PTD_EXTRA_CFE:
+		at = ptd_put_dec(ptd_put_str(at, "cfe\ttype="), payload[0] & 0x1f);
+		at = ptd_put_dec(ptd_put_str(at, " vector="), payload[1]);
+		return put_flag(at, payload[0] & PTD_EXTRA_HAS_IP, " ip");
+	case PTD_EXTRA_EVD:
+		memcpy(&value, payload + 1, sizeof(value));
+		at = ptd_put_dec(ptd_put_str(at, "evd\t"), payload[0] & 0x3f);
+		return ptd_put_hex(ptd_put_str(at, ": "), value);
+	case PTD_EXTRA_TRIG:
+		at = ptd_put_hex(ptd_put_str(at, "trig\t"), payload[1]);
+		if (packet->pt.size > 3)
+			at = ptd_put_dec(ptd_put_str(at, " icnt="), payload[2] | payload[3] << 8);
+		return put_flag(at, payload[0] & PTD_EXTRA_HAS_IP, " ip");
+	case PTD_EXTRA_BAD_TMA:
+		return ptd_put_str(at, "erratum\tskz84: a spoiled tma");
+	default:
+		return ptd_put_str(at, "erratum\tskd007: the start of a cyc");
+	}
+}
+
 static char *put_packet(char *at, const struct ptd_packet *packet,
 			const struct ptd_symbols *symbols, uint32_t sym)
 {
@@ -85,6 +111,8 @@ static char *put_packet(char *at, const struct ptd_packet *packet,
 		return put_ip(ptd_put_str(at, "tip.pgd\t"), packet, symbols, sym);
 	case ppt_fup:
 		return put_ip(ptd_put_str(at, "fup\t"), packet, symbols, sym);
+	case ppt_unknown:
+		return put_extra(at, packet);
 	case ppt_pad:
 		return ptd_put_str(at, "pad");
 	case ppt_psb:

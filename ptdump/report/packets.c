@@ -60,7 +60,7 @@ static void mark_loss(struct lines *lines, struct reader *reader, uint64_t offse
 }
 
 /* Returns false if the rest of the segment cannot be read. */
-static bool read_packets(struct lines *lines, struct reader *reader, bool non_root)
+static bool read_packets(struct lines *lines, struct reader *reader, struct ptd_vmx *vmx)
 {
 	const struct packets *packets = lines->packets;
 	struct ptd_cursor *cursor = &reader->cursor;
@@ -82,14 +82,14 @@ static bool read_packets(struct lines *lines, struct reader *reader, bool non_ro
 				return false;
 			continue;
 		}
-		if (ptd_unlikely(packet.pt.type == ppt_pip))
-			non_root = packet.pt.payload.pip.nr;
+		if (ptd_unlikely(ptd_vmx_heeds(&packet.pt)))
+			ptd_vmx_take(vmx, cursor, &packet.pt);
 		if (takes_line(lines, packet.offset)) {
 			reader->overflows += packet.pt.type == ppt_ovf;
 			/* A guest's addresses get none of the host's names. */
 			ptd_packet_write(lines->out, &packet, &packets->report->capture->symbols,
-					 non_root && !packets->is_guest_ring ? NULL :
-									       &reader->cache);
+					 vmx->mode && !packets->is_guest_ring ? NULL :
+										&reader->cache);
 		}
 	}
 	return true;
@@ -99,13 +99,14 @@ static bool read_segment(struct lines *lines, struct reader *reader, struct ptd_
 {
 	const struct ptd_symbols *symbols = &lines->packets->report->capture->symbols;
 	struct ptd_cursor *cursor = &reader->cursor;
-	bool non_root, goes_on = true;
+	struct ptd_vmx vmx;
+	bool goes_on = true;
 
-	if (!ptd_cursor_seek_with_mode(cursor, lines->packets->ring, segment, &non_root))
+	if (!ptd_cursor_seek_with_mode(cursor, &lines->packets->report->capture->machine,
+				       lines->packets->ring, segment, &vmx))
 		return false;
 	while (goes_on) {
-		uint64_t stop = read_packets(lines, reader, non_root) ? cursor->offset :
-									cursor->end;
+		uint64_t stop = read_packets(lines, reader, &vmx) ? cursor->offset : cursor->end;
 		const struct ptd_hole *hole = segment->hole;
 
 		goes_on = ptd_cursor_pass_hole(cursor, segment, symbols);

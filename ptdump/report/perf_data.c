@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/packet.h"
+#include "decode/cue.h"
+#include "decode/locate.h"
 #include "report/exports.h"
 #include "report/perf_record.h"
 
@@ -107,19 +108,17 @@ static enum ptd_status find_end(const struct ptd_capture *capture, const struct 
 				const struct ptd_segment *segment, uint64_t *end, uint64_t *tsc,
 				struct ptd_error *err)
 {
-	PTD_AUTO(ptd_cursor_fini) struct ptd_cursor cursor = { 0 };
-	enum ptd_packet_result result;
-	struct ptd_packet packet;
-	struct ptd_clock clock;
+	PTD_AUTO(ptd_reader_fini) struct ptd_reader reader = { 0 };
+	struct ptd_psb psb;
 
-	if (!ptd_cursor_seek(&cursor, ring, segment))
+	if (!ptd_reader_start(&reader, capture, ring, segment, &psb))
 		return ptd_fail_memory(err);
-	ptd_clock_init(&clock, capture, ring);
-	while ((result = ptd_packet_next(&cursor, &packet)) == PTD_PACKET_OK)
-		ptd_clock_update(&clock, &packet.pt);
+	while (reader.cue.kind < PTD_CUE_END)
+		ptd_reader_next(&reader);
 	/* A packet that we cannot read is for perf to judge. */
-	*end = result == PTD_PACKET_END ? cursor.offset : segment->readable;
-	*tsc = clock.now;
+	*end = reader.cue.kind == PTD_CUE_END ? reader.cursor.offset : segment->readable;
+	/* A segment inside a guest has only the guest's TSC, which the reader passes over. */
+	*tsc = reader.clock.now ?: ptd_ring_times(capture, ring).by;
 	return PTD_OK;
 }
 

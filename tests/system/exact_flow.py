@@ -47,9 +47,10 @@ def check_ring(dump, ring, environment=None):
         assert view.returncode in (0, 4)
         return shown
     assert view.returncode == 0
-    # The clocks are matched at a PSB, and a filter may trace nothing until long after it.
-    assert lag < MAX_MEAN_LAG_NS or "filter" in dump.tags
-    assert times or dump.is_shared or total < 10_000
+    assert lag < MAX_MEAN_LAG_NS
+    # The clocks are matched at a PSB in kernel code.
+    assert times or dump.is_shared or total < 10_000 or not any(
+        event.kind == "psb" and event.ip >> 63 and event.index for event in ring.events)
     state = {} if dump.is_shared else ring.state
     if losses:
         # A logger that runs from boot also traces init code, which is freed.

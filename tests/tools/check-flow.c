@@ -17,7 +17,7 @@
 
 struct mark {
 	size_t index; /* among the truth's kernel instructions */
-	uint64_t tsc, psb;
+	uint64_t tsc, ip, psb;
 };
 
 static PTD_VEC(uint64_t) truth, run;
@@ -78,10 +78,9 @@ static void read_events(FILE *file)
 
 	while (fgets(line, sizeof(line), file)) {
 		struct mark mark = { 0 };
-		uint64_t ip = 0;
 
 		if (sscanf(line, "%zu %" SCNu64 " %*d %31s %" SCNx64 " %" SCNu64, &mark.index,
-			   &mark.tsc, kind, &ip, &mark.psb) < 3)
+			   &mark.tsc, kind, &mark.ip, &mark.psb) < 3)
 			die("unreadable event", 0);
 		while (users < user_lines.count && user_lines.items[users] < mark.index)
 			users++;
@@ -139,8 +138,10 @@ static void check_time(const char *text, bool opens_period)
 	if (*point != '.')
 		return;
 	ns += strtoll(point + 1, NULL, 10);
+	/* A PSB in code that is not shown may come long before the first instruction that is. */
 	ptd_vec_for_each(period, &periods)
-		if (!clock_offset && opens_period && period->index == next)
+		if (!clock_offset && opens_period && period->index == next &&
+		    period->ip == truth.items[next])
 			clock_offset = (int64_t)period->tsc - ns;
 	while (next_time < times.count && times.items[next_time].index < next)
 		next_time++;

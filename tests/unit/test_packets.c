@@ -63,15 +63,15 @@ SCENE(every_kind_has_its_size_and_values)
 	assert_false(was_partial());
 }
 
-SCENE(cfe_and_evd_are_marked_and_stepped_over)
+SCENE(cfe_and_evd_are_read)
 {
 	code("f: nop");
 	packets("psb -; raw 02130120; raw 0253000102030405060708; mtc 1");
 	expect(listing(), "0\tpsb\n10\tpsbend\n"
-			  "12\tunknown\tcfe: 4 bytes skipped\n"
-			  "16\tunknown\tevd: 11 bytes skipped\n"
-			  "21\tmtc\t1\n15 bytes undecoded\n");
-	assert_true(was_partial());
+			  "12\tcfe\ttype=1 vector=32\n"
+			  "16\tevd\t0: 807060504030201\n"
+			  "21\tmtc\t1\n");
+	assert_false(was_partial());
 }
 
 /* A BIP's first byte would pass for a TNT. */
@@ -83,12 +83,11 @@ SCENE(a_pebs_block_is_not_read_as_branches)
 	expect(flow(""), "f <unknown-packet> f");
 }
 
-SCENE(trig_is_marked_and_decoding_resumes)
+SCENE(trig_has_a_count_or_none)
 {
 	code("f: nop");
-	packets("psb -; raw d90001; psb -; mtc 1");
-	expect_has(listing(),
-		   "12\tunknown\ttrig: 3 bytes skipped\n15\tpsb\n25\tpsbend\n27\tmtc\t1\n");
+	packets("psb -; raw d90001; raw d9c0a10201; mtc 1");
+	expect_has(listing(), "12\ttrig\t1\n15\ttrig\ta1 icnt=258 ip\n1a\tmtc\t1\n");
 }
 
 SCENE(an_address_outlasts_a_pgd_without_one)
@@ -199,9 +198,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scene_test(every_kind_has_its_size_and_values),
-		scene_test(cfe_and_evd_are_marked_and_stepped_over),
+		scene_test(cfe_and_evd_are_read),
 		scene_test(a_pebs_block_is_not_read_as_branches),
-		scene_test(trig_is_marked_and_decoding_resumes),
+		scene_test(trig_has_a_count_or_none),
 		scene_test(an_address_outlasts_a_pgd_without_one),
 		scene_test(a_long_name_is_whole),
 		scene_test(bytes_with_no_psb_have_no_sync_point),
