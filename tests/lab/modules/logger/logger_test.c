@@ -166,12 +166,16 @@ static void false_alarm(void)
 /* As KVM does around VMXON and VMXOFF. The emulated CPU, like Broadwell, cannot trace between. */
 static void vmx_on(void)
 {
+	local_irq_disable();
 	intel_pt_handle_vmx(1);
+	local_irq_enable();
 }
 
 static void vmx_off(void)
 {
+	local_irq_disable();
 	intel_pt_handle_vmx(0);
+	local_irq_enable();
 }
 
 static void warn_here(void *unused)
