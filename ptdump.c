@@ -6,6 +6,7 @@
 #include "dump/crash/guard.h"
 
 #include <defs.h>
+#include <glob.h>
 
 static const char introduction[] =
 	"  Shows how each CPU reached the crash, from the Intel Processor Trace that\n"
@@ -54,14 +55,34 @@ static void describe_options(void)
 	help_text[HELP_OPTIONS] = options_help;
 }
 
+/* There is no shell in front of a crash command to expand a leading tilde. */
+static enum ptd_status expand_home(const char **path, char **expanded, struct ptd_error *err)
+{
+	int len = (int)strcspn(*path, "/");
+	PTD_AUTO(ptd_free_ptr) char *prefix = strndup(*path, len);
+	glob_t home = { 0 };
+	bool exists = prefix && !glob(prefix, GLOB_TILDE_CHECK, NULL, &home);
+
+	if (exists && asprintf(expanded, "%s%s", home.gl_pathv[0], *path + len) < 0)
+		*expanded = NULL;
+	globfree(&home);
+	if (!exists)
+		return ptd_fail(err, PTD_USAGE, "there is no home folder %.*s", len, *path);
+	*path = *expanded;
+	return *path ? PTD_OK : ptd_fail_memory(err);
+}
+
 static enum ptd_status run(struct ptd_terminal *terminal, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
 	PTD_AUTO(ptd_dump_crash_free) struct ptd_dump *dump = NULL;
+	PTD_AUTO(ptd_free_ptr) char *outdir = NULL;
 	struct ptd_source source = { 0 };
 	bool partial = false;
 
 	PTD_TRY(ptd_options_parse(&options, PTD_IN_CRASH, argcnt, args, err));
+	if (options.outdir && *options.outdir == '~')
+		PTD_TRY(expand_home(&options.outdir, &outdir, err));
 	PTD_TRY(ptd_dump_crash_open(&dump, &source.lines, &terminal->host, err));
 	source.dump = dump;
 	/* fp is the pager, pipe or file that crash set up for this command. */
@@ -70,6 +91,12 @@ static enum ptd_status run(struct ptd_terminal *terminal, struct ptd_error *err)
 	if (partial)
 		ptd_warn(&terminal->host, "the dump is damaged, so this result is partial");
 	return PTD_OK;
+}
+
+static bool asks_for_help(void)
+{
+	return argcnt == 2 &&
+	       (!strcmp(args[1], "help") || !strcmp(args[1], "-h") || !strcmp(args[1], "--help"));
 }
 
 static void cmd_ptdump(void)
@@ -82,6 +109,10 @@ static void cmd_ptdump(void)
 	struct ptd_error err;
 	char safe[sizeof(err)];
 
+	if (asks_for_help()) {
+		cmd_usage("ptdump", COMPLETE_HELP | MUST_HELP);
+		return;
+	}
 	ptd_terminal_init(&terminal, "ptdump", progress, ptd_crash_catch_interrupt(&saved));
 	fflush(stdout);
 	status = run(&terminal, &err);

@@ -138,6 +138,7 @@ enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel 
 	    !keep(&ring->note, &buffer->note, NULL) ||
 	    !keep(&ring->failure, &buffer->failure, NULL) || !ptd_vec_push(&capture->rings, *ring))
 		return ptd_fail_memory(err);
+	PTD_TRY(ptd_dump_verdict(kernel->dump, PTD_OK, err));
 	ptd_ring_warn(ring, kernel->host);
 	*ring = (struct ptd_ring){ 0 };
 	return PTD_OK;

@@ -27,6 +27,28 @@ static enum ptd_status explain_vmx(struct ptd_error *err)
 		"'");
 }
 
+/* That there is no trace is a claim, which only a kernel that can be read whole will bear. */
+static enum ptd_status check_absence(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	const struct ptd_capture *capture = kernel->capture;
+	const char *why = capture->damaged && capture->losses.count ? capture->losses.items[0] :
+								      NULL;
+
+	if (ptd_dump_is_of_capture_kernel(kernel->dump))
+		return ptd_fail(
+			err, PTD_UNSUPPORTED,
+			"this is kdump's capture kernel, not the one that crashed; vmcore-ptdump can find that one in the same dump");
+	if (!capture->machine.family || !capture->machine.nr_cpus)
+		why = "the kernel's variables are not in the dump, or read as zeros";
+	ptd_vec_for_each(ring, &capture->rings)
+		if (ring->damaged)
+			why = why ?: ring->failure;
+	if (!why)
+		return PTD_OK;
+	return ptd_fail(err, PTD_MISSING, "cannot tell whether there is a trace: %.800s%s", why,
+			kernel->request->search ? "" : "; -s searches all memory for rings");
+}
+
 static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logger logger,
 					struct ptd_error *err)
 {
@@ -36,9 +58,8 @@ static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logg
 	if (kernel->rings_lost || logger == PTD_LOGGER_DAMAGED)
 		return ptd_fail(err, PTD_CORRUPT, "tracing was on, but no ring can be read%s",
 				kernel->request->search ? "" : "; -s searches all memory for them");
-	/* A wiped page would deny every feature, but has no family either. */
-	if (ptd_probe_feature(kernel, PTD_FEATURE_INTEL_PT, &has_pt) && !has_pt &&
-	    capture->machine.family)
+	PTD_TRY(check_absence(kernel, err));
+	if (ptd_probe_feature(kernel, PTD_FEATURE_INTEL_PT, &has_pt) && !has_pt)
 		return ptd_fail(
 			err, PTD_NO_TRACE, "the dump holds no trace: the CPU has no Intel PT; %s",
 			capture->machine.is_guest ?
@@ -48,6 +69,10 @@ static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logg
 				"' turns it on");
 	if (any_stopped_by_vmx(kernel))
 		return explain_vmx(err);
+	if (!ptd_perf_is_readable(kernel))
+		return ptd_fail(
+			err, PTD_MISSING,
+			"cannot tell whether there is a trace: the PT driver's state is not in the dump, or reads as zeros");
 	return ptd_fail(
 		err, PTD_NO_TRACE,
 		"the dump holds no trace: %s; to have one next time, %s, or keep this running: " PERF_COMMAND,
@@ -119,13 +144,14 @@ static enum ptd_status find_rings(struct ptd_kernel *kernel, struct ptd_error *e
 static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	PTD_TRY(ptd_probe_machine(kernel, err));
-	PTD_TRY(find_rings(kernel, err));
+	PTD_TRY(ptd_dump_verdict(kernel->dump, find_rings(kernel, err), err));
 	if (kernel->request->outdir)
 		PTD_TRY(ptd_outdir_secure(kernel->request->outdir, err));
 	ptd_progress(kernel->host, "copying code and symbols", 0, 1);
 	PTD_TRY(ptd_probe_symbols(kernel, err));
 	PTD_TRY(ptd_probe_code(kernel, err));
 	PTD_TRY(ptd_probe_log(kernel, err));
+	ptd_probe_return_address(kernel);
 	ptd_probe_timebase(kernel);
 	PTD_TRY(ptd_probe_perf_records(kernel, err));
 	return ptd_probe_sites(kernel, err);
@@ -144,7 +170,7 @@ enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *
 	enum ptd_status status;
 
 	capture->freeze.cpu = -1;
-	status = build(&kernel, err);
+	status = ptd_dump_verdict(dump, build(&kernel, err), err);
 	ptd_vec_fini(&kernel.claimed);
 	ptd_vec_fini(&kernel.perf_rings);
 	ptd_progress(host, NULL, 0, 0);

@@ -47,8 +47,10 @@ struct ptd_capture {
 	struct ptd_machine machine;
 	struct ptd_timebase timebase;
 	struct ptd_freeze freeze;
-	uint64_t
-		crash_tsc; /* where the crashing CPU's ring is left out: by when it crashed, or 0 */
+	/* Where the crashing CPU's ring is left out: by when it crashed, or 0. */
+	uint64_t crash_tsc;
+	/* If the log's oops is at a RET: the word on the stack that is no address. Else 0. */
+	uint64_t bad_return;
 	PTD_VEC(struct ptd_ring) rings; /* by CPU, then those without one */
 	struct ptd_symbols symbols;
 	struct ptd_code code;

@@ -51,3 +51,12 @@ enum ptd_code_lack ptd_code_why_lacking(const struct ptd_code *code, uint64_t ad
 
 	return page && !page->bytes ? page->lack : PTD_CODE_UNMAPPED;
 }
+
+bool ptd_code_is_return(const struct ptd_code *code, uint64_t addr)
+{
+	uint8_t bytes[2] = { 0 };
+
+	ptd_code_read(code, addr, bytes, sizeof(bytes));
+	/* It may have a REP or BND prefix, and may pop arguments too. */
+	return (bytes[(bytes[0] | 1) == 0xf3] | 1) == 0xc3;
+}

@@ -33,6 +33,9 @@ struct ptd_code {
  */
 size_t ptd_code_read(const struct ptd_code *code, uint64_t addr, uint8_t *dst, size_t len);
 
+/* Whether the instruction at @addr is a near RET. */
+bool ptd_code_is_return(const struct ptd_code *code, uint64_t addr);
+
 /* For an address that cannot be read. */
 enum ptd_code_lack ptd_code_why_lacking(const struct ptd_code *code, uint64_t addr);
 

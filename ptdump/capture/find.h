@@ -22,6 +22,8 @@ enum ptd_status ptd_search_for_rings(struct ptd_kernel *kernel, struct ptd_error
 
 /* Whether more CPUs have a PT event than have been found with a ring. */
 bool ptd_perf_expects_more(struct ptd_kernel *kernel);
+/* Whether the dump has perf's count of PT events. */
+bool ptd_perf_is_readable(struct ptd_kernel *kernel);
 /* Whether VMXON has switched PT off on @cpu. */
 bool ptd_perf_stopped_by_vmx(struct ptd_kernel *kernel, unsigned int cpu);
 

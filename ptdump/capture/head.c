@@ -18,7 +18,7 @@
 #define MAX_DROPPED_MTCS 3
 /* This many with none dropped show that this CPU does not. */
 #define TELLING_MTCS 1024
-#define SURVEY_BYTES (1u << 16)
+#define SURVEY_BYTES (1u << 20)
 
 const uint8_t ptd_psb[PTD_PSB_BYTES] = { 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82,
 					 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82 };
@@ -132,12 +132,13 @@ static bool next_sync_point(const uint8_t *data, uint64_t size, uint64_t from,
 struct old_mtcs {
 	int first; /* its payload, or -1 if those before it may have been dropped */
 	unsigned int slack; /* how many in a row this CPU can be expected to drop unannounced */
+	bool has_leaps; /* it drops more than that, so a break in the count proves nothing */
 };
 
 static struct old_mtcs survey_mtcs(const uint8_t *bytes, size_t len)
 {
 	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
-	unsigned int count = 0, skips = 0, pauses = 0;
+	unsigned int count = 0, skips = 0, leaps = 0, pauses = 0;
 	int first = -1, next = -1;
 
 	while (next_packet(&packets)) {
@@ -151,12 +152,15 @@ static struct old_mtcs survey_mtcs(const uint8_t *bytes, size_t len)
 			if (!count++ && pauses <= 1)
 				first = packet->payload.mtc.ctc;
 			skips += next >= 0 && packet->payload.mtc.ctc != next;
+			leaps += next >= 0 &&
+				 (uint8_t)(packet->payload.mtc.ctc - next) > MAX_DROPPED_MTCS;
 			next = (uint8_t)(packet->payload.mtc.ctc + 1);
 		}
 	}
 	return (struct old_mtcs){
 		.first = skips ? -1 : first,
 		.slack = skips || count < TELLING_MTCS ? MAX_DROPPED_MTCS : 0,
+		.has_leaps = leaps,
 	};
 }
 
@@ -238,7 +242,7 @@ static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, struct old_mt
 	*old_start = PTD_MIN(len, packets.end + PTD_PSB_BYTES);
 	run.broken |= !met_old_time && packets.end < len;
 	/* Only the seam explains a break. A run without one may have crossed the seam by chance. */
-	if (run.broken || (!met_old_time && breaks(&run, old.first, old.slack)))
+	if (!old.has_leaps && (run.broken || (!met_old_time && breaks(&run, old.first, old.slack))))
 		*new_end = PTD_MAX(*new_end, run.last);
 }
 
@@ -253,7 +257,7 @@ static enum ptd_status add_seam(const uint8_t *data, uint64_t size, struct sync_
 	if (seams->count++ >= PTD_MAX_SEAMS)
 		return PTD_OK;
 	if (len <= MAX_NARROWED_BYTES) {
-		size_t beyond = PTD_MIN(size - len, SURVEY_BYTES);
+		size_t beyond = len < size ? PTD_MIN(size - len, SURVEY_BYTES) : 0;
 		PTD_AUTO(ptd_free_ptr) uint8_t *bytes = malloc(len + beyond);
 
 		if (!bytes)

@@ -20,7 +20,8 @@ void ptd_kernel_damage(struct ptd_kernel *kernel, const char *fmt, ...)
 	vsnprintf(text.message, sizeof(text.message), fmt, args);
 	va_end(args);
 	kernel->capture->damaged = true;
-	ptd_capture_note_loss(kernel->capture, kernel->host, text.message);
+	if (!kernel->dump->own_failure)
+		ptd_capture_note_loss(kernel->capture, kernel->host, text.message);
 }
 
 enum ptd_status ptd_kernel_survive(struct ptd_kernel *kernel, enum ptd_status status,

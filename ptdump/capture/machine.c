@@ -104,6 +104,20 @@ static int find_panic_cpu(struct ptd_kernel *kernel, unsigned int nr_cpus)
 	return -1;
 }
 
+/* kdump's own dumps leave out the memory that the capture kernel runs in. */
+static bool holds_capture_kernel(struct ptd_kernel *kernel)
+{
+	static const char crashed[] = "\nCRASHTIME=";
+	uint8_t note[PTD_PAGE_SIZE], byte;
+	uint64_t addr, start;
+
+	return ptd_kernel_variable(kernel, "crashk_res", 8, &start) && start &&
+	       kernel->dump->read_phys(kernel->dump, start, &byte, 1) &&
+	       ptd_kernel_variable(kernel, "vmcoreinfo_note", 8, &addr) &&
+	       ptd_kernel_read(kernel, addr, note, sizeof(note)) &&
+	       memmem(note, sizeof(note), crashed, strlen(crashed));
+}
+
 enum ptd_status ptd_probe_machine(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	struct ptd_machine *machine = &kernel->capture->machine;
@@ -115,6 +129,10 @@ enum ptd_status ptd_probe_machine(struct ptd_kernel *kernel, struct ptd_error *e
 	read_processor(kernel, machine);
 	PTD_TRY(count_cpus(kernel, machine, err));
 	machine->panic_cpu = find_panic_cpu(kernel, machine->nr_cpus);
+	if (holds_capture_kernel(kernel))
+		ptd_capture_note_loss(
+			kernel->capture, kernel->host,
+			"the dump holds two kernels, as it was taken while kdump ran; this is the one that crashed");
 	return PTD_OK;
 }
 

@@ -48,6 +48,15 @@ bool ptd_perf_stopped_by_vmx(struct ptd_kernel *kernel, unsigned int cpu)
 	return ptd_kernel_peek(kernel, pt, PTD_F_PT_VMX_ON);
 }
 
+bool ptd_perf_is_readable(struct ptd_kernel *kernel)
+{
+	uint64_t pmu = ptd_kernel_symbol(kernel, "pt_pmu"), events;
+
+	return ptd_kernel_get(kernel, pmu, PTD_F_PMU_EXCLUSIVE_CNT, &events) &&
+	       !ptd_kernel_is_wiped(kernel,
+				    ptd_kernel_member(kernel, pmu, PTD_F_PMU_EXCLUSIVE_CNT));
+}
+
 bool ptd_perf_expects_more(struct ptd_kernel *kernel)
 {
 	uint64_t pmu = ptd_kernel_symbol(kernel, "pt_pmu");

@@ -17,6 +17,8 @@ bool ptd_probe_is_offline(struct ptd_kernel *kernel, unsigned int cpu);
 struct ptd_task ptd_probe_task(struct ptd_kernel *kernel, uint64_t task);
 struct ptd_task ptd_probe_current_task(struct ptd_kernel *kernel, unsigned int cpu);
 
+/* Sets capture->bad_return. Needs the log, the symbols and the code. */
+void ptd_probe_return_address(struct ptd_kernel *kernel);
 /* Needs the log. Keeps a timebase that is there already, unless it can find dmesg's own. */
 void ptd_probe_timebase(struct ptd_kernel *kernel);
 /* A timebase of that rate, on which @tsc is @ns. */

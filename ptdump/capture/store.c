@@ -391,6 +391,7 @@ static void store_sums(struct ptd_codec *codec, struct store *store)
 static void store_crash(struct ptd_codec *codec, struct store *store)
 {
 	ptd_codec_field(codec, store->capture->crash_tsc);
+	ptd_codec_field(codec, store->capture->bad_return);
 }
 
 static void store_site(struct ptd_codec *codec, void *item, void *store)

@@ -47,7 +47,14 @@ static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd
 	if (source->folder) {
 		PTD_TRY(ptd_capture_load(capture, source->folder, &request, host, err));
 	} else {
-		PTD_TRY(ptd_capture_build(capture, source->dump, &request, host, err));
+		enum ptd_status status = ptd_capture_build(capture, source->dump, &request, host,
+							   err);
+
+		/* With no OUTDIR, the copies are temporary files. */
+		if (status == PTD_SYSTEM && !outdir && !strstr(err->message, "TMPDIR") &&
+		    strstr(err->message, "cannot write"))
+			ptd_error_set(err, "%s; set TMPDIR to a folder with room", err->message);
+		PTD_TRY(status);
 		PTD_TRY(ptd_find_unsure_ends(capture, host, err));
 		PTD_TRY(ptd_seam_narrow(capture, host, err));
 	}

@@ -158,9 +158,40 @@ enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_r
 	return status;
 }
 
+/* These views say which gaps bear on them. The others answer for all that was read. */
+static bool is_slice(const struct ptd_report *report)
+{
+	enum ptd_view view = report->query->view;
+
+	return view != PTD_VIEW_SUMMARY && view != PTD_VIEW_INFO && view != PTD_VIEW_PACKETS;
+}
+
 static bool met_gap(const struct ptd_report *report, const struct ptd_ring *ring, size_t gap)
 {
-	return report->engine->gaps[ptd_ring_index(report->capture, ring)] >> gap & 1;
+	uint32_t met = report->engine->gaps[ptd_ring_index(report->capture, ring)];
+
+	return (is_slice(report) ? ptd_report_shown_gaps(report, ring) : met) >> gap & 1;
+}
+
+/* Whether the dump's holes are all that is wrong with @ring. A view marks those that it meets. */
+static bool has_only_holes(const struct ptd_ring *ring)
+{
+	bool has_one = false;
+
+	ptd_vec_for_each(hole, &ring->holes) {
+		if (hole->cause == PTD_HOLE_ALTERED)
+			return false;
+		has_one |= hole->cause != PTD_HOLE_DOUBT;
+	}
+	return has_one && !ring->note && !ring->failure;
+}
+
+/* A view that goes back to the ring's start may also lack what lies before its first PSB. */
+static bool is_spared(const struct ptd_report *report, const struct ptd_scope *scope)
+{
+	return is_slice(report) && has_only_holes(scope->ring) &&
+	       (scope->first || report->query->count != PTD_COUNT_ALL ||
+		scope->ring->holes.items[0].offset > ptd_next_psb(scope->ring, 0));
 }
 
 bool ptd_result_is_partial(const struct ptd_report *report)
@@ -168,7 +199,7 @@ bool ptd_result_is_partial(const struct ptd_report *report)
 	bool is_partial = report->capture->damaged;
 
 	ptd_vec_for_each(scope, &report->scopes) {
-		is_partial |= scope->ring->damaged;
+		is_partial |= scope->ring->damaged && !is_spared(report, scope);
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
 			is_partial |= ptd_gaps[gap].is_damage && met_gap(report, scope->ring, gap);
 	}
@@ -180,6 +211,7 @@ void ptd_result_warn(const struct ptd_report *report)
 	ptd_vec_for_each(scope, &report->scopes) {
 		const struct ptd_ring *ring = scope->ring;
 		const char *kind = ring->cpu < 0 ? "ring" : "CPU";
+		bool is_unsure = false;
 
 		if (ring->length && ptd_next_psb(ring, 0) == ring->length)
 			ptd_warn(report->engine->host,
@@ -194,14 +226,21 @@ void ptd_result_warn(const struct ptd_report *report)
 			if (!met_gap(report, ring, gap) || gap == PTD_GAP_TRACE_MISSING ||
 			    gap == PTD_GAP_TRACE_ZEROS || gap == PTD_GAP_ALTERED)
 				continue;
-			if (ptd_gaps[gap].is_damage)
+			if (gap == PTD_GAP_ASTRAY)
+				ptd_warn(
+					report->engine->host,
+					"%s %s: a branch leads into the middle of an instruction; it is a wild one, or the trace is damaged",
+					kind, ring->name);
+			else if (ptd_gaps[gap].is_damage)
 				ptd_warn(report->engine->host, "%s %s has a gap: %s", kind,
 					 ring->name, ptd_gaps[gap].text);
 			else if (ptd_gaps[gap].is_warning)
-				ptd_warn(
-					report->engine->host,
-					"%s %s: the kernel's code changed in ways that are not on record, so flow through the changed places may be wrong",
-					kind, ring->name);
+				is_unsure = true;
 		}
+		if (is_unsure)
+			ptd_warn(
+				report->engine->host,
+				"%s %s: the kernel's code changed in ways that are not on record, so flow through the changed places may be wrong",
+				kind, ring->name);
 	}
 }

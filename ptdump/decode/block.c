@@ -12,6 +12,15 @@
 #define MAX_SWEEP_BYTES (32u << 10)
 /* A speculation trap, and the padding after it, is no longer than this. */
 #define MAX_TRAP_BYTES 64
+#define DIRECT_CALL 0xe8
+#define DIRECT_CALL_SIZE 5
+
+/* Documentation/arch/x86/x86_64/mm.rst. Modules and generated code fill their area from below. */
+#define KERNEL_TOP_4_GIB 0xffffffff00000000ull
+#define MODULES 0xffffffffa0000000ull
+#define MODULES_WITH_KASLR 0xffffffffc0000000ull
+#define MODULES_END 0xffffffffff000000ull
+#define MAX_FREED_BYTES (128ull << 20)
 
 bool ptd_blocks_init(struct ptd_blocks *blocks, const struct ptd_history *history)
 {
@@ -181,6 +190,37 @@ bool ptd_blocks_starts_insn(const struct ptd_blocks *blocks, const struct ptd_st
 	return ip <= step->ip;
 }
 
+bool ptd_blocks_check_landing(const struct ptd_blocks *blocks, struct ptd_step *step)
+{
+	const struct ptd_history *history = blocks->history;
+	uint64_t start = history->capture->symbols.table.items[step->sym].addr;
+	uint8_t call = 0;
+
+	read_code(blocks, step->ip - DIRECT_CALL_SIZE, &call, 1);
+	if (call != DIRECT_CALL && step->kind < PTD_STEP_UNREADABLE &&
+	    !ptd_blocks_starts_insn(blocks, step) &&
+	    !ptd_history_patched(history, start, step->ip - start))
+		return false;
+	step->flags |= PTD_STEP_LANDING;
+	return true;
+}
+
+/* Whether the kernel can ever have had code at @step, where the dump has none. */
+static bool may_have_been_code(const struct ptd_capture *capture, const struct ptd_step *step)
+{
+	uint64_t modules = capture->machine.kaslr_offset ? MODULES_WITH_KASLR : MODULES;
+	uint64_t highest = MODULES_WITH_KASLR;
+
+	if (step->sym || !capture->machine.release[0] || capture->symbols.table.count <= 1)
+		return true;
+	if (step->ip < KERNEL_TOP_4_GIB)
+		return (int64_t)(step->ip << 7) >> 7 == (int64_t)step->ip;
+	ptd_vec_for_each(page, &capture->code.pages)
+		if (page->addr < MODULES_END)
+			highest = PTD_MAX(highest, page->addr);
+	return step->ip >= modules && step->ip - MAX_FREED_BYTES < highest;
+}
+
 static void set_unreadable(const struct ptd_blocks *blocks, struct ptd_step *step)
 {
 	static const enum ptd_gap gaps[] = {
@@ -195,7 +235,9 @@ static void set_unreadable(const struct ptd_blocks *blocks, struct ptd_step *ste
 						       step->ip + len);
 
 	step->kind = PTD_STEP_UNREADABLE;
-	if (len < sizeof(bytes) && (lack || !len))
+	if (!len && !lack && !may_have_been_code(blocks->history->capture, step))
+		step->gap = PTD_GAP_MISMATCH;
+	else if (len < sizeof(bytes) && (lack || !len))
 		step->gap = gaps[lack];
 	else if (ptd_insn_may_be_new(bytes, len) && ptd_blocks_starts_insn(blocks, step))
 		step->gap = PTD_GAP_UNKNOWN_INSN;

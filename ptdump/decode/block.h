@@ -61,6 +61,8 @@ bool ptd_blocks_insn(const struct ptd_blocks *blocks, const struct ptd_step *blo
 		     struct ptd_insn *insn);
 /* False only if its function's instructions, read from its start, step over @step's address. */
 bool ptd_blocks_starts_insn(const struct ptd_blocks *blocks, const struct ptd_step *step);
+/* The same, for the target of a branch. The answer is kept in @step's flags. */
+bool ptd_blocks_check_landing(const struct ptd_blocks *blocks, struct ptd_step *step);
 /* The address of instruction number @index of @block. */
 uint64_t ptd_blocks_insn_ip(const struct ptd_blocks *blocks, const struct ptd_step *block,
 			    unsigned int index);

@@ -5,6 +5,8 @@
  */
 #include "decode/ending.h"
 
+#include "capture/crash_log.h"
+#include "decode/ranges.h"
 #include "decode/role.h"
 
 /* A report over a slow serial line can fill megabytes. Stopping a CPU takes next to nothing. */
@@ -154,23 +156,75 @@ static void read_ending(const struct ptd_tracker *t, struct ptd_ending *ending)
 		ending->alarm = frames[outer - 1];
 }
 
+/*
+ * A gap in the kernel's report cuts the final stack off from the fault. But a CPU that has not
+ * switched tasks or left the kernel since is still in what it was in before the gap.
+ */
+struct before_gap {
+	uint64_t logged_ip;
+	struct ptd_ending ending;
+	bool was_reporting; /* and not merely in an exception at the address that the log names */
+	bool has_root; /* the stack's beginning has been seen */
+};
+
+static void note_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
+{
+	struct before_gap *before = ctx;
+	struct ptd_ending found = { 0 };
+	struct ptd_tracker at_gap;
+	size_t level;
+
+	if (move->kind != PTD_MOVE_GAP || move->gap == PTD_GAP_USER) {
+		*before = (struct before_gap){ .logged_ip = before->logged_ip, .has_root = true };
+		return;
+	}
+	if (before->was_reporting || ptd_gaps[move->gap].is_remark)
+		return;
+	at_gap = *tracker;
+	at_gap.here = move->from;
+	read_ending(&at_gap, &found);
+	before->was_reporting = found.kind == PTD_END_FAULT || found.kind == PTD_END_PANIC;
+	level = interrupt_level(tracker, tracker->context.frames.count);
+	if (before->was_reporting)
+		before->ending = found;
+	for (; level && !before->was_reporting; level = interrupt_level(tracker, level - 1)) {
+		const struct ptd_frame *frame = &tracker->context.frames.items[level - 1];
+
+		if (frame->kind == PTD_FRAME_EXCEPTION && before->logged_ip &&
+		    frame->from.ip == before->logged_ip)
+			before->ending = (struct ptd_ending){ .kind = PTD_END_FAULT,
+							      .frame = *frame };
+	}
+}
+
 enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring *ring,
 				struct ptd_ending *ending, struct ptd_error *err)
 {
 	bool crashed = ring->cpu < 0 || ring->cpu == engine->capture->machine.panic_cpu;
+	uint64_t logged_ip = crashed ? ptd_crash_log_ip(engine->capture) : 0;
 	uint64_t look_back = OTHER_LOOK_BACK;
 
 	/* Most reports are short, so look further back only while that could change the answer. */
 	for (;; look_back *= 8) {
 		PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
 		uint64_t first = ptd_segment_before(ring, ring->length, look_back);
+		struct before_gap before = { .logged_ip = logged_ip };
 		bool is_sure;
 
 		*ending = (struct ptd_ending){ 0 };
 		ptd_tracker_init(&tracker, engine->capture, ring);
+		/* A filter hides switches, and user mode. */
+		if (crashed && !ptd_ring_has_filter(ring))
+			tracker.wanted = PTD_MOVES(GAP) | PTD_MOVES(SWITCH) | PTD_MOVES(ENTER);
+		tracker.on_move = note_move;
+		tracker.ctx = &before;
 		PTD_TRY(ptd_tracker_run(&tracker, engine, first, err));
 		read_ending(&tracker, ending);
-		is_sure = tracker.context.origin != PTD_ORIGIN_START ||
+		if (tracker.context.origin == PTD_ORIGIN_GAP && before.ending.kind &&
+		    (before.was_reporting || ending->kind != PTD_END_FAULT))
+			*ending = before.ending;
+		is_sure = before.has_root ||
+			  (tracker.context.origin != PTD_ORIGIN_START && !tracker.wanted) ||
 			  (look_back >= CRASHED_LOOK_BACK / 8 &&
 			   ending->kind != PTD_END_IN_REPORT && ending->kind != PTD_END_OF_TRACE);
 		if (!crashed || !first || is_sure || look_back >= CRASHED_LOOK_BACK)

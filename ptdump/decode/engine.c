@@ -303,8 +303,10 @@ enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capt
 		.threads = threads,
 		.workers = calloc(threads, sizeof(void *)),
 		.gaps = calloc(capture->rings.count + 1, sizeof(*engine->gaps)),
+		.shown_gaps = calloc(capture->rings.count + 1, sizeof(*engine->shown_gaps)),
 	};
-	if (!ptd_history_init(&engine->history, capture) || !engine->workers || !engine->gaps)
+	if (!ptd_history_init(&engine->history, capture) || !engine->workers || !engine->gaps ||
+	    !engine->shown_gaps)
 		return ptd_fail_memory(err);
 	return PTD_OK;
 }
@@ -324,6 +326,7 @@ void ptd_engine_fini(struct ptd_engine *engine)
 	}
 	free(engine->workers);
 	free(engine->gaps);
+	free(engine->shown_gaps);
 	ptd_history_fini(&engine->history);
 	*engine = (struct ptd_engine){ 0 };
 }

@@ -26,6 +26,7 @@ struct ptd_engine {
 	unsigned int threads;
 	struct ptd_worker **workers; /* made when first needed */
 	uint32_t *gaps; /* for each ring, a bit for each enum ptd_gap met so far */
+	_Atomic uint32_t *shown_gaps; /* those of them that a view has shown, or that bear on it */
 };
 
 /* Both stages are optional, and may run on any thread. */

@@ -58,6 +58,7 @@ enum ptd_role {
 #define PTD_STEP_FALSE_CALL 0x08 /* a call that nothing returns to */
 #define PTD_STEP_RETPOLINE 0x10 /* one of those, after which a return is really a jump */
 #define PTD_STEP_ASYNC 0x20 /* a gap that began or ended with an interrupt */
+#define PTD_STEP_LANDING 0x40 /* a branch may well lead here: an instruction begins at `ip` */
 
 struct ptd_step {
 	uint64_t ip;

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Tests an inferred head against the code.
+ *
+ * Timing packets can count on from new trace into old by chance, but the flow does not go on too.
+ * So the doubt begins before any break in the last period.
+ *
  * A CPU that halts or hangs may write no timing packet after its last steps, which then stay in
  * doubt. But the dump says which function it ended in. If the rest of the ring never ran that
  * function, and the doubtful bytes lead there without a break, they are the new trace.
@@ -12,6 +17,8 @@
 #define SAMPLE_BYTES (256u << 10)
 /* The flow must hold for this long after the function's entry to vouch for the entry's own packet. */
 #define WITNESS_BYTES 8
+/* How far old packets may go on fitting the code. */
+#define MISFIT_MARGIN 256
 
 struct seam {
 	struct ptd_history history;
@@ -24,6 +31,7 @@ struct seam {
 struct sighting {
 	bool found;
 	unsigned int breaks_before, breaks; /* gaps before its first step, and in all */
+	bool misfits; /* one of them is trace that the code cannot have written */
 };
 
 static void seam_fini(struct seam *seam)
@@ -40,6 +48,12 @@ static bool is_break(const struct ptd_step *step)
 	       step->gap != PTD_GAP_DOUBT && !ptd_gaps[step->gap].is_remark;
 }
 
+static bool is_misfit(const struct ptd_step *step)
+{
+	return step->kind == PTD_STEP_GAP &&
+	       (step->gap == PTD_GAP_MISMATCH || step->gap == PTD_GAP_BAD_PACKET);
+}
+
 static struct sighting look(struct seam *seam, const struct ptd_ring *ring, uint64_t segment,
 			    uint32_t sym)
 {
@@ -50,6 +64,7 @@ static struct sighting look(struct seam *seam, const struct ptd_ring *ring, uint
 		ptd_vec_for_each(step, &seam->flow.steps) {
 			seen.found |= !ptd_step_is_event(*step) && (*step)->sym == sym;
 			seen.breaks += is_break(*step);
+			seen.misfits |= is_misfit(*step);
 			seen.breaks_before += is_break(*step) && !seen.found;
 		}
 	}
@@ -102,12 +117,29 @@ static uint64_t find_sure(struct seam *seam, struct ptd_ring *ring, uint64_t sur
 	return low;
 }
 
+/* Where the doubt must begin, if the timing packets put that at @sure. */
+static uint64_t find_fitting(struct seam *seam, struct ptd_ring *ring, uint64_t sure)
+{
+	uint64_t segment = ptd_segment_start(ring, sure), low = segment + PTD_PSB_SIZE, high = sure;
+
+	if (!ptd_is_psb(ring, segment) || low >= high ||
+	    !look_up_to(seam, ring, segment, sure, PTD_NO_SYMBOL).misfits)
+		return sure;
+	while (high - low > 1) {
+		uint64_t middle = low + (high - low) / 2;
+
+		*(look_up_to(seam, ring, segment, middle, PTD_NO_SYMBOL).misfits ? &high :
+										   &low) = middle;
+	}
+	return low - segment > MISFIT_MARGIN ? low - MISFIT_MARGIN : segment;
+}
+
 static bool is_candidate(const struct ptd_ring *ring)
 {
 	const struct ptd_hole *hole = ring->holes.count ? ptd_vec_last(&ring->holes) : NULL;
 
 	return hole && hole->cause == PTD_HOLE_DOUBT && hole->offset &&
-	       hole->offset + hole->size == ring->length && ring->wrapped && ring->has_last_ip;
+	       hole->offset + hole->size == ring->length && ring->wrapped;
 }
 
 enum ptd_status ptd_seam_narrow(struct ptd_capture *capture, const struct ptd_host *host,
@@ -116,14 +148,19 @@ enum ptd_status ptd_seam_narrow(struct ptd_capture *capture, const struct ptd_ho
 	ptd_vec_for_each(ring, &capture->rings) {
 		uint32_t sym = ptd_symbols_find(&capture->symbols, ring->last_ip);
 		PTD_AUTO(seam_fini) struct seam seam = { .host = host };
-		uint64_t sure;
+		uint64_t sure, fitting;
 
-		if (!is_candidate(ring) || sym == PTD_NO_SYMBOL)
+		if (!is_candidate(ring))
 			continue;
 		if (!ptd_history_init(&seam.history, capture) ||
 		    !ptd_walker_init(&seam.walker, &seam.history))
 			return ptd_fail_memory(err);
-		sure = find_sure(&seam, ring, ptd_vec_last(&ring->holes)->offset, sym);
+		sure = ptd_vec_last(&ring->holes)->offset;
+		fitting = find_fitting(&seam, ring, sure);
+		if (fitting == sure && ring->has_last_ip && sym != PTD_NO_SYMBOL)
+			sure = find_sure(&seam, ring, sure, sym);
+		else
+			sure = fitting;
 		*ptd_vec_last(&ring->holes) = (struct ptd_hole){ sure, ring->length - sure,
 								 PTD_HOLE_DOUBT };
 		if (seam.walker.out_of_memory)

@@ -59,6 +59,7 @@ struct ptd_context {
 	PTD_VEC(struct ptd_frame) frames; /* outermost first */
 	size_t outer_used; /* returns so far through frames older than these */
 	enum ptd_origin origin;
+	enum ptd_gap lost_to; /* with PTD_ORIGIN_GAP */
 	bool joined; /* it was carried over code that a filter left out */
 	bool overflowed; /* outer frames were dropped at PTD_MAX_CALL_DEPTH */
 	struct ptd_transit transit;

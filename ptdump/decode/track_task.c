@@ -272,6 +272,7 @@ void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step)
 		move.restarts = true;
 		forget_sleepers(t);
 		start_context(t, t->saw_gap ? PTD_ORIGIN_GAP : PTD_ORIGIN_START);
+		t->context.lost_to = move.gap;
 	}
 	if (move.kind == PTD_MOVE_ENTER) {
 		ptd_track_set_root(t, PTD_ORIGIN_USER);

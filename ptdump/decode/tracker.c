@@ -398,6 +398,29 @@ static void note_stop(struct ptd_tracker *t, struct ptd_worker *worker, struct p
 		t->here.ip = ptd_blocks_insn_ip(&worker->walker.blocks, steps[last], count - 1);
 }
 
+/* Reports the watched instructions in the steps from t->step up to @end. */
+static void watch_steps(struct ptd_tracker *t, const struct ptd_blocks *blocks, size_t end)
+{
+	for (; t->step < end; t->step++) {
+		const struct ptd_step *step = t->flow->steps.items[t->step];
+		bool may_hold_one = false;
+
+		for (size_t i = 0; i < t->watched_count; i++)
+			may_hold_one |= t->watched[i] - step->ip < step->size;
+		for (unsigned int n = 0; n < step->count; n++, t->index++) {
+			struct ptd_place place = { 0, step->sym };
+
+			place.ip = may_hold_one ? ptd_blocks_insn_ip(blocks, step, n) : 0;
+			for (size_t i = 0; may_hold_one && i < t->watched_count; i++) {
+				if (t->watched[i] == place.ip) {
+					report(t, PTD_MOVE_WATCHED, place, place);
+					break;
+				}
+			}
+		}
+	}
+}
+
 static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
 			const struct ptd_flow *flow)
 {
@@ -413,6 +436,8 @@ static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
 	for (; turn < end && turn->step < part.steps; turn++) {
 		const struct ptd_step *step = steps[turn->step];
 
+		if (ptd_unlikely(t->watched_count))
+			watch_steps(t, &worker->walker.blocks, turn->step);
 		t->step = turn->step;
 		t->index = first_index + turn->count;
 		if (turn->step && !ptd_step_is_event(steps[turn->step - 1]))
@@ -420,6 +445,8 @@ static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
 		if (ptd_step_is_event(step))
 			take_event(t, step);
 	}
+	if (ptd_unlikely(t->watched_count))
+		watch_steps(t, &worker->walker.blocks, part.steps);
 	for (size_t i = t->step; i < part.steps; i++)
 		t->index += steps[i]->count;
 	if (part.steps)

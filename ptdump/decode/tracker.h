@@ -22,6 +22,7 @@ enum ptd_move_kind {
 	PTD_MOVE_SWITCH, /* to another task */
 	PTD_MOVE_LOOP, /* a branch back within a function was taken */
 	PTD_MOVE_LOOP_EXIT, /* such a branch was not taken, though one has been in this frame */
+	PTD_MOVE_WATCHED, /* a watched instruction, which is both `from` and `to`, is about to run */
 };
 
 #define PTD_MOVES(kind) (1u << PTD_MOVE_##kind)
@@ -57,6 +58,8 @@ struct ptd_tracker {
 	uint32_t wanted; /* PTD_MOVES() for on_move */
 	const struct ptd_hindsight *hindsight; /* from a run with the same start */
 	struct ptd_bound bound;
+	const uint64_t *watched; /* addresses */
+	size_t watched_count;
 
 	struct ptd_context context;
 	struct ptd_place here; /* at the end of the last flow, or at the bound */

@@ -118,6 +118,10 @@ static void take_tip(struct ptd_walker *w, bool far, struct ptd_step *likely)
 	else
 		w->at = likely && likely->ip == cue->ip ? likely :
 							  ptd_blocks_get(&w->blocks, cue->ip);
+	if (w->at && w->at != likely && w->at->ip != w->interrupted &&
+	    !(w->at->flags & (PTD_STEP_AT_ENTRY | PTD_STEP_LANDING)) &&
+	    !ptd_blocks_check_landing(&w->blocks, w->at))
+		ptd_walk_gap(w, PTD_GAP_ASTRAY);
 	if (!w->bit_count) {
 		w->sure_at = w->at;
 		w->sure_steps = w->flow->steps.count;

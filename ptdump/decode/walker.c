@@ -176,6 +176,7 @@ static void take_async(struct ptd_walker *w, const struct ptd_cue *cue)
 		return;
 	if (ptd_walk_is_spinning(w))
 		ptd_walk_gap(w, PTD_GAP_SPIN);
+	w->interrupted = cue->ip;
 	ptd_walk_consume(w);
 	cue = ptd_walk_peek(w);
 	ptd_walk_settle_time(w);
@@ -374,7 +375,7 @@ void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_
 	w->batch_steps = BATCH_STEPS;
 	w->started = w->defers_tips = w->awaits_fup = w->dropped_bits = false;
 	w->may_have_synced = w->shuns_unsure = false;
-	w->count = w->bit_count = 0;
+	w->count = w->bit_count = w->interrupted = 0;
 	w->returns.depth = 0;
 	w->returns.incomplete = false;
 	w->now = w->psb.tsc;

@@ -54,6 +54,7 @@ struct ptd_walker {
 	bool dropped_bits, dropped_full_tnt;
 	bool is_full_tnt; /* the one that `bits` came from */
 	struct ptd_returns returns;
+	uint64_t interrupted; /* where the last interrupt struck */
 
 	/* The last address that the trace itself gave, and how many steps there were then. */
 	struct ptd_step *sure_at;

@@ -37,7 +37,26 @@ struct ptd_dump {
 	/* Why symbols or types cannot be had, with the remedy; NULL when they can. */
 	const char *no_symbols, *no_types;
 	bool names_are_damaged; /* the kernel had them, and the dump has lost them */
+	/* Set once a read has failed for a want of ours, such as memory. The dump is not to blame. */
+	const char *own_failure;
 };
+
+/* Replaces @status with our own failure, if there has been one. */
+static inline enum ptd_status ptd_dump_verdict(const struct ptd_dump *dump, enum ptd_status status,
+					       struct ptd_error *err)
+{
+	return dump->own_failure ? ptd_fail(err, PTD_SYSTEM, "%s", dump->own_failure) : status;
+}
+
+/* Whether this kernel was booted by kdump, to save the memory of another. */
+static inline bool ptd_dump_is_of_capture_kernel(struct ptd_dump *dump)
+{
+	uint64_t addr, header;
+
+	return dump->symbol(dump, "elfcorehdr_addr", &addr) &&
+	       dump->read_virt(dump, addr, &header, sizeof(header)) && header &&
+	       header != UINT64_MAX;
+}
 
 /* Source lines, for -l. Main thread only. */
 struct ptd_lines {

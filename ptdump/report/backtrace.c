@@ -2,6 +2,8 @@
 /* Writes a call stack. */
 #include "report/backtrace.h"
 
+#include "report/twins.h"
+
 #define MAX_CYCLE 4
 #define MIN_REPEATS 4
 
@@ -22,10 +24,13 @@ static void write_entry(struct ptd_out *out, const struct ptd_report *report,
 		ptd_out_puts(out,
 			     "        -- a return that should have gone to the next frame --\n");
 	ptd_out_printf(out, "    #%-2zu ", number);
-	ptd_out_full_place(out, capture, entry->at);
-	if (entry->entered_as)
-		ptd_out_printf(out, " (entered as %s)",
+	ptd_out_blamed_place(out, capture, entry->at);
+	if (entry->entered_as) {
+		ptd_out_printf(out, " (entered as %s",
 			       ptd_symbol_name(&capture->symbols, entry->entered_as));
+		ptd_out_twins(out, &capture->symbols, entry->entered_as);
+		ptd_out_puts(out, ")");
+	}
 	/* A return address may belong to the line after the call's. */
 	ptd_out_source_line(out, report,
 			    entry->at.ip - (number && entry->left_by <= PTD_FRAME_MISSED));

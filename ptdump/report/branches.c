@@ -75,6 +75,7 @@ static void emit_gap(const struct ptd_window *window, const struct ptd_step_curs
 	if (!at)
 		return;
 	ptd_out_end(sink->out, at);
+	ptd_report_note_gap(window->report, window->scope->ring, gap->gap);
 	ptd_out_gap(sink->out, window->report->capture, gap->gap,
 		    (struct ptd_place){ gap->ip, gap->sym }, gap->unloaded);
 	ptd_out_puts(sink->out, "\n");

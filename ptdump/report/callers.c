@@ -30,6 +30,14 @@ struct callers {
 	struct found found[];
 };
 
+static bool is_watched_fault(const struct ptd_report *report, const struct ptd_move *move)
+{
+	ptd_vec_for_each(ip, &report->watched)
+		if (move->kind == PTD_MOVE_INTERRUPT && move->is_exception && move->from.ip == *ip)
+			return true;
+	return false;
+}
+
 static bool is_wanted(const struct ptd_report *report, const struct ptd_tracker *tracker,
 		      const struct ptd_move *move)
 {
@@ -37,6 +45,8 @@ static bool is_wanted(const struct ptd_report *report, const struct ptd_tracker 
 	const struct ptd_symbol *to = &symbols[move->to.sym];
 	unsigned int marks = report->marks[move->to.sym];
 
+	if (move->kind == PTD_MOVE_WATCHED || is_watched_fault(report, move))
+		return !((marks | ptd_stack_marks(report, tracker)) & PTD_MARK_EXCEPT);
 	if (!(marks & PTD_MARK_ONLY) || (move->kind == PTD_MOVE_RESUME && move->to.ip != to->addr))
 		return false;
 	/* A module is entered from outside it. */
@@ -52,6 +62,7 @@ static void write_entry(struct callers *callers, const struct ptd_tracker *track
 {
 	const struct ptd_report *report = callers->window->report;
 	char *at = ptd_out_begin(out, sizeof(callers->stamp.text) + PTD_POS_SIZE);
+	bool faults = is_watched_fault(report, move);
 
 	if (!at ||
 	    !ptd_backtrace_take(&callers->trace, &tracker->context, tracker->hindsight, move->to)) {
@@ -60,17 +71,26 @@ static void write_entry(struct callers *callers, const struct ptd_tracker *track
 	}
 	ptd_out_end(out, ptd_put_stamp(at, &callers->stamp, report->capture, tracker->ring,
 				       move->when.since, move->pos));
-	ptd_out_full_place(out, report->capture, move->to);
+	ptd_out_blamed_place(out, report->capture, faults ? move->from : move->to);
 	ptd_out_puts(out, " on ");
 	ptd_out_ring(out, tracker->ring);
 	ptd_out_puts(out, ", task ");
 	ptd_out_task(out, tracker->context.task);
 	if (move->kind == PTD_MOVE_JUMP) {
 		ptd_out_puts(out, ", by a jump from ");
-		ptd_out_full_place(out, report->capture, move->from);
+		ptd_out_blamed_place(out, report->capture, move->from);
 	}
-	ptd_out_puts(out, "\n");
+	ptd_out_puts(out, faults ? ", where it faults\n" : "\n");
 	ptd_backtrace_write(out, report, &callers->trace, MAX_ROWS, !callers->window->warm_from);
+}
+
+/* An entry may lie in any gap that hides kernel code. */
+static void note_gap(struct callers *callers, enum ptd_gap gap)
+{
+	const struct ptd_window *window = callers->window;
+
+	if (!window->only_counting)
+		ptd_report_note_gap(window->report, window->scope->ring, gap);
 }
 
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
@@ -78,8 +98,17 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 	struct callers *callers = ctx;
 	struct found *found = callers->current;
 
+	if (move->kind == PTD_MOVE_GAP) {
+		if (ptd_window_has(callers->window, move->pos, move->when))
+			note_gap(callers, move->gap);
+		return;
+	}
+	/* An instruction's own position is the one after that of what leads to it. */
 	if (!is_wanted(callers->window->report, tracker, move) ||
-	    !ptd_window_has(callers->window, move->pos, move->when))
+	    !ptd_window_has(callers->window,
+			    (struct ptd_pos){ move->pos.psb,
+					      move->pos.key + (move->kind == PTD_MOVE_WATCHED) },
+			    move->when))
 		return;
 	if (!callers->window->only_counting)
 		write_entry(callers, tracker, move, &found->text);
@@ -104,7 +133,10 @@ static enum ptd_status open_callers(struct ptd_window *window, struct ptd_error 
 	callers->tracker.on_move = on_move;
 	callers->tracker.ctx = callers;
 	callers->tracker.wanted = PTD_MOVES(CALL) | PTD_MOVES(JUMP) | PTD_MOVES(FALL) |
-				  PTD_MOVES(INTERRUPT) | PTD_MOVES(ENTER) | PTD_MOVES(RESUME);
+				  PTD_MOVES(INTERRUPT) | PTD_MOVES(ENTER) | PTD_MOVES(RESUME) |
+				  PTD_MOVES(GAP) | PTD_MOVES(WATCHED);
+	callers->tracker.watched = report->watched.items;
+	callers->tracker.watched_count = report->watched.count;
 	callers->tracker.bound = scope->end;
 	callers->tracker.hindsight = &callers->hindsight;
 	return ptd_hindsight_learn(&callers->hindsight, report->engine, scope->ring,

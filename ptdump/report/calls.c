@@ -140,6 +140,8 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 		if (!at)
 			return;
 		ptd_out_end(sink->out, put_stamp(at, window, &sink->stamp, line));
+		if (move->kind == PTD_MOVE_GAP)
+			ptd_report_note_gap(window->report, window->scope->ring, move->gap);
 		ptd_line_write(sink->out, window->report, line, ptd_line_level(line));
 	}
 }

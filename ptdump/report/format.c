@@ -2,6 +2,8 @@
 /* How every view writes a time, a position, an address, a task and a gap. */
 #include "report/format.h"
 
+#include "report/twins.h"
+
 #define NS_PER_SECOND 1000000000
 #define TIME_COLUMNS 15
 
@@ -106,6 +108,13 @@ void ptd_out_full_place(struct ptd_out *out, const struct ptd_capture *capture,
 	if (at)
 		ptd_out_end(out,
 			    ptd_put_module(ptd_put_place(at, capture, place), capture, place.sym));
+}
+
+void ptd_out_blamed_place(struct ptd_out *out, const struct ptd_capture *capture,
+			  struct ptd_place place)
+{
+	ptd_out_full_place(out, capture, place);
+	ptd_out_twins(out, &capture->symbols, place.sym);
 }
 
 void ptd_out_task(struct ptd_out *out, const struct ptd_task *task)

@@ -95,6 +95,9 @@ void ptd_out_place(struct ptd_out *out, const struct ptd_capture *capture, struc
 /* The place, and its module. */
 void ptd_out_full_place(struct ptd_out *out, const struct ptd_capture *capture,
 			struct ptd_place place);
+/* The same, with the other functions that it may be in. */
+void ptd_out_blamed_place(struct ptd_out *out, const struct ptd_capture *capture,
+			  struct ptd_place place);
 /* "101 (sh)" or "unknown". */
 void ptd_out_task(struct ptd_out *out, const struct ptd_task *task);
 /* "CPU 3", or what a ring that has none is called. */

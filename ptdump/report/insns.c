@@ -190,6 +190,7 @@ static void emit_event(const struct ptd_window *window, const struct ptd_step_cu
 		return;
 	ptd_out_puts(sink->out, "-- ");
 	if (is_gap) {
+		ptd_report_note_gap(report, window->scope->ring, event->gap);
 		ptd_out_gap(sink->out, report->capture, event->gap, place, event->unloaded);
 	} else {
 		const struct ptd_step *handler = cursor->flow->steps.items[cursor->next];

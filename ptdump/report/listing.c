@@ -9,113 +9,144 @@
 
 #define WINDOW_GROWTH 4
 
-struct run {
-	const struct ptd_listing *listing;
-	struct ptd_window window;
-	uint64_t skip;
-	_Atomic uint64_t count; /* of entries counted, or written */
-	uint64_t *skips; /* for each worker, its share of `skip` */
-};
-
-static uint64_t emit(struct run *run, struct ptd_worker *worker, struct ptd_out *out, uint64_t skip)
+static uint64_t emit(struct ptd_lister *lister, struct ptd_worker *worker, struct ptd_out *out,
+		     uint64_t skip)
 {
 	struct ptd_sink sink = { .out = out,
 				 .skip = skip,
-				 .with_times = run->window.report->query->merge };
+				 .with_times = lister->window.report->query->merge };
 
-	run->listing->emit(&run->window, worker, &sink);
+	lister->listing->emit(&lister->window, worker, &sink);
 	return sink.count - skip;
 }
 
 static bool follow(void *ctx, struct ptd_worker *worker)
 {
-	struct run *run = ctx;
-	bool go_on = !run->listing->follow || run->listing->follow(&run->window, worker);
-	uint64_t count = run->skip ? emit(run, worker, NULL, 0) : 0;
+	struct ptd_lister *lister = ctx;
+	bool go_on = !lister->listing->follow || lister->listing->follow(&lister->window, worker);
+	uint64_t count = lister->skip ? emit(lister, worker, NULL, 0) : 0;
 
-	run->skips[worker->index] = PTD_MIN(count, run->skip);
-	run->skip -= run->skips[worker->index];
+	lister->skips[worker->index] = PTD_MIN(count, lister->skip);
+	lister->skip -= lister->skips[worker->index];
+	lister->is_over |= !go_on;
 	return go_on;
 }
 
 static void render(void *ctx, struct ptd_worker *worker)
 {
-	struct run *run = ctx;
+	struct ptd_lister *lister = ctx;
 
-	run->count += emit(run, worker, run->window.only_counting ? NULL : &worker->text,
-			   run->skips[worker->index]);
+	lister->count += emit(lister, worker, lister->window.only_counting ? NULL : &worker->text,
+			      lister->skips[worker->index]);
 }
 
-static enum ptd_status run_pass(struct run *run, struct ptd_out *out, struct ptd_error *err)
+static void close_window(struct ptd_lister *lister)
 {
-	const struct ptd_listing *listing = run->listing;
-	struct ptd_window *window = &run->window;
-	struct ptd_engine *engine = window->report->engine;
-	struct ptd_pass pass = {
-		.ring = window->scope->ring,
-		.first = window->warm_from,
-		.last = listing->follow ? UINT64_MAX : window->scope->last,
-		.follow = listing->follow || run->skip ? follow : NULL,
-		.render = render,
-		.ctx = run,
-		.out = out,
-	};
-	struct ptd_worker *worker;
+	if (lister->window.state)
+		lister->listing->close(&lister->window);
+	lister->window.state = NULL;
+	lister->is_open = false;
+}
 
-	if (listing->open)
-		PTD_TRY(listing->open(window, err));
-	PTD_TRY(ptd_engine_run(engine, &pass, err));
-	if (!listing->follow)
-		return PTD_OK;
-	worker = engine->workers[0];
+/* Lets a listing that has held entries back give them up. */
+static enum ptd_status flush(struct ptd_lister *lister, struct ptd_out *out, struct ptd_error *err)
+{
+	struct ptd_worker *worker = lister->window.report->engine->workers[0];
+
 	worker->flow_count = 0;
-	follow(run, worker);
-	run->count += emit(run, worker, out, run->skips[0]);
+	follow(lister, worker);
+	lister->count += emit(lister, worker, out, lister->skips[0]);
 	return worker->out_of_memory ? ptd_fail_memory(err) : PTD_OK;
 }
 
-/* Writes the window from @first to @out, or with NULL only counts its entries. */
-static enum ptd_status run_window(struct run *run, uint64_t first, struct ptd_out *out,
-				  struct ptd_error *err)
+enum ptd_status ptd_lister_write(struct ptd_lister *lister, uint64_t bytes, struct ptd_out *out,
+				 struct ptd_error *err)
 {
-	struct ptd_window *window = &run->window;
-	enum ptd_status status;
+	const struct ptd_listing *listing = lister->listing;
+	struct ptd_window *window = &lister->window;
+	const struct ptd_ring *ring = window->scope->ring;
+	uint64_t last = listing->follow ? ring->length : window->scope->last;
+	struct ptd_pass pass = {
+		.ring = ring,
+		.first = lister->next,
+		.last = last - lister->next > bytes ? lister->next + bytes : last,
+		.follow = listing->follow || lister->skip ? follow : NULL,
+		.render = render,
+		.ctx = lister,
+		.out = out,
+	};
 
-	window->first = first;
-	window->warm_from = ptd_segment_before(window->scope->ring, first, run->listing->warm_up);
-	window->only_counting = !out;
-	window->state = NULL;
-	run->count = 0;
-	run->skips = calloc(window->report->engine->threads, sizeof(*run->skips));
-	status = run->skips ? run_pass(run, out, err) : ptd_fail_memory(err);
-	if (window->state)
-		run->listing->close(window);
-	free(run->skips);
-	return status;
+	if (listing->open && !lister->is_open)
+		PTD_TRY(listing->open(window, err));
+	lister->is_open = true;
+	memset(lister->skips, 0, window->report->engine->threads * sizeof(*lister->skips));
+	PTD_TRY(ptd_engine_run(window->report->engine, &pass, err));
+	lister->next = pass.last < last ? ptd_next_psb(ring, pass.last + 1) : ring->length;
+	lister->is_done = lister->is_over || lister->next == ring->length || lister->next > last;
+	if (lister->is_done && listing->follow)
+		PTD_TRY(flush(lister, out, err));
+	if (lister->is_done || !listing->follow)
+		close_window(lister);
+	return PTD_OK;
 }
 
-enum ptd_status ptd_listing_write(const struct ptd_listing *listing,
-				  const struct ptd_report *report, const struct ptd_scope *scope,
-				  struct ptd_out *out, uint64_t *count, struct ptd_error *err)
+static void aim(struct ptd_lister *lister, uint64_t first, bool only_counting)
 {
-	uint64_t wanted = ptd_entry_count(report->query, listing->default_count);
-	struct run run = { .listing = listing, .window = { .report = report, .scope = scope } };
+	struct ptd_window *window = &lister->window;
+
+	window->first = first;
+	window->warm_from = ptd_segment_before(window->scope->ring, first,
+					       lister->listing->warm_up);
+	window->only_counting = only_counting;
+	lister->next = window->warm_from;
+	lister->count = 0;
+	lister->is_over = lister->is_done = false;
+}
+
+enum ptd_status ptd_lister_start(struct ptd_lister *lister, struct ptd_error *err)
+{
+	const struct ptd_report *report = lister->window.report;
+	const struct ptd_scope *scope = lister->window.scope;
+	uint64_t wanted = ptd_entry_count(report->query, lister->listing->default_count);
 	uint64_t first = scope->first;
 
-	if (scope->first > scope->last || (scope->by_task && !scope->ranges.count))
+	lister->is_done = scope->first > scope->last || (scope->by_task && !scope->ranges.count);
+	if (lister->is_done)
 		return PTD_OK;
+	lister->skips = calloc(report->engine->threads, sizeof(*lister->skips));
+	if (!lister->skips)
+		return ptd_fail_memory(err);
 	for (uint64_t reach = 1; wanted != PTD_COUNT_ALL;
 	     reach = (scope->last - first) * WINDOW_GROWTH) {
 		first = PTD_MAX(scope->first, ptd_segment_before(scope->ring, scope->last, reach));
-		PTD_TRY(run_window(&run, first, NULL, err));
-		if (run.count >= wanted || first == scope->first) {
-			run.skip = run.count - PTD_MIN(run.count, wanted);
+		aim(lister, first, true);
+		PTD_TRY(ptd_lister_write(lister, UINT64_MAX, NULL, err));
+		if (lister->count >= wanted || first == scope->first) {
+			lister->total = PTD_MIN(lister->count, wanted);
+			lister->skip = lister->count - lister->total;
 			break;
 		}
 	}
-	PTD_TRY(run_window(&run, first, out, err));
-	*count += run.count;
+	aim(lister, first, false);
 	return PTD_OK;
+}
+
+void ptd_lister_fini(struct ptd_lister *lister)
+{
+	close_window(lister);
+	free(lister->skips);
+	lister->skips = NULL;
+}
+
+/* That there is no entry is a claim about the gaps too. */
+static void write_empty(const struct ptd_lister *lister, struct ptd_out *out)
+{
+	uint32_t gaps = ptd_report_shown_gaps(lister->window.report, lister->window.scope->ring);
+
+	ptd_out_puts(out, lister->listing->when_empty);
+	for (size_t gap = PTD_GAP_FILTER; gap < PTD_GAP_KINDS; gap++)
+		if ((gaps >> gap & 1) && !ptd_gaps[gap].is_remark)
+			ptd_out_printf(out, "-- one may lie in a gap: %s\n", ptd_gaps[gap].text);
 }
 
 enum ptd_status ptd_listing_show(const struct ptd_listing *listing, const struct ptd_report *report,
@@ -124,12 +155,16 @@ enum ptd_status ptd_listing_show(const struct ptd_listing *listing, const struct
 	if (report->query->merge)
 		return ptd_listing_merge(listing, report, out, err);
 	ptd_vec_for_each(scope, &report->scopes) {
-		uint64_t count = 0;
+		PTD_AUTO(ptd_lister_fini)
+		struct ptd_lister lister = { .listing = listing,
+					     .window = { .report = report, .scope = scope } };
 
 		ptd_out_heading(out, report, scope);
-		PTD_TRY(ptd_listing_write(listing, report, scope, out, &count, err));
-		if (!count && listing->when_empty)
-			ptd_out_puts(out, listing->when_empty);
+		PTD_TRY(ptd_lister_start(&lister, err));
+		if (!lister.is_done)
+			PTD_TRY(ptd_lister_write(&lister, UINT64_MAX, out, err));
+		if (!lister.count && listing->when_empty)
+			write_empty(&lister, out);
 	}
 	return PTD_OK;
 }

@@ -46,6 +46,7 @@ struct ptd_listing {
 	uint64_t default_count;
 	uint64_t warm_up; /* bytes to decode before the first entry, for its context */
 	const char *when_empty; /* a line for a ring that gives no entry */
+	/* Without `follow` the state must hold nothing of the ring, and is opened for each part. */
 	enum ptd_status (*open)(struct ptd_window *window, struct ptd_error *err);
 	/* As in a ptd_pass, and it decides where to stop. It is last called with no flows. */
 	bool (*follow)(const struct ptd_window *window, struct ptd_worker *worker);
@@ -58,10 +59,25 @@ struct ptd_listing {
 enum ptd_status ptd_listing_show(const struct ptd_listing *listing, const struct ptd_report *report,
 				 struct ptd_out *out, struct ptd_error *err);
 
-/* Writes the last entries of one scope, and adds their number to @count. */
-enum ptd_status ptd_listing_write(const struct ptd_listing *listing,
-				  const struct ptd_report *report, const struct ptd_scope *scope,
-				  struct ptd_out *out, uint64_t *count, struct ptd_error *err);
+/* Writes the last entries of one scope, a part at a time. It must not be moved once started. */
+struct ptd_lister {
+	const struct ptd_listing *listing;
+	struct ptd_window window;
+	uint64_t total; /* how many entries there will be, unless all are wanted */
+	_Atomic uint64_t count; /* of entries counted, or written */
+	bool is_done;
+
+	uint64_t next; /* the segment to go on from */
+	uint64_t skip, *skips; /* entries to leave out, and each worker's share of them */
+	bool is_open, is_over;
+};
+
+/* @lister has its listing, and its window's report and scope. Release it even after a failure. */
+enum ptd_status ptd_lister_start(struct ptd_lister *lister, struct ptd_error *err);
+/* Writes the entries of about the next @bytes of trace, and at least of one segment. */
+enum ptd_status ptd_lister_write(struct ptd_lister *lister, uint64_t bytes, struct ptd_out *out,
+				 struct ptd_error *err);
+void ptd_lister_fini(struct ptd_lister *lister);
 
 /* merge.c */
 enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * -m: merges the rings' entries and the kernel log by time. Each ring's entries go to a temporary
- * file first, so memory does not grow with the number of rings or of entries.
+ * -m: merges the rings' entries and the kernel log by time. A ring is decoded a part at a time, as
+ * its entries fall due. A part's text is a thousand times its size, and waits in a temporary file.
  */
 #include "report/listing.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,19 +15,23 @@
 
 #define ENTRY_HEADER (1 + sizeof(struct ptd_when))
 #define CANCEL_CHECK_ENTRIES 4096
+/* Bytes of trace. A ring's parts double from one segment, so that the first line comes soon. */
+#define MAX_PART (64u << 10)
+#define MAX_ALL_PARTS (1u << 20)
 
 struct stream {
+	struct ptd_lister lister;
 	const struct ptd_ring *ring;
-	size_t at, end; /* in the spool */
+	uint64_t part_bytes;
+	char *text; /* the present part, mapped from @offset in the spool */
+	size_t offset, size, at;
 	struct ptd_when when; /* of the entry at `at` */
 	uint64_t coverage; /* when the ring begins */
 };
 
 struct merge {
 	const struct ptd_report *report;
-	struct ptd_out *out;
-	const char *spool;
-	size_t spool_size;
+	struct ptd_out *out, spool;
 	PTD_VEC(struct stream) streams;
 	PTD_VEC(struct stream *) heap; /* earliest next entry first */
 	PTD_VEC(struct stream *) by_coverage;
@@ -39,51 +44,86 @@ struct merge {
 	} latest[2];
 };
 
+static void drop_part(const struct merge *merge, struct stream *stream)
+{
+	if (stream->text) {
+		munmap(stream->text, stream->size);
+		fallocate(merge->spool.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+			  (off_t)stream->offset, (off_t)stream->size);
+	}
+	stream->text = NULL;
+	stream->size = stream->at = 0;
+}
+
 static void merge_fini(struct merge *merge)
 {
-	if (merge->spool)
-		munmap((void *)merge->spool, merge->spool_size);
+	ptd_vec_for_each(stream, &merge->streams) {
+		drop_part(merge, stream);
+		ptd_lister_fini(&stream->lister);
+	}
+	ptd_close_fd(&merge->spool.fd);
+	ptd_out_fini(&merge->spool);
 	ptd_vec_fini(&merge->streams);
 	ptd_vec_fini(&merge->heap);
 	ptd_vec_fini(&merge->by_coverage);
 }
 
-static enum ptd_status spool(struct merge *merge, const struct ptd_listing *listing,
-			     uint64_t *count, struct ptd_error *err)
+static enum ptd_status read_part(struct merge *merge, struct stream *stream, struct ptd_error *err)
 {
-	const struct ptd_report *report = merge->report;
-	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
-	PTD_AUTO(ptd_close_fd) int fd = -1;
+	uint64_t limit = PTD_MIN(MAX_PART, MAX_ALL_PARTS / merge->streams.count);
+	int fd = merge->spool.fd;
+	off_t start = (lseek(fd, 0, SEEK_CUR) + getpagesize() - 1) & -(off_t)getpagesize();
 	void *map;
 
-	PTD_TRY(ptd_temp_file(&fd, err));
-	ptd_out_init(&out, fd, "a temporary file", report->engine->host);
+	drop_part(merge, stream);
+	stream->offset = lseek(fd, start, SEEK_SET);
+	PTD_TRY(ptd_lister_write(&stream->lister, stream->part_bytes, &merge->spool, err));
+	PTD_TRY(ptd_out_flush(&merge->spool, err));
+	stream->part_bytes = PTD_MIN(2 * stream->part_bytes + PTD_PAGE_SIZE, limit);
+	stream->size = lseek(fd, 0, SEEK_CUR) - start;
+	map = stream->size ? mmap(NULL, stream->size, PROT_READ, MAP_SHARED, fd, start) : NULL;
+	if (map == MAP_FAILED)
+		return ptd_fail_errno(err, "cannot map a temporary file");
+	stream->text = map;
+	return PTD_OK;
+}
+
+/* Moves on to the next entry. With none left, `text` becomes NULL. */
+static enum ptd_status load_entry(struct merge *merge, struct stream *stream, struct ptd_error *err)
+{
+	while (stream->at == stream->size && !stream->lister.is_done)
+		PTD_TRY(read_part(merge, stream, err));
+	if (!stream->text || stream->at == stream->size) {
+		drop_part(merge, stream);
+		return PTD_OK;
+	}
+	memcpy(&stream->when, stream->text + stream->at + 1, sizeof(stream->when));
+	stream->at += ENTRY_HEADER;
+	return PTD_OK;
+}
+
+static enum ptd_status add_streams(struct merge *merge, const struct ptd_listing *listing,
+				   struct ptd_error *err)
+{
+	const struct ptd_report *report = merge->report;
+
 	ptd_vec_for_each(scope, &report->scopes) {
 		struct stream stream = {
+			.lister = { .listing = listing,
+				    .window = { .report = report, .scope = scope } },
 			.ring = scope->ring,
-			.at = merge->spool_size,
 			.coverage = ptd_ring_times(report->capture, scope->ring).since,
 		};
 
-		if (!ptd_has_time(report->capture, stream.coverage)) {
+		if (!ptd_has_time(report->capture, stream.coverage))
 			ptd_warn(report->engine->host, "dump.%s has no times, so -m leaves it out",
 				 scope->ring->name);
-			continue;
-		}
-		PTD_TRY(ptd_listing_write(listing, report, scope, &out, count, err));
-		PTD_TRY(ptd_out_flush(&out, err));
-		merge->spool_size = stream.end = lseek(fd, 0, SEEK_CUR);
-		if (!ptd_vec_push(&merge->streams, stream))
+		else if (!ptd_vec_push(&merge->streams, stream))
 			return ptd_fail_memory(err);
 	}
 	if (!merge->streams.count)
 		return ptd_fail(err, PTD_UNSUPPORTED,
 				"-m needs timestamps, and this trace has none");
-	map = merge->spool_size ? mmap(NULL, merge->spool_size, PROT_READ, MAP_SHARED, fd, 0) :
-				  NULL;
-	if (map == MAP_FAILED)
-		return ptd_fail_errno(err, "cannot map a temporary file");
-	merge->spool = map;
 	return PTD_OK;
 }
 
@@ -107,15 +147,6 @@ static void sift_down(struct merge *merge, size_t parent)
 	}
 }
 
-static bool load_entry(const struct merge *merge, struct stream *stream)
-{
-	if (!merge->spool || stream->at == stream->end)
-		return false;
-	memcpy(&stream->when, merge->spool + stream->at + 1, sizeof(stream->when));
-	stream->at += ENTRY_HEADER;
-	return true;
-}
-
 static int compare_coverage(const void *a, const void *b)
 {
 	const struct stream *x = *(struct stream *const *)a, *y = *(struct stream *const *)b;
@@ -125,18 +156,21 @@ static int compare_coverage(const void *a, const void *b)
 	return x < y ? -1 : 1;
 }
 
-static bool start_streams(struct merge *merge)
+static enum ptd_status start_streams(struct merge *merge, struct ptd_error *err)
 {
-	ptd_vec_for_each(stream, &merge->streams)
+	ptd_vec_for_each(stream, &merge->streams) {
+		PTD_TRY(ptd_lister_start(&stream->lister, err));
+		PTD_TRY(load_entry(merge, stream, err));
 		if (!ptd_vec_push(&merge->by_coverage, stream) ||
-		    (load_entry(merge, stream) && !ptd_vec_push(&merge->heap, stream)))
-			return false;
+		    (stream->text && !ptd_vec_push(&merge->heap, stream)))
+			return ptd_fail_memory(err);
+	}
 	if (merge->by_coverage.count)
 		qsort(merge->by_coverage.items, merge->by_coverage.count, sizeof(void *),
 		      compare_coverage);
 	for (size_t i = merge->heap.count; i--;)
 		sift_down(merge, i);
-	return true;
+	return PTD_OK;
 }
 
 static void mark_coverage(struct merge *merge, uint64_t until)
@@ -199,11 +233,12 @@ static void mark_doubt(struct merge *merge, const struct stream *stream, bool sh
 	}
 }
 
-static void take_entry(struct merge *merge, bool show, bool is_first)
+static enum ptd_status take_entry(struct merge *merge, bool show, bool is_first,
+				  struct ptd_error *err)
 {
 	struct stream *stream = merge->heap.items[0];
-	const char *text = merge->spool + stream->at;
-	size_t len = strnlen(text, stream->end - stream->at);
+	const char *text = stream->text + stream->at;
+	size_t len = strnlen(text, stream->size - stream->at);
 
 	pass_log(merge, stream->when.since, show && !is_first);
 	if (show)
@@ -212,9 +247,11 @@ static void take_entry(struct merge *merge, bool show, bool is_first)
 	if (show)
 		ptd_out_write(merge->out, text, len);
 	stream->at += len;
-	if (!load_entry(merge, stream))
+	PTD_TRY(load_entry(merge, stream, err));
+	if (!stream->text)
 		merge->heap.items[0] = merge->heap.items[--merge->heap.count];
 	sift_down(merge, 0);
+	return PTD_OK;
 }
 
 /* The log goes on to the view's end, though no entry may be that late. */
@@ -232,20 +269,24 @@ enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,
 				  const struct ptd_report *report, struct ptd_out *out,
 				  struct ptd_error *err)
 {
-	PTD_AUTO(merge_fini) struct merge merge = { .report = report, .out = out };
+	PTD_AUTO(merge_fini) struct merge merge = { .report = report, .out = out, .spool.fd = -1 };
 	uint64_t wanted = ptd_entry_count(report->query, listing->default_count);
-	uint64_t count = 0, skip;
+	uint64_t count = 0, skip = 0;
+	int fd;
 
-	PTD_TRY(spool(&merge, listing, &count, err));
-	if (!start_streams(&merge))
-		return ptd_fail_memory(err);
+	PTD_TRY(add_streams(&merge, listing, err));
+	PTD_TRY(ptd_temp_file(&fd, err));
+	ptd_out_init(&merge.spool, fd, "a temporary file (set TMPDIR)", report->engine->host);
+	PTD_TRY(start_streams(&merge, err));
 	if (!report->capture->timebase.is_dmesg)
 		ptd_out_puts(out, "-- the kernel log is left out: its clock is not the trace's\n");
-	skip = count - PTD_MIN(count, wanted);
-	for (uint64_t i = 0; merge.spool && merge.heap.count && !out->error; i++) {
-		if (i % CANCEL_CHECK_ENTRIES == 0)
+	ptd_vec_for_each(stream, &merge.streams)
+		skip += stream->lister.total;
+	skip -= PTD_MIN(skip, wanted);
+	for (; merge.heap.count && !out->error; count++) {
+		if (count % CANCEL_CHECK_ENTRIES == 0)
 			PTD_TRY(ptd_check_cancel(report->engine->host, err));
-		take_entry(&merge, i >= skip, i == skip);
+		PTD_TRY(take_entry(&merge, count >= skip, count == skip, err));
 	}
 	mark_coverage(&merge, PTD_TSC_NEVER);
 	pass_log(&merge, log_end(report), count);

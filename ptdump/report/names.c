@@ -2,8 +2,12 @@
 /* Resolves the function and module names given to -f and -X. */
 #include "report/report.h"
 
+#include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 
+#include "base/limits.h"
+#include "decode/insn.h"
 #include "decode/role.h"
 
 #define SUGGESTIONS 3
@@ -18,15 +22,28 @@ static bool is_module(const char *module, const char *name)
 	return !*module && (!*name || !strcmp(name, ".ko"));
 }
 
+/* A name stands for the compiler's copies too, such as f.cold and f.isra.0. */
+static bool is_named(const char *name, const char *pattern, bool is_plain)
+{
+	char stem[PTD_MAX_SYMBOL_LENGTH + 1];
+	size_t len;
+
+	if (is_plain)
+		return ptd_name_matches(name, pattern);
+	len = strcspn(name, ".");
+	*(char *)mempcpy(stem, name, len) = '\0';
+	return !fnmatch(pattern, name, 0) || (name[len] && !fnmatch(pattern, stem, 0));
+}
+
 static bool mark_name(struct ptd_report *report, const char *name, uint8_t mark)
 {
 	const struct ptd_symbols *symbols = &report->capture->symbols;
-	bool found = false;
+	bool found = false, is_plain = !strpbrk(name, "*?[");
 
 	for (uint32_t sym = 1; sym < symbols->table.count; sym++) {
 		const struct ptd_symbol *symbol = &symbols->table.items[sym];
 
-		if (ptd_name_matches(ptd_symbol_name(symbols, sym), name)) {
+		if (is_named(ptd_symbol_name(symbols, sym), name, is_plain)) {
 			/* An alias stands for the symbol that names its address. */
 			uint32_t owner = symbol->size ? sym :
 							ptd_symbols_find(symbols, symbol->addr);
@@ -114,21 +131,100 @@ static enum ptd_status no_such_name(const struct ptd_symbols *symbols, const cha
 	return PTD_NOT_FOUND;
 }
 
-/* Names are pasted from an oops or a view: "f+0x10/0x20 [module]", "f()", "[module]". */
+/* Whether an instruction begins at @ip, as far as the code can be read. */
+static bool begins_instruction(const struct ptd_capture *capture, uint32_t sym, uint64_t ip)
+{
+	uint64_t at = capture->symbols.table.items[sym].addr;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	while (at < ip) {
+		uint8_t bytes[PTD_MAX_INSN_SIZE];
+		size_t len = ptd_code_read(&capture->code, at, bytes, sizeof(bytes));
+		struct ptd_insn insn;
+
+		if (!len || !ptd_insn_decode(&decoder, bytes, len, &insn))
+			return true;
+		at += insn.zydis.length;
+	}
+	return at == ip;
+}
+
+/* Watches the instruction at @offset in each function that is called just @name. */
+static enum ptd_status watch_offset(struct ptd_report *report, const char *name, uint64_t offset,
+				    struct ptd_error *err)
+{
+	const struct ptd_symbols *symbols = &report->capture->symbols;
+	bool exists = false, found = false;
+
+	for (uint32_t sym = 1; sym < symbols->table.count; sym++) {
+		uint64_t start = symbols->table.items[sym].addr;
+		uint32_t owner;
+
+		if (strcmp(ptd_symbol_name(symbols, sym), name))
+			continue;
+		exists = true;
+		owner = ptd_symbols_find(symbols, start);
+		if (offset >= symbols->table.items[owner].size ||
+		    !begins_instruction(report->capture, owner, start + offset))
+			continue;
+		found = true;
+		if (!ptd_vec_push(&report->watched, start + offset))
+			return ptd_fail_memory(err);
+	}
+	if (!exists)
+		return no_such_name(symbols, name, err);
+	if (!found)
+		return ptd_fail(err, PTD_NOT_FOUND,
+				"no instruction of %s begins at +%" PRIu64
+				"; offsets are decimal unless they start with 0x",
+				name, offset);
+	return PTD_OK;
+}
+
+/* Passes what an oops has before a name: its time, "RIP: 0010:", and the "?" of a stale frame. */
+static const char *pass_lead(const char *text)
+{
+	static const char *const leads[] = { " [ %*[0-9].%*[0-9] ]%n", " RIP:%n", " 0010:%n",
+					     " ?%*[ ]%n", " %n" };
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(leads); i++) {
+		int len = 0;
+
+		sscanf(text, leads[i], &len);
+		text += len;
+	}
+	return text;
+}
+
+/* Names are pasted from an oops or a view: "? f+0x10/0x20 [module]", "f+16", "f()", "[module]". */
 static enum ptd_status mark_typed(struct ptd_report *report, const char *typed, uint8_t mark,
 				  struct ptd_error *err)
 {
-	const char *start = typed + strspn(typed, " \t[");
-	size_t len = strcspn(start, " \t\r\n+(]");
+	const char *lead = pass_lead(typed), *start = lead + (*lead == '[');
+	size_t len = strcspn(start, start == lead ? " \t\r\n+(" : "]");
 	const char *rest = start + len + strspn(start + len, " \t\r\n");
 	PTD_AUTO(ptd_free_ptr) char *name = strndup(start, len);
+	bool is_callers = report->query->view == PTD_VIEW_CALLERS && mark == PTD_MARK_ONLY;
+	char *end = NULL;
+	uint64_t offset = 0;
 
 	if (!name)
 		return ptd_fail_memory(err);
-	if (mark_name(report, typed, mark) ||
-	    (len && strchr("+([]", *rest) && mark_name(report, name, mark)))
-		return PTD_OK;
-	return no_such_name(&report->capture->symbols, typed, err);
+	if (*rest == '+')
+		offset = strtoull(rest + 1, &end, strncasecmp(rest, "+0x", 3) ? 10 : 16);
+	if (end && (end == rest + 1 || !strchr(" \t\r\n/", *end)))
+		return no_such_name(&report->capture->symbols, typed, err);
+	if (offset && is_callers && *end != '/')
+		return watch_offset(report, name, offset, err);
+	if (!(len && strchr("+([]", *rest) && mark_name(report, name, mark)) &&
+	    !mark_name(report, typed, mark))
+		return no_such_name(&report->capture->symbols, typed, err);
+	if (offset && (is_callers || *end != '/'))
+		ptd_warn(report->engine->host,
+			 "this takes all of %s; for one instruction, use -v callers -f %s+%" PRIu64,
+			 name, name, offset);
+	return PTD_OK;
 }
 
 enum ptd_status ptd_report_mark_names(struct ptd_report *report, struct ptd_error *err)

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "decode/locate.h"
-#include "report/crash_log.h"
+#include "capture/crash_log.h"
 #include "report/format.h"
 
 /* The point that every ring's view ends at: a position in one ring, and its time in the others. */
@@ -21,6 +21,7 @@ void ptd_report_fini(struct ptd_report *report)
 	ptd_vec_for_each(scope, &report->scopes)
 		ptd_vec_fini(&scope->ranges);
 	ptd_vec_fini(&report->scopes);
+	ptd_vec_fini(&report->watched);
 	free(report->marks);
 	report->marks = NULL;
 }
@@ -132,6 +133,10 @@ static enum ptd_status find_crash(struct ptd_report *report, struct anchor *anch
 	if (ring) {
 		PTD_TRY(ptd_ending_find(report->engine, ring, &report->crash, err));
 		check_against_log(report, ring);
+		/* Damage may be what hides the crash, and so moves the end of every view. */
+		if (!ptd_ending_has_frame(&report->crash))
+			report->engine->shown_gaps[ptd_ring_index(report->capture, ring)] |=
+				report->engine->gaps[ptd_ring_index(report->capture, ring)];
 	}
 	if (ptd_ending_has_frame(&report->crash))
 		*anchor = (struct anchor){ true, ring, ptd_bound_at(&report->crash.frame),

@@ -45,6 +45,7 @@ struct ptd_report {
 	struct ptd_lines *lines; /* set only with -l, when the engine has one thread */
 	PTD_VEC(struct ptd_scope) scopes;
 	uint8_t *marks; /* PTD_MARK_* for each symbol; NULL without -f or -X */
+	PTD_VEC(uint64_t) watched; /* the instructions that -f names with an offset */
 	/* The crashing CPU's ending, whether or not its ring is in scope. */
 	struct ptd_ending crash;
 	uint64_t crash_tsc; /* by when it crashed; PTD_TSC_UNKNOWN if no trace showed it crash */
@@ -69,6 +70,23 @@ enum ptd_status ptd_time_left_out_crash(const struct ptd_report *report, uint64_
 
 /* For a ring that does not reach the crash: a sentence that says so, with no full stop. */
 const char *ptd_reach_text(const struct ptd_scope *scope);
+
+/* A gap is part of the view, or hides what would be. Any thread may call this. */
+static inline void ptd_report_note_gap(const struct ptd_report *report, const struct ptd_ring *ring,
+				       enum ptd_gap gap)
+{
+	_Atomic uint32_t *shown =
+		&report->engine->shown_gaps[ptd_ring_index(report->capture, ring)];
+
+	if (!(*shown >> gap & 1))
+		*shown |= 1u << gap;
+}
+
+static inline uint32_t ptd_report_shown_gaps(const struct ptd_report *report,
+					     const struct ptd_ring *ring)
+{
+	return report->engine->shown_gaps[ptd_ring_index(report->capture, ring)];
+}
 
 bool ptd_scope_has_task_at(const struct ptd_scope *scope, struct ptd_pos pos);
 

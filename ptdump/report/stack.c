@@ -22,6 +22,10 @@ static void write_stack(const struct ptd_report *report, const struct ptd_tracke
 		       ptd_pos_text(pos, tracker->ring, tracker->pos));
 	ptd_out_task(out, &trace->task);
 	ptd_out_puts(out, "\n");
+	if (tracker->is_away || trace->origin == PTD_ORIGIN_GAP)
+		ptd_report_note_gap(report, tracker->ring,
+				    tracker->is_away ? tracker->away_for :
+						       tracker->context.lost_to);
 	if (tracker->is_away)
 		ptd_out_printf(out, "        -- gap: %s --\n", ptd_gaps[tracker->away_for].text);
 	if (!tracker->is_away || tracker->away_for != PTD_GAP_USER)

@@ -141,8 +141,11 @@ static void write_stats(const struct stats *stats, const struct tally *total, ui
 	const struct ptd_capture *capture = stats->report->capture;
 	uint64_t shown = stats->report->query->count ?: DEFAULT_FUNCTIONS, gaps = 0;
 
-	for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
+	for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++) {
 		gaps += total->gaps[gap];
+		if (total->gaps[gap])
+			ptd_report_note_gap(stats->report, stats->scope->ring, gap);
+	}
 	ptd_out_ring(out, stats->scope->ring);
 	ptd_out_printf(out, "\n  instructions: %" PRIu64 "\n", insns);
 	ptd_out_printf(out, "  interrupts and exceptions in the kernel: %" PRIu64 "\n",

@@ -126,7 +126,9 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 		reader->stray_context = tracker->context.id;
 		break;
 	case PTD_MOVE_GAP:
-		story->saw_patching |= ptd_gaps[move->gap].is_warning;
+		story->saw_patching |= ptd_gaps[move->gap].is_warning &&
+				       move->gap != PTD_GAP_ASTRAY;
+		story->damage = ptd_gaps[move->gap].is_damage ? move->gap : story->damage;
 		break;
 	case PTD_MOVE_ENTER:
 		story->has_stray = false;
@@ -265,6 +267,7 @@ enum ptd_status ptd_stories_read(struct ptd_stories *stories, const struct ptd_r
 		struct ptd_story story = {
 			.scope = scope,
 			.away_for = PTD_GAP_KINDS,
+			.damage = PTD_GAP_KINDS,
 			.times = ptd_ring_times(report->capture, scope->ring),
 			.trace.task.pid = -1,
 			.crashed = scope->ring->cpu < 0 ?

@@ -31,6 +31,7 @@ struct ptd_story {
 	bool has_stray;
 	struct ptd_move stray;
 	uint64_t since_stray;
+	enum ptd_gap damage; /* the last that was met, or PTD_GAP_KINDS */
 	bool saw_patching; /* the kernel changed its code, and nothing recorded how */
 };
 
@@ -45,11 +46,18 @@ void ptd_stories_fini(struct ptd_stories *stories);
 /* summary.c */
 void ptd_summary_write(struct ptd_out *out, const struct ptd_report *report,
 		       const struct ptd_stories *stories);
-/* One sentence on how the CPU's story ends, with no newline. */
-void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report,
-			    const struct ptd_story *story);
 /* The last calls, each after @prefix. */
 void ptd_story_write_lines(struct ptd_out *out, const struct ptd_report *report,
 			   const struct ptd_story *story, const char *prefix);
+
+/* story_ending.c */
+/* Whether the view reaches the fault, or the call that began the crash. */
+bool ptd_story_ends_at_frame(const struct ptd_report *report, const struct ptd_story *story);
+/* One sentence on how the CPU's story ends, with no newline. */
+void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report,
+			    const struct ptd_story *story);
+/* A line for each return near the end that did not go back to its caller. */
+void ptd_story_write_returns(struct ptd_out *out, const struct ptd_report *report,
+			     const struct ptd_story *story);
 
 #endif

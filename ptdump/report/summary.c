@@ -5,120 +5,16 @@
 
 #include "base/cpuset.h"
 #include "report/backtrace.h"
-#include "report/crash_log.h"
+#include "capture/crash_log.h"
 #include "report/facts.h"
 #include "report/line.h"
 #include "report/story.h"
+#include "report/twins.h"
 #include "report/views.h"
 
 #define CRASHED_ROWS 20
 #define OTHER_ROWS 16
 #define LISTED_TASKS 4
-
-static const struct {
-	const char *handler, *words;
-} exceptions[] = {
-	{ "asm_exc_page_fault", "a page fault" },
-	{ "asm_exc_general_protection", "a general protection fault" },
-	{ "asm_exc_invalid_op", "an invalid opcode trap" },
-	{ "asm_exc_double_fault", "a double fault" },
-	{ "asm_exc_divide_error", "a divide error" },
-	{ "asm_exc_stack_segment", "a stack segment fault" },
-	{ "asm_exc_control_protection", "a control protection fault" },
-	{ "asm_exc_machine_check", "a machine check" },
-	{ "asm_exc_int3", "a breakpoint" },
-	{ "asm_exc_nmi", "an NMI" },
-};
-
-/* "a page fault at foo+3" */
-static void write_interrupt(struct ptd_out *out, const struct ptd_capture *capture,
-			    const struct ptd_frame *frame)
-{
-	const char *handler = ptd_symbol_name(&capture->symbols, frame->entry.sym), *words = NULL;
-
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(exceptions); i++)
-		if (!strcmp(handler, exceptions[i].handler))
-			words = exceptions[i].words;
-	ptd_out_puts(out, words					     ?:
-				  frame->kind == PTD_FRAME_EXCEPTION ? "an exception (" :
-								       "an interrupt (");
-	if (!words) {
-		ptd_out_function(out, capture, frame->entry);
-		ptd_out_puts(out, ")");
-	}
-	ptd_out_puts(out, " at ");
-	ptd_out_full_place(out, capture, frame->from);
-}
-
-static void write_crash(struct ptd_out *out, const struct ptd_capture *capture,
-			const struct ptd_ending *ending)
-{
-	if (ending->frame.kind >= PTD_FRAME_INTERRUPT) {
-		ptd_out_puts(out, "It took ");
-		write_interrupt(out, capture, &ending->frame);
-		return;
-	}
-	if (ending->has_alarm) {
-		ptd_out_puts(out, "It took ");
-		write_interrupt(out, capture, &ending->alarm);
-		ptd_out_puts(out, ", in which ");
-	}
-	ptd_out_full_place(out, capture, ending->frame.from);
-	ptd_out_puts(out, " called ");
-	ptd_out_function(out, capture, ending->frame.entry);
-}
-
-static void write_activity(struct ptd_out *out, const struct ptd_capture *capture,
-			   const struct ptd_story *story)
-{
-	switch (story->activity) {
-	case PTD_ACTIVITY_IDLE:
-		ptd_out_puts(out, "It was idle");
-		break;
-	case PTD_ACTIVITY_AWAY:
-		ptd_out_puts(out, story->away_for <= PTD_GAP_GUEST  ? "It was in " :
-				  story->away_for == PTD_GAP_FILTER ? "It was " :
-								      "Its flow is lost: ");
-		ptd_out_puts(out, ptd_gaps[story->away_for].text);
-		break;
-	default:
-		ptd_out_puts(out, story->away_for == PTD_GAP_KINDS ? "It was in " :
-								     "It was last seen in ");
-		ptd_out_full_place(out, capture, story->trace.entries.items[0].at);
-		if (story->away_for != PTD_GAP_KINDS)
-			ptd_out_printf(out, " (then: %s)", ptd_gaps[story->away_for].text);
-	}
-}
-
-static bool ends_at_frame(const struct ptd_report *report, const struct ptd_story *story)
-{
-	const struct ptd_ending *ending = &story->scope->ending;
-
-	return ptd_ending_has_frame(ending) && ending->kind != PTD_END_STOPPED &&
-	       !report->query->has_end &&
-	       ptd_within(story->scope->end, ending->frame.pos, ending->frame.when);
-}
-
-void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report,
-			    const struct ptd_story *story)
-{
-	const struct ptd_scope *scope = story->scope;
-
-	if (scope->ring->failure)
-		ptd_out_printf(out, "Its ring cannot be read: %s", scope->ring->failure);
-	else if (ptd_next_psb(scope->ring, 0) == scope->ring->length)
-		ptd_out_puts(out, scope->ring->length ? "Its ring has no sync point" :
-							"Its ring is empty");
-	else if (scope->reach != PTD_REACHES_CRASH)
-		ptd_out_puts(out, ptd_reach_text(scope));
-	else if (story->activity == PTD_ACTIVITY_NONE)
-		ptd_out_puts(out, "No kernel code was traced in the part that was read");
-	else if (ends_at_frame(report, story))
-		write_crash(out, report->capture, &scope->ending);
-	else
-		write_activity(out, report->capture, story);
-	ptd_out_puts(out, ".");
-}
 
 void ptd_story_write_lines(struct ptd_out *out, const struct ptd_report *report,
 			   const struct ptd_story *story, const char *prefix)
@@ -131,23 +27,6 @@ void ptd_story_write_lines(struct ptd_out *out, const struct ptd_report *report,
 		ptd_out_puts(out, prefix);
 		ptd_line_write(out, report, line, ptd_line_level(line) - floor);
 	}
-}
-
-static void write_stray(struct ptd_out *out, const struct ptd_capture *capture,
-			const struct ptd_story *story)
-{
-	if (story->since_stray)
-		ptd_out_printf(out, "  %" PRIu64 " instructions before, ", story->since_stray);
-	else
-		ptd_out_puts(out, "  Just before, ");
-	ptd_out_function(out, capture, story->stray.from);
-	if (story->stray.expected.ip) {
-		ptd_out_puts(out, ", called from ");
-		ptd_out_function(out, capture, story->stray.expected);
-		ptd_out_puts(out, ",");
-	}
-	ptd_out_stray_return(out, capture, &story->stray);
-	ptd_out_puts(out, ".\n");
 }
 
 /* What the reader must know before trusting the story. */
@@ -164,11 +43,36 @@ static void write_caveats(struct ptd_out *out, const struct ptd_story *story)
 		ptd_out_puts(
 			out,
 			"  Note: the trace does not show the fault or the panic() call. This is where it ends.\n");
+	if (story->damage != PTD_GAP_KINDS)
+		ptd_out_printf(out, "  Note: the part that was read has a gap: %s.\n",
+			       ptd_gaps[story->damage].text);
 	if (story->saw_patching)
 		ptd_out_puts(
 			out,
 			"  Note: the kernel patched its code in ways not on record, so flow through the patched places may be wrong.\n");
 	ptd_ring_write_notes(out, scope->ring, "  Note: ");
+}
+
+static bool is_entered_in(const struct ptd_line *line, const struct ptd_line *end, uint32_t sym)
+{
+	while (line < end && line->move.to.sym != sym)
+		line++;
+	return line < end;
+}
+
+/* The lines have one name for each function, and the stack has the others only of its own. */
+static void write_called_twins(struct ptd_out *out, const struct ptd_capture *capture,
+			       const struct ptd_story *story)
+{
+	ptd_vec_for_each(line, &story->lines.all) {
+		if (!ptd_has_twins(&capture->symbols, line->move.to.sym) ||
+		    is_entered_in(story->lines.all.items, line, line->move.to.sym))
+			continue;
+		ptd_out_puts(out, "  Note: the trace cannot tell which was called: ");
+		ptd_out_function(out, capture, line->move.to);
+		ptd_out_twins(out, &capture->symbols, line->move.to.sym);
+		ptd_out_puts(out, ".\n");
+	}
 }
 
 static void write_details(struct ptd_out *out, const struct ptd_report *report,
@@ -193,6 +97,7 @@ static void write_details(struct ptd_out *out, const struct ptd_report *report,
 			       story->hides_interrupts ? "interrupts that returned" : "");
 	ptd_out_puts(out, ":\n");
 	ptd_story_write_lines(out, report, story, "    ");
+	write_called_twins(out, report->capture, story);
 }
 
 static bool is_alike(const struct ptd_report *report, const struct ptd_story *a,
@@ -206,7 +111,8 @@ static bool is_alike(const struct ptd_report *report, const struct ptd_story *a,
 		return a->scope->reach == b->scope->reach && !a->scope->ring->failure &&
 		       !b->scope->ring->failure;
 	if (a->activity != b->activity || a->activity == PTD_ACTIVITY_NONE || a->has_stray ||
-	    b->has_stray || ends_at_frame(report, a) || ends_at_frame(report, b))
+	    b->has_stray || ptd_story_ends_at_frame(report, a) ||
+	    ptd_story_ends_at_frame(report, b))
 		return false;
 	if (a->activity == PTD_ACTIVITY_IDLE)
 		return true;
@@ -313,8 +219,7 @@ static void write_group(struct ptd_out *out, const struct ptd_report *report,
 		ptd_out_puts(out, "\n  ");
 		ptd_story_write_ending(out, report, story);
 		ptd_out_puts(out, "\n");
-		if (story->has_stray)
-			write_stray(out, report->capture, story);
+		ptd_story_write_returns(out, report, story);
 		write_coverage(out, report, story);
 	}
 	write_caveats(out, story);

@@ -2,12 +2,17 @@
 /* Finds when the task given to -p ran. */
 #include "report/report.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #define LISTED_TASKS 12
 
 struct search {
 	int32_t pid;
 	struct ptd_scope *scope;
 	bool is_running, has_moved, out_of_memory;
+	bool is_known; /* the task that is running */
+	uint64_t counted, insns, unknown_insns; /* in this ring; in all; and with no known task */
 	/* For the error message. */
 	struct ptd_task others[LISTED_TASKS];
 	size_t other_count;
@@ -51,11 +56,21 @@ static void note_task(struct search *search, const struct ptd_task *task, struct
 	search->is_running = is_running;
 }
 
+static void count_up_to(struct search *search, uint64_t index)
+{
+	search->insns += index - search->counted;
+	search->unknown_insns += search->is_known ? 0 : index - search->counted;
+	search->counted = index;
+}
+
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
 {
 	struct search *search = ctx;
 	bool from_start = !search->has_moved && !tracker->context.id;
 
+	search->is_known |= from_start && tracker->context.task;
+	count_up_to(search, move->index);
+	search->is_known = tracker->context.task;
 	search->has_moved = true;
 	note_task(search, tracker->context.task, from_start ? (struct ptd_pos){ 0 } : move->pos);
 }
@@ -76,25 +91,36 @@ static enum ptd_status search_ring(struct ptd_report *report, struct search *sea
 	tracker.on_move = on_move;
 	tracker.ctx = search;
 	PTD_TRY(ptd_tracker_run(&tracker, report->engine, 0, err));
+	count_up_to(search, PTD_MAX(tracker.index, search->counted));
 	return search->out_of_memory ? ptd_fail_memory(err) : PTD_OK;
 }
 
 enum ptd_status ptd_report_find_task(struct ptd_report *report, struct ptd_error *err)
 {
 	struct search search = { .pid = report->query->pid };
+	char unknown[80] = "";
 	bool found = false;
 
 	ptd_vec_for_each(scope, &report->scopes) {
 		search.scope = scope;
-		search.is_running = search.has_moved = false;
+		search.is_running = search.has_moved = search.is_known = false;
+		search.counted = 0;
 		scope->by_task = true;
 		PTD_TRY(search_ring(report, &search, err));
 		found |= scope->ranges.count;
 	}
+	if (search.unknown_insns)
+		snprintf(unknown, sizeof(unknown),
+			 "%" PRIu64 "%% of the instructions have no known task",
+			 (100 * search.unknown_insns - 1) / search.insns + 1);
+	if (found && *unknown)
+		ptd_warn(report->engine->host, "%s, so task %d may have run more than is shown",
+			 unknown, search.pid);
 	if (found)
 		return PTD_OK;
-	ptd_error_set(err, "task %d is not known to have run in this view; %s", search.pid,
-		      search.other_count ? "known tasks include" : "no task is");
+	ptd_error_set(err, "task %d is not known to have run in this view%s%s%s", search.pid,
+		      *unknown ? ", but " : "", unknown,
+		      search.other_count ? "; known tasks include" : "");
 	for (size_t i = 0; i < search.other_count; i++)
 		ptd_error_set(err, "%s%s %d (%s)", err->message, i ? "," : "", search.others[i].pid,
 			      search.others[i].comm);

@@ -110,8 +110,8 @@ static void take_gap(struct ptd_slices *slices, const struct ptd_move *move)
 {
 	bool is_user = move->gap == PTD_GAP_USER;
 
-	/* Only user mode and a guest are sure to leave the task as it is. */
-	if (move->gap > PTD_GAP_GUEST)
+	/* Only these are sure to leave the task as it is. */
+	if (move->gap > PTD_GAP_GUEST && move->gap != PTD_GAP_EITHER)
 		pop_to(slices, TASK_DEPTH - 1, false);
 	else if (is_user)
 		pop_to(slices, TASK_DEPTH, true);

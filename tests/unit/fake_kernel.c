@@ -147,6 +147,7 @@ void fake_kernel_init(struct fake_kernel *kernel, unsigned int nr_cpus, uint64_t
 	kernel->cpuinfo->x86_capability[PTD_FEATURE_INTEL_PT / 32] = 1u
 								     << PTD_FEATURE_INTEL_PT % 32;
 	kernel->pmu = fake_variable(fake, "pt_pmu", sizeof(*kernel->pmu));
+	kernel->pmu->other = 1; /* a page of zeros would be a wiped one */
 	fake_symbol(fake, "pt_buffer_free_aux", FREE_AUX, 't');
 	add_text(kernel);
 	add_cpus(kernel);

@@ -143,6 +143,8 @@ int main(int argc, char **argv)
 	/* Dying of the signal tells a calling shell to stop too. */
 	if (status == PTD_CANCELLED && caught)
 		raise(caught);
+	if (status == PTD_CLOSED && signal(SIGPIPE, SIG_DFL) != SIG_ERR)
+		raise(SIGPIPE);
 	if (status != PTD_OK && status != PTD_CLOSED)
 		ptd_terminal_say(&terminal, "", err.message);
 	if (status == PTD_USAGE)

@@ -4,6 +4,7 @@
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <errno.h>
 #include <string.h>
 
 #include "base/vec.h"
@@ -93,6 +94,8 @@ static void free_types(struct ptd_types *types)
 
 static enum ptd_status index_structs(struct btf_types *self, struct ptd_error *err)
 {
+	if (!self->btf && errno == ENOMEM)
+		return ptd_fail_memory(err);
 	if (!self->btf)
 		return ptd_fail(err, PTD_CORRUPT, "the BTF is damaged, or too new for this libbpf");
 	btf__set_pointer_size(self->btf, sizeof(uint64_t));
@@ -115,6 +118,7 @@ enum ptd_status ptd_types_from_btf(struct ptd_types **types, const void *bytes, 
 		return ptd_fail_memory(err);
 	libbpf_set_print(NULL);
 	self->types = (struct ptd_types){ find, free_types };
+	errno = 0;
 	self->btf = size <= MAX_BTF_BYTES ? btf__new(bytes, size) : NULL;
 	if (libbpf_get_error(self->btf))
 		self->btf = NULL;

@@ -33,7 +33,13 @@ static struct file_dump *file_of(struct ptd_dump *dump)
 
 static bool read_phys(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len)
 {
-	return ptd_memory_read(&file_of(dump)->memory, pa, dst, len);
+	struct ptd_memory *memory = &file_of(dump)->memory;
+
+	if (ptd_memory_read(memory, pa, dst, len))
+		return true;
+	if (*memory->failure.message)
+		dump->own_failure = memory->failure.message;
+	return false;
 }
 
 static bool read_virt(struct ptd_dump *dump, uint64_t va, void *dst, size_t len)
@@ -119,13 +125,14 @@ static bool describes_this_kernel(struct file_dump *self)
 
 /*
  * A hypervisor puts VMCOREINFO in its dump only if the guest told it where that is. Since 4.13 the
- * kernel keeps the text at the start of a page.
+ * kernel keeps the text at the start of a page. Only a text that has @key is taken.
  */
-static enum ptd_status search_vmcoreinfo(struct file_dump *self, const struct ptd_host *host,
-					 struct ptd_error *err)
+static enum ptd_status search_vmcoreinfo(struct file_dump *self, const char *key,
+					 const struct ptd_host *host, struct ptd_error *err)
 {
 	static const char start[] = "OSRELEASE=";
 	uint64_t end = self->dump.max_pfn;
+	char value[65];
 
 	self->info = self->found_info;
 	for (uint64_t pfn = 0; (pfn = ptd_memory_next(&self->memory, pfn)) < end; pfn++) {
@@ -136,7 +143,8 @@ static enum ptd_status search_vmcoreinfo(struct file_dump *self, const struct pt
 		    memcmp(self->found_info, start, strlen(start)))
 			continue;
 		self->info_len = strnlen(self->found_info, PTD_PAGE_SIZE);
-		if (describes_this_kernel(self))
+		if (vmcoreinfo(&self->dump, key, value, sizeof(value)) &&
+		    describes_this_kernel(self))
 			return PTD_OK;
 	}
 	return ptd_fail(
@@ -148,16 +156,13 @@ static enum ptd_status find_kernel(struct file_dump *self, const struct ptd_host
 				   struct ptd_error *err)
 {
 	const struct ptd_layout *layout = &self->memory.parts.items[0].layout;
-	enum ptd_status status;
 
 	self->dump.max_pfn = layout->max_pfn;
 	self->info = layout->vmcoreinfo.items;
 	self->info_len = layout->vmcoreinfo.count;
 	if (ptd_paging_init(&self->paging, &self->dump, err) == PTD_OK)
 		return PTD_OK;
-	status = search_vmcoreinfo(self, host, err);
-	ptd_progress(host, NULL, 0, 0);
-	return status;
+	return search_vmcoreinfo(self, "OSRELEASE", host, err);
 }
 
 static void copy_info(struct file_dump *self, const char *key, char *text, size_t size)
@@ -178,60 +183,98 @@ static enum ptd_status check_vmlinux(struct file_dump *self, const struct ptd_vm
 	return ptd_vmlinux_check(vmlinux, build_id, release, err);
 }
 
-static void load_symbols(struct file_dump *self, const struct ptd_vmlinux *vmlinux)
+/*
+ * A hypervisor's dump that is taken while kdump is at work holds two kernels. The one that crashed
+ * added the time of that to its VMCOREINFO.
+ */
+static enum ptd_status pass_capture_kernel(struct file_dump *self, const struct ptd_host *host,
+					   struct ptd_error *err)
+{
+	enum ptd_status status;
+
+	ptd_symtab_fini(&self->symtab);
+	self->symtab = (struct ptd_symtab){ 0 };
+	status = search_vmcoreinfo(self, "CRASHTIME", host, err);
+	if (status == PTD_MISSING)
+		ptd_error_set(err,
+			      "it holds kdump's capture kernel, but not the kernel that crashed");
+	return status;
+}
+
+/* @status is that of reading kallsyms. */
+static enum ptd_status settle_symbols(struct file_dump *self, enum ptd_status status,
+				      const struct ptd_vmlinux *vmlinux, struct ptd_error *err)
 {
 	struct ptd_error *why = &self->no_symbols;
-	enum ptd_status status = ptd_kallsyms_load(&self->symtab, &self->dump, why);
 	uint64_t stext;
 
 	/* Without CONFIG_KALLSYMS_ALL, kallsyms has no variables. */
 	if (!ptd_symtab_find(&self->symtab, "init_task") && vmlinux &&
 	    ptd_vmcoreinfo_symbol(&self->dump, "_stext", &stext)) {
 		struct ptd_symtab full = { 0 };
+		enum ptd_status other = ptd_vmlinux_symbols(vmlinux, stext, &full, why);
 
-		if (ptd_vmlinux_symbols(vmlinux, stext, &full, why) == PTD_OK) {
+		if (other == PTD_OK) {
 			ptd_symtab_fini(&self->symtab);
 			self->symtab = full;
-			status = PTD_OK;
 		}
+		if (other == PTD_OK || other == PTD_SYSTEM)
+			status = other;
 	}
-	if (status == PTD_OK)
-		return;
+	if (status == PTD_SYSTEM)
+		*err = *why;
+	if (status == PTD_OK || status == PTD_SYSTEM)
+		return status;
 	ptd_error_set(why, "%s; " REMEDY, why->message);
 	self->dump.no_symbols = why->message;
 	self->dump.names_are_damaged = status != PTD_UNSUPPORTED;
+	return PTD_OK;
 }
 
-static void load_types(struct file_dump *self, const struct ptd_vmlinux *vmlinux)
+static enum ptd_status load_types(struct file_dump *self, const struct ptd_vmlinux *vmlinux,
+				  struct ptd_error *err)
 {
 	struct ptd_error *why = &self->no_types;
 	enum ptd_status status = ptd_types_from_dump(&self->types, &self->dump, why);
 
-	if (status == PTD_OK ||
-	    (vmlinux && ptd_vmlinux_types(vmlinux, &self->types, why) == PTD_OK))
-		return;
+	if (status != PTD_OK && status != PTD_SYSTEM && vmlinux) {
+		enum ptd_status other = ptd_vmlinux_types(vmlinux, &self->types, why);
+
+		if (other == PTD_OK || other == PTD_SYSTEM)
+			status = other;
+	}
+	if (status == PTD_SYSTEM)
+		*err = *why;
+	if (status == PTD_OK || status == PTD_SYSTEM)
+		return status;
 	ptd_error_set(why, "%s; " REMEDY, why->message);
 	self->dump.names_are_damaged |= status != PTD_UNSUPPORTED;
 	self->dump.no_types = self->dump.no_symbols ? self->dump.no_symbols : why->message;
+	return PTD_OK;
 }
 
 static enum ptd_status load(struct file_dump *self, const char *const *paths, size_t count,
 			    const struct ptd_vmlinux *vmlinux, const struct ptd_host *host,
 			    struct ptd_error *err)
 {
-	enum ptd_status status;
+	enum ptd_status status, kallsyms = PTD_OK;
 
 	PTD_TRY(ptd_memory_open(&self->memory, paths, count, host, err));
 	status = find_kernel(self, host, err);
+	if (status == PTD_OK)
+		kallsyms = ptd_kallsyms_load(&self->symtab, &self->dump, &self->no_symbols);
+	if (status == PTD_OK && ptd_dump_is_of_capture_kernel(&self->dump) &&
+	    (status = pass_capture_kernel(self, host, err)) == PTD_OK)
+		kallsyms = ptd_kallsyms_load(&self->symtab, &self->dump, &self->no_symbols);
+	ptd_progress(host, NULL, 0, 0);
 	if (status != PTD_OK)
 		return ptd_context(err, status, "%s", paths[0]);
 	if (vmlinux)
 		PTD_TRY(check_vmlinux(self, vmlinux, err));
-	load_symbols(self, vmlinux);
+	PTD_TRY(settle_symbols(self, kallsyms, vmlinux, err));
 	/* Again, for the direct map, which only the symbols can locate. */
 	PTD_TRY(ptd_paging_init(&self->paging, &self->dump, err));
-	load_types(self, vmlinux);
-	return PTD_OK;
+	return load_types(self, vmlinux, err);
 }
 
 enum ptd_status ptd_dump_file_open(struct ptd_dump **dump, const char *const *paths, size_t count,
@@ -246,7 +289,7 @@ enum ptd_status ptd_dump_file_open(struct ptd_dump **dump, const char *const *pa
 		return ptd_fail_memory(err);
 	self->dump = operations;
 	*dump = &self->dump;
-	status = load(self, paths, count, vmlinux, host, err);
+	status = ptd_dump_verdict(*dump, load(self, paths, count, vmlinux, host, err), err);
 	if (status != PTD_OK)
 		ptd_dump_file_free(dump);
 	return status;

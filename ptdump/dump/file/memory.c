@@ -3,6 +3,7 @@
 #include "dump/file/memory.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -141,15 +142,16 @@ void ptd_memory_fini(struct ptd_memory *memory)
 static bool read_page(struct ptd_memory *memory, uint64_t pfn, uint8_t *page)
 {
 	ptd_vec_for_each(part, &memory->parts) {
+		errno = 0;
 		if (ptd_part_read(part, pfn, page))
 			return true;
-		if (part->stage_errno && !memory->warned) {
-			ptd_warn(
-				memory->host,
-				"cannot write a temporary file (%s), so pages will seem to be missing from the dump; set TMPDIR to a folder with room",
+		if (part->stage_errno)
+			ptd_error_set(
+				&memory->failure,
+				"cannot write a temporary file: %s; set TMPDIR to a folder with room",
 				strerror(part->stage_errno));
-			memory->warned = true;
-		}
+		else if (errno == ENOMEM)
+			ptd_error_set(&memory->failure, "out of memory");
 	}
 	return false;
 }

@@ -57,7 +57,8 @@ static enum ptd_status create_stage(struct ptd_part *part, struct ptd_error *err
 		return ptd_fail_memory(err);
 	if (!stage(part, (struct ptd_span){ 0, part->layout.descriptors_at }) ||
 	    !ptd_write_at(part->stage_fd, zeros, hidden.size, hidden.offset))
-		return ptd_fail_errno(err, "cannot copy its headers to a temporary file");
+		return ptd_fail_errno(err,
+				      "cannot copy its headers to a temporary file (set TMPDIR)");
 	return PTD_OK;
 }
 
@@ -91,12 +92,15 @@ static enum ptd_status open_library(struct ptd_part *part, struct ptd_error *err
 	/* A mapping would turn a read error, or the file's end, into SIGBUS. */
 	kdump_set_number_attr(part->library, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
 	kdump_set_number_attr(part->library, "cache.size", LIBRARY_CACHE_PAGES);
+	errno = 0;
 	if (kdump_open_fd(part->library, part->stage_fd < 0 ? part->input.fd : part->stage_fd)) {
 		/* In 0.5.1, freeing a context whose file failed to open crashes. So keep it. */
 		static kdump_ctx_t *volatile abandoned;
 
 		abandoned = part->library;
 		part->library = NULL;
+		if (errno == ENOMEM)
+			return ptd_fail_memory(err);
 		return ptd_fail(err, PTD_CORRUPT, "libkdumpfile cannot read it: %s",
 				kdump_get_err(abandoned));
 	}

@@ -4,10 +4,13 @@
  * survived, so the search goes backwards: from the panic to the report that it names, or from the
  * last oops to the lines that led up to it.
  */
-#include "report/crash_log.h"
+#include "capture/crash_log.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <stdio.h>
+
+#include "capture/probe.h"
 
 #define PANIC "Kernel panic - not syncing: "
 /* The header of an oops has its number. */
@@ -95,6 +98,64 @@ const struct ptd_log_line *ptd_crash_log_find(const struct ptd_capture *capture)
 			report = find_last(capture, panic - capture->log.items,
 					   detectors[i].report);
 	return report && matches(report, OOPS) ? start_of_oops(capture, report) : report ?: panic;
+}
+
+/* What follows @prefix on the first line of the crash's oops that has it, or NULL. */
+static const char *oops_value(const struct ptd_capture *capture, const char *prefix)
+{
+	const struct ptd_log_line *end = capture->log.items + capture->log.count;
+	bool is_in_oops = false;
+
+	for (const struct ptd_log_line *line = ptd_crash_log_find(capture); line && line < end;
+	     line++) {
+		is_in_oops |= matches(line, OOPS);
+		if (is_in_oops && !strncmp(line->text, prefix, strlen(prefix)))
+			return line->text + strlen(prefix);
+	}
+	return NULL;
+}
+
+uint64_t ptd_crash_log_ip(const struct ptd_capture *capture)
+{
+	const struct ptd_symbols *symbols = &capture->symbols;
+	const char *rip = oops_value(capture, "RIP: 0010:"), *size;
+	uint64_t offset, found = 0;
+	size_t len;
+
+	if (!rip || !strncmp(rip, "0x", 2))
+		return rip ? strtoull(rip, NULL, 16) : 0;
+	len = strcspn(rip, "+");
+	size = strchr(rip, '/');
+	if (!size || rip[len] != '+')
+		return 0;
+	offset = strtoull(rip + len + 1, NULL, 16);
+	for (uint32_t sym = 1; sym < symbols->table.count; sym++) {
+		const struct ptd_symbol *symbol = &symbols->table.items[sym];
+		const char *module = strchr(size, '[');
+
+		if (symbol->name_len != len || memcmp(ptd_symbol_name(symbols, sym), rip, len) ||
+		    (module ? strcspn(module + 1, " ]") : 0) != symbol->module_len ||
+		    (module &&
+		     memcmp(ptd_symbol_module(symbols, sym), module + 1, symbol->module_len)))
+			continue;
+		/* Static functions may share a name. The size may tell them apart. */
+		if (!found || symbol->size == strtoull(size + 1, NULL, 16))
+			found = symbol->addr + offset;
+	}
+	return found;
+}
+
+void ptd_probe_return_address(struct ptd_kernel *kernel)
+{
+	const char *rsp = oops_value(kernel->capture, "RSP: 00");
+	uint64_t word;
+
+	/* Bits 47 to 63 of an address are alike, or with five levels of paging those from 56. */
+	if (rsp && (rsp = strchr(rsp, ':')) &&
+	    ptd_kernel_number(kernel, strtoull(rsp + 1, NULL, 16), 8, &word) &&
+	    (int64_t)(word << 16) >> 16 != (int64_t)word &&
+	    ptd_code_is_return(&kernel->capture->code, ptd_crash_log_ip(kernel->capture)))
+		kernel->capture->bad_return = word;
 }
 
 void ptd_crash_log_write(struct ptd_out *out, const struct ptd_capture *capture,

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Finds the report of the crash in the kernel's log. */
-#ifndef PTD_REPORT_CRASH_LOG_H
-#define PTD_REPORT_CRASH_LOG_H
+#ifndef PTD_CAPTURE_CRASH_LOG_H
+#define PTD_CAPTURE_CRASH_LOG_H
 
 #include "base/out.h"
 #include "capture/capture.h"
 
 /* Its first line, or NULL if the kernel did not crash or the log has no such report. */
 const struct ptd_log_line *ptd_crash_log_find(const struct ptd_capture *capture);
+/* The address at which that report says that the kernel faulted, or 0. */
+uint64_t ptd_crash_log_ip(const struct ptd_capture *capture);
 /* Quotes the lines from @first on that say what failed, where, and in which task. */
 void ptd_crash_log_write(struct ptd_out *out, const struct ptd_capture *capture,
 			 const struct ptd_log_line *first);
