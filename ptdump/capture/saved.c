@@ -250,7 +250,7 @@ static enum ptd_status load_ring(const struct loader *loader, struct ptd_ring *r
 	if (has_changed(loader, name, fd))
 		return sift(ring, name, err);
 	/* With no checksums, this is the only damage since it was saved that can be seen here. */
-	return ring->sums ? PTD_OK : ptd_ring_mark_zeros(ring, err);
+	return loader->contents.format > 1 ? PTD_OK : ptd_ring_mark_zeros(ring, err);
 }
 
 static void drop_unwanted_rings(struct ptd_capture *capture,

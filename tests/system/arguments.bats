@@ -25,9 +25,11 @@ refuses() {
 	run -0 "$PROGRAM" -v callers -f packet_handle "$SAVED"
 	want=$output
 	[[ $want == *'#1  packet_receive+'* ]]
-	for name in ' packet_handle ' 'packet_handle()' packet_handle+41 'packet_handle [bugs]' \
-		'packet_handle+0x29/0x30 [bugs]'; do
-		run -0 "$PROGRAM" -v callers -f "$name" "$SAVED"
+	for name in ' packet_handle ' 'packet_handle()' 'packet_handle [bugs]' \
+		'packet_handle+0x29/0x30 [bugs]' '? packet_handle+0x29/0x30' $'packet_handle\r' \
+		'[   15.1]  ? packet_handle+0x29/0x30 [bugs]' 'RIP: 0010:packet_handle+0x29/0x30' \
+		'packet_h?ndle' 'pack*_handl[a-z]'; do
+		run -0 --separate-stderr "$PROGRAM" -v callers -f "$name" "$SAVED"
 		[[ $output == "$want" ]]
 	done
 	run -0 "$PROGRAM" -v calls -f bugs "$SAVED"
@@ -36,6 +38,23 @@ refuses() {
 		run -0 "$PROGRAM" -v calls -f "$name" "$SAVED"
 		[[ $output == "$want" ]]
 	done
+}
+
+@test "all of a pattern counts" {
+	refuses 1 "named 'pack*zzz'" -v calls -f 'pack*zzz' "$SAVED"
+}
+
+@test "in the callers view, a name with an offset is that instruction" {
+	use_shared_dump linux-6.1-stack-smash
+	# Its README gives the count.
+	for name in victim_parse_header+31 'victim_parse_header+0x1f [victim]'; do
+		run -0 "$PROGRAM" -v callers -f "$name" "$VMCORE"
+		(($(grep -c '#0  victim_parse_header+31 ' <<<"$output") == 48))
+	done
+	refuses 1 'no instruction of victim_parse_header begins at +30' \
+		-v callers -f victim_parse_header+30 "$VMCORE"
+	run -0 --separate-stderr "$PROGRAM" -v calls -f victim_parse_header+31 "$VMCORE"
+	[[ $stderr == *'this takes all of victim_parse_header'* ]]
 }
 
 @test "a function that never ran is no error" {
@@ -51,7 +70,7 @@ refuses() {
 }
 
 @test "an unknown task gets the known ones" {
-	refuses 1 'task 99999 is not known*known tasks include*(sh)' -v calls -p 99999 "$SAVED"
+	refuses 1 'task 99999 is not known*% of the instructions have no known task*(sh)' -v calls -p 99999 "$SAVED"
 }
 
 @test "a bad position gets the nearest, which then works" {

@@ -10,7 +10,8 @@ load helpers
 	"$PROGRAM" -r "$VMCORE" saved
 	"$ROOT/build/bench/repeat" saved big 3 300
 	[[ $(stat -c %s big/dump.* | xargs) == "307200 307200 307200" ]]
-	cmp <(tail -c 65536 saved/dump.0) <(tail -c 65536 big/dump.0)
+	tail -c 65536 saved/dump.0 >want
+	tail -c 65536 big/dump.0 | cmp - want
 	run -0 "$PROGRAM" -v stats -a big
 	run -0 "$PROGRAM" -v info big
 	(($(grep -c SYNTHETIC <<<"$output") == 3))

@@ -27,7 +27,7 @@ class Session:
     def __init__(self, release, folder):
         dump = dumps.named("stock-6.1-smash")
         command = [*dump.crash_command(release), dump.vmcore]
-        self.folder = folder
+        self.folder, self.rings = folder, dump.rings
         (folder / "tmp").mkdir()
         self.pid, self.terminal = pty.fork()
         if not self.pid:
@@ -103,11 +103,13 @@ def in_each_release(function):
 def help_text(session):
     """help ptdump gives the options and the views"""
     # Its examples show the prompt, which on the terminal we would take for the real one.
-    session.run("help ptdump > help")
-    text = (session.folder / "help").read_text()
+    session.run("help ptdump > asked")
+    text = (session.folder / "asked").read_text()
     for words in ("ptdump [options] [OUTDIR]", "-c CPUS", "-v VIEW", "branches", "EXAMPLES"):
         assert words in text, text
     assert "--vmlinux" not in text
+    session.run("ptdump help > typed")
+    assert (session.folder / "typed").read_text() == text
 
 
 @in_each_release
@@ -137,6 +139,9 @@ def outdirs(session):
     for path in (session.folder / "absolute", "a/b/nested"):
         session.run(f"ptdump -r {path}")
         assert (session.folder / path / "manifest.json").exists()
+    session.run("ptdump -r ~/at-home")
+    assert (session.folder / "at-home/manifest.json").exists()
+    assert "no home folder ~nobody-at-all" in session.run("ptdump -r ~nobody-at-all/out")
     session.is_as_before()
 
 
@@ -158,7 +163,7 @@ def interrupt_view(session):
 
 @in_each_release
 def interrupt_anywhere(session):
-    """Ctrl-C at any moment leaves OUTDIR whole or absent, and leaks nothing"""
+    """Ctrl-C at any moment leaves the rings whole or no OUTDIR, and leaks nothing"""
     interrupted, before = 0, session.anonymous_kib()
     for delay in (0, 0.002, 0.005, 0.01, 0.02, 0.04, 0.08, 0.12, 0.2):
         outdir = session.folder / f"after-{delay}"
@@ -166,11 +171,12 @@ def interrupt_anywhere(session):
         session.type(f"ptdump -x timeline -n all {outdir}\n")
         session.wait_until(outdir.exists)
         time.sleep(delay)
-        if not (outdir / "manifest.json").exists():
+        if not (outdir / "summary.txt").exists():
             session.type("\x03")
         session.read_until(PROMPT, 10)
-        interrupted += not outdir.exists()
-        assert not outdir.exists() or (outdir / "manifest.json").exists()
+        interrupted += not (outdir / "summary.txt").exists()
+        assert not outdir.exists() or all((outdir / ring.path.name).read_bytes()
+                                          == ring.path.read_bytes() for ring in session.rings)
     assert interrupted >= 3
     session.is_as_before()
     tap.note(f"{interrupted} runs interrupted; memory grew {session.anonymous_kib() - before} KiB")
@@ -194,14 +200,14 @@ def closed_pager(session):
 
 @in_each_release
 def full_disk(session):
-    """a full disk is reported, and leaves no OUTDIR"""
+    """a full disk is reported, and leaves nothing that looks finished"""
     assert "No space left on device" in session.run(ENDLESS + " > /dev/full")
     for size in (4096, 1 << 20):
         resource.prlimit(session.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-        text = session.run("ptdump full")
+        text = session.run(f"ptdump full-{size}")
         resource.prlimit(session.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         assert "File too large" in text, text
-        assert not (session.folder / "full").exists()
+        assert not (session.folder / f"full-{size}/manifest.json").exists()
     session.is_as_before()
 
 

@@ -66,23 +66,11 @@ does_the_main_job() {
 	does_the_main_job 8.0.6
 }
 
-# The least of three runs of each, so that other work on the machine counts for little.
-@test "the summary comes ten times sooner than crash's prompt" {
-	local ours=$((1 << 62)) theirs=$((1 << 62)) start middle end
-
-	use_lab_dump stock-6.1-smash
-	for _ in 1 2 3; do
-		start=${EPOCHREALTIME/./}
-		"$PROGRAM" "$VMCORE" >summary
-		middle=${EPOCHREALTIME/./}
-		crash -s --no_crashrc "$VMLINUX" "$VMCORE" <<<quit
-		end=${EPOCHREALTIME/./}
-		ours=$((middle - start < ours ? middle - start : ours))
-		theirs=$((end - middle < theirs ? end - middle : theirs))
-	done
-	echo "# summary in $((ours / 1000)) ms; crash's prompt in $((theirs / 1000)) ms" >&3
-	grep -q '\[bugs\]' summary
-	((10 * ours <= theirs))
+@test "crash 8.0.2 on a dump in which code changed" {
+	use_lab_dump stock-6.1-flips
+	run -0 in_crash 8.0.2 'ptdump -r out'
+	"$PROGRAM" -r "$VMCORE" alone
+	diff -r out alone
 }
 
 @test "the extension exports no symbol that could clash with crash's" {

@@ -125,7 +125,9 @@ overwrite() {
 @test "a dump that has no VMCOREINFO note is searched for it" {
 	cp --sparse=always "$DUMP/qemu-elf" bare
 	overwrite bare "$(head -c 9000 bare | grep -abo -m1 VMCOREINFO | cut -d: -f1)" X
-	diff <("$PEEK" bare symbols | cut -d' ' -f2-) <("$PEEK" "$DUMP/lzo" symbols | cut -d' ' -f2-)
+	"$PEEK" bare symbols | cut -d' ' -f2- >got
+	grep -q ' sysrq_handle_crash$' got
+	"$PEEK" "$DUMP/lzo" symbols | cut -d' ' -f2- | diff - got
 }
 
 @test "kallsyms and BTF agree with the vmlinux's symbol table and DWARF" {
@@ -147,7 +149,9 @@ overwrite() {
 	refuses 1 'BTF is damaged.*--vmlinux' no-btf
 	cp "$DUMP/vmlinux" vmlinux
 	overwrite vmlinux $((0x$(objdump -h vmlinux | awk '$2 == ".BTF" { print $6 }'))) X
-	diff <(VMLINUX=vmlinux "$PEEK" no-btf "${members[@]}") <("$PEEK" "$DUMP/lzo" "${members[@]}")
+	VMLINUX=vmlinux "$PEEK" no-btf "${members[@]}" >got
+	(($(wc -l <got) == ${#members[@]}))
+	"$PEEK" "$DUMP/lzo" "${members[@]}" | diff - got
 }
 
 @test "a dump that does not locate kallsyms says what to do, and --vmlinux then serves" {
@@ -182,9 +186,16 @@ overwrite() {
 	refuses 1 'gzip stream is damaged' packed
 }
 
+@test "a file of raw PT bytes past the limit is refused at once" {
+	cp "$DUMP/expect/dump.0" big
+	truncate -s 5G big
+	refuses 1 'limit of 4 GiB' -v packets big
+}
+
 @test "raw PT bytes give the packets view" {
 	"$PROGRAM" -v packets -n all "$DUMP/expect/dump.0" >listing
-	diff <(grep -c psbend listing) <(grep -c psbend "$BATS_FILE_TMPDIR/reference/decode.0")
+	psbs=$(LC_ALL=C grep -aoP '(\x02\x82){8}' "$DUMP/expect/dump.0" | wc -l)
+	((psbs > 1 && $(grep -c psbend listing) == psbs))
 }
 
 @test "each header field, set to nonsense, ends quickly with a message" {

@@ -65,8 +65,7 @@ in_crash() {
 same_rings() {
 	local expect=${2:-$DUMP/expect} ring
 
-	diff <(cd "$expect" && ls dump.*) <(cd "$1" && ls dump.*) || return
-	for ring in "$expect"/dump.*; do
-		cmp "$ring" "$1/${ring##*/}" || return
+	for ring in "$expect"/dump.* "$1"/dump.*; do
+		cmp "$expect/${ring##*/}" "$1/${ring##*/}" || return
 	done
 }

@@ -34,3 +34,9 @@ def save(folder, address, code, trace, family=0, model=0):
     (folder / "capture.bin").write_bytes(b"PTDUMP\r\n" + _encode(1, *enumerate(sections, 1)))
     (folder / "code.bin").write_bytes(code.ljust(pages * PAGE, b"\xcc"))
     (folder / "dump.0").write_bytes(trace)
+
+
+def without_sums(folder):
+    """Turn a folder into one of format 1, whose rings a test can change unnoticed."""
+    (folder / "manifest.json").write_text('{"format": 1}')
+    return folder

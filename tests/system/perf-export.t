@@ -11,6 +11,7 @@ from pathlib import Path
 
 import dumps
 import tap
+from made_up import without_sums
 from programs import PROGRAM, output
 
 PSB = b"\x02\x82" * 8
@@ -19,8 +20,6 @@ IP_LINE = 17
 OUR_CALL = re.compile(r"^ *(\S+) +(\S+):\S+ +call +(\w{16}) .*-> (\w{16})", re.M)
 PERF_CALL = re.compile(r"^ *dump\.(\S+) +(?:(\S+): +)?(?:tr end +)?call +(\w+) => +(\w+)$", re.M)
 PERF_ERROR = re.compile(r"instruction trace error .* code \d+: (.*)")
-# Our gaps at which perf, too, lacks the code that ran.
-NO_CODE = re.compile(r"gap: (code that|mismatch)|note: unverified")
 
 
 def ptdump(*arguments):
@@ -68,7 +67,7 @@ def true_steps(ring, wanted):
     return steps
 
 
-def settle(dump, ring, decoded, code_is_known):
+def settle(dump, ring, decoded):
     """Let the emulator's list of instructions say who is right about each call in dispute."""
     ours, perfs = Counter(decoded.ours[ring]), Counter(decoded.perfs[ring])
     truth = true_steps(dump.ring(int(ring)), (ours - perfs) + (perfs - ours))
@@ -77,7 +76,7 @@ def settle(dump, ring, decoded, code_is_known):
         false = Counter({call: own[call] - max(truth[call], other[call]) for call in extra})
         tap.note(f"ring {ring}: only {name} has {extra.total()} of its {own.total()} calls, "
                  f"and {(+false).total()} of those never ran")
-        if name == "ptdump" and code_is_known:
+        if name == "ptdump":
             assert not +false, false.most_common(3)
     assert (ours & perfs).total() > 0.5 * perfs.total()
 
@@ -89,16 +88,20 @@ def check_scenario(work, name):
     assert decoded.ours and decoded.ours.keys() == decoded.perfs.keys()
     tap.note(f"{sum(map(len, decoded.ours.values()))} calls; perf's errors: {dict(decoded.errors)}")
 
-    if NO_CODE.search(decoded.text):
+    # A logger that runs from boot traces init code, which is freed.
+    if {"changed-code", "lost-code", "logger"} & set(dump.tags):
         on_record = "logger" in dump.tags and "lost-patches" not in dump.tags
         for ring in decoded.ours:
             if decoded.ours[ring] != decoded.perfs[ring]:
-                settle(dump, ring, decoded, on_record)
+                settle(dump, ring, decoded)
         # The dump may hold other bytes where freed code was, and perf tries them.
         if on_record and "lost-code" not in dump.tags:
             assert "Trace doesn't match instruction" not in decoded.errors
         return
-    assert decoded.errors == Counter({"Overflow packet": decoded.text.count("gap: overflow")})
+    overflows = sum(event.kind == "overflow" for ring in dump.rings for event in ring.events)
+    assert decoded.errors.keys() <= {"Overflow packet"}
+    assert overflows - 2 * len(dump.rings) <= decoded.errors.total() <= overflows
+    assert decoded.errors.total() == decoded.text.count("gap: overflow")
     for ring, calls in decoded.ours.items():
         assert calls == decoded.perfs[ring], f"ring {ring} differs"
 
@@ -139,7 +142,7 @@ def from_folder(work):
 @tap.test
 def hole(work):
     """a lost page of trace is an error in perf, which shows no call from it"""
-    folder = export_smash(work, "whole", "-r")
+    folder = without_sums(export_smash(work, "whole", "-r"))
     with open(folder / "dump.0", "r+b") as ring:
         ring.seek(12 * PAGE)
         ring.write(bytes(2 * PAGE))
@@ -153,7 +156,7 @@ def hole(work):
 @tap.test
 def timeless(work):
     """a ring with no timestamps is still decoded"""
-    folder = export_smash(work, "timed", "-r")
+    folder = without_sums(export_smash(work, "timed", "-r"))
     data, count = re.subn(b"(" + PSB + b"\0*)\x19.{7}", lambda found: found[1] + bytes(8),
                           (folder / "dump.0").read_bytes(), flags=re.S)
     assert count == data.count(PSB)
@@ -162,6 +165,22 @@ def timeless(work):
     decoded = Decoded(work / "timeless", timed=False)
     assert not decoded.errors and len(decoded.ours) == 2 and decoded.ours == decoded.perfs
     assert "packet_copy_fields" in perf(work / "timeless", "--call-trace")
+
+
+@tap.test
+def guest_at_the_end(work):
+    """on a KVM host, the export's time is the host's though the ring ends inside a guest"""
+    folder = without_sums(export_smash(work, "host", "-r"))
+    ptdump("-r", "-x", "perf", "-c", "0", folder, work / "plain")
+    data = (folder / "dump.0").read_bytes()
+    # The last period enters a guest, whose TSC is far ahead: a PIP with NR set, and a TSC.
+    ending = b"\x02\x43\x01" + bytes(5) + b"\x19" + (1 << 50).to_bytes(7, "little")
+    start = data.index(b"\x02\x23", data.rindex(PSB)) + 2
+    (folder / "dump.0").write_bytes(data[:start] + ending.ljust(len(data) - start, b"\x04"))
+    ptdump("-r", "-x", "perf", "-c", "0", folder, work / "guest")
+    plain, guest = (int(re.search(r"reference: (\w+)", perf(work / name, "-D").replace(
+        "ref: ", "reference: "))[1], 16) for name in ("plain", "guest"))
+    assert abs(plain - guest) < 10**9
 
 
 for one in dumps.names("kernel-only"):

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # vmcore-ptdump as a command: statuses, signals, closed and full outputs, and progress.
 # shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154 # bats sets stderr
 load helpers
 
 setup_file() {
@@ -27,6 +28,7 @@ setup() {
 
 @test "a closed pipe is quiet; a full or closed output is an error" {
 	"$PROGRAM" -v insns -n all "$VMCORE" 2>errors | head -n 1 >first
+	((PIPESTATUS[0] == 128 + 13))
 	[[ -s first && ! -s errors ]]
 	run -1 sh -c '"$@" >/dev/full' - "$PROGRAM" "$VMCORE"
 	[[ $output == *'No space left on device' ]]
@@ -34,7 +36,29 @@ setup() {
 	[[ $output == *'cannot write'* ]]
 }
 
-@test "SIGTERM removes the unfinished OUTDIR, and the shell sees the signal" {
+@test "-m streams: its first line needs little temporary room" {
+	prlimit --fsize=$((200 << 20)) "$PROGRAM" -v insns -m -n all "$VMCORE" 2>errors | head -n 1 >first
+	[[ -s first && ! -s errors ]]
+}
+
+@test "our own want of memory or room is not blamed on the dump" {
+	local failures=0
+
+	for kib in $(seq 16000 3000 64000); do
+		run --separate-stderr prlimit --as=$((kib << 10)) "$PROGRAM" -j 1 "$VMCORE"
+		((status == 0 || status == 127)) && continue
+		[[ $status == 1 && $stderr == *memory && $stderr != *$'\n'* ]] || fail "$kib: $stderr"
+		failures=$((failures + 1))
+	done
+	((failures > 2))
+	use_shared_dump linux-6.12-sysrq
+	for mib in 1 5 20; do
+		run -1 --separate-stderr prlimit --fsize=$((mib << 20)) "$PROGRAM" "$VMCORE"
+		[[ $stderr == *TMPDIR* && $stderr != *warning* ]] || fail "$mib: $stderr"
+	done
+}
+
+@test "SIGTERM leaves the rings or nothing, and the shell sees the signal" {
 	local status=0
 
 	# A full pipe holds the program back, so it cannot finish first.
@@ -46,7 +70,7 @@ setup() {
 	kill -TERM $!
 	wait $! || status=$?
 	((status == 128 + 15))
-	[[ ! -e out || -e out/manifest.json ]]
+	[[ ! -e out ]] || cmp out/dump.0 "$DUMP/expect/dump.0"
 }
 
 @test "a name with terminal escapes stays text in messages" {

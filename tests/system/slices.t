@@ -70,8 +70,10 @@ def check_slices(name, view):
         check_end(whole, show, rng.randrange(start, len(whole)))
         first = rng.randrange(start, len(whole))
         check_span(whole, times, show, first, first + rng.randrange(3000))
-    recent = [line for line, time in zip(whole, times) if time >= times[-1] - 200_000]
-    assert view == "branches" or show("-a", "-t", "200us") == recent
+    # The view ends at its last instruction, which may be later than its last branch.
+    end = times_of(squeezed(dumps.named(name).view("-v", "insns", "-c", 1, "-a", "-n", 1)))[0]
+    assert show("-a", "-t", "200us") == [line for line, time in zip(whole, times)
+                                         if time >= end - 200_000]
 
 
 for scenario in ["stock-6.1-oops", "logger-6.12-oops"] + ["stock-6.1-rough"] * tap.FULL:

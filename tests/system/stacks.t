@@ -38,7 +38,8 @@ def check_bt(name):
     ours, _, theirs = text.partition("PID: ")
     crashed = re.search(r"CPU (\d+) crashed", one.view())[1]
     # Only the crashing CPU, and one that was stuck, are where they were at the fault.
-    cpus = [crashed] + re.findall(r"CPU (\d+) at .*\n +#0 +native_queued_spin_lock", ours)
+    cpus = [crashed] + re.findall(r"CPU (\d+) at .*\n(?: .*\n)*? +#\d+ +native_queued_spin_lock",
+                                  ours)
     assert len(cpus) == 1 + ("deadlock" in name)
     for cpu in cpus:
         stack = re.search(rf"^CPU {cpu} at .*?(?=^CPU|\Z)", ours, re.M | re.S)[0]
@@ -46,8 +47,10 @@ def check_bt(name):
         # bt leaves out an offset of 0.
         frames = re.findall(r"(?:\] |exception RIP: )([\w.]+)(?:\+(\d+)|\])", trace)
         frames = [(function, int(offset or 0)) for function, offset in frames]
-        # A spinning CPU has moved on within its innermost function.
-        assert_run_within(our_frames(stack)[cpu != crashed:], frames)
+        # A spinning CPU has since left any interrupt, and moved on within its loop.
+        if cpu != crashed:
+            stack = stack.partition("native_queued_spin_lock")[2]
+        assert_run_within(our_frames(stack), frames)
 
 
 for scenario in ["linux-6.12-sysrq"] + dumps.names("bug", without=["filter", "ends-early"]):

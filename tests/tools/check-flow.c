@@ -2,12 +2,11 @@
 /*
  * Compares a whole insns view, on standard input, with the emulator's truth.
  *
- * Usage: check-flow IPS [EVENTS [FIRST]]    IPS holds one hex address a line, unpacked
+ * Usage: check-flow IPS [EVENTS]    IPS holds one hex address a line, unpacked
  *
  * With EVENTS, each PSB period is tied to the truth's, and times are checked too. After a gap that
  * loses instructions, each run of them must be found further on in that period. Prints the counts;
- * exits 1 at the first instruction or time that is not true. Periods before the PSB at hex offset
- * FIRST are not compared.
+ * exits 1 at the first instruction or time that is not true.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -191,7 +190,7 @@ static bool loses_instructions(const char *gap)
 
 int main(int argc, char **argv)
 {
-	uint64_t first = argc > 3 ? strtoull(argv[3], NULL, 16) : 0, lost_psb = 0;
+	uint64_t lost_psb = 0;
 	char *line = NULL;
 	size_t size = 0;
 	ssize_t len;
@@ -203,10 +202,7 @@ int main(int argc, char **argv)
 		uint64_t psb = strtoull((char *)memrchr(line, ':', len) + 1, NULL, 16);
 
 		line_number++;
-		if (psb < first) {
-			is_lost = true;
-			lost_psb = psb;
-		} else if (line[0] != '-') {
+		if (line[0] != '-') {
 			if (is_lost && psb != lost_psb && periods.count) {
 				start_period(psb);
 				is_lost = false;

@@ -28,7 +28,7 @@ int scene_teardown(void **state);
 
 /*
  * Assembles the scene's code, one function a string: "f: nop; jz f; call g; ret". "f [mod]:" is in
- * a module, and "?f:" has no symbol. scene_code.c lists the instructions.
+ * a module, and "?f:" has no symbol. scene_code.c lists the instructions, and "raw 0f31" is any.
  */
 #define code(...) scene_assemble((const char *const[]){ __VA_ARGS__, NULL })
 void scene_assemble(const char *const *functions);

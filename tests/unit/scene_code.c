@@ -59,10 +59,15 @@ const char *scene_place(uint64_t ip)
 static size_t encode(const char *insn, uint64_t ip, uint8_t *bytes)
 {
 	const struct mnemonic *known = mnemonics;
+	struct mnemonic raw = { "raw", NULL, false };
 	char name[16] = "", target[MAX_NAME] = "";
 	size_t size;
 
 	assert_true(sscanf(insn, "%15s %599s", name, target) > 0);
+	if (!strcmp(name, "raw")) {
+		raw.hex = target;
+		known = &raw;
+	}
 	while (strcmp(known->name, name))
 		assert_true(++known < mnemonics + PTD_ARRAY_SIZE(mnemonics));
 	size = strlen(known->hex) / 2;

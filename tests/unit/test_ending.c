@@ -213,6 +213,61 @@ SCENE(a_panic_at_the_end_of_a_function_is_not_blamed_on_the_next)
 	expect_has(run("-v summary"), "Reason: panic, at f");
 }
 
+SCENE(an_overflow_in_the_report_does_not_hide_the_fault)
+{
+	with_a_kernel();
+	packets("psb f; tnt N; fup g.1; tip asm_exc_page_fault; tnt N; fup show; ovf");
+	packets("fup panic; tnt TT");
+	expect_has(run("-v summary"), "It took a page fault at g.1.");
+	expect(flow(""), "f g <exception>");
+}
+
+SCENE(before_the_report_the_log_tells_which_exception_was_fatal)
+{
+	with_a_kernel();
+	packets("psb f; tnt N; fup g.1; tip asm_exc_page_fault; ovf; fup panic; tnt TT");
+	expect_lacks(run("-v summary"), "It took a page fault");
+	logged(2, "Oops: 0000 [#1] SMP");
+	logged(4, "RIP: 0010:g+0x6/0xd");
+	expect_has(run("-v summary"), "It took a page fault at g.1.");
+}
+
+SCENE(an_oops_that_the_kernel_survived_is_not_the_crash)
+{
+	code("f: nop; jmp*", "asm_exc_page_fault: call page_fault_oops",
+	     "page_fault_oops: jz page_fault_oops; call __switch_to", "__switch_to: jz __switch_to",
+	     "panic: jz panic");
+	scene.machine.panic_cpu = 0;
+	packets("psb f; fup f.1; tip asm_exc_page_fault; tnt T; ovf; fup page_fault_oops; tnt NT");
+	packets("ovf; fup panic; tnt TT");
+	expect_lacks(run("-v summary"), "It took a page fault");
+}
+
+SCENE(a_retpolines_ret_that_faults_is_no_smashed_stack)
+{
+	code("f: call __x86_indirect_thunk_rax; jz f",
+	     "__x86_indirect_thunk_rax: call __x86_indirect_thunk_rax.2; int3; setret; ret",
+	     "asm_exc_general_protection: call die_addr", "die_addr: jz die_addr");
+	scene.machine.panic_cpu = 0;
+	packets("psb f; fup __x86_indirect_thunk_rax.3; tip asm_exc_general_protection; tnt T");
+	expect_has(run("-v summary"), "That RET carries out an indirect branch at f. Its target");
+}
+
+SCENE(folded_functions_are_all_named_and_aliases_are_not)
+{
+	static const char *const names[] = { "__g", "g_base", "__sched_text_start", "twin" };
+	struct ptd_error err;
+
+	with_a_kernel();
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(names); i++)
+		assert_int_equal(ptd_symbols_add(&scene.symbols, address("g"), address("g") + 1,
+						 names[i], NULL, &err),
+				 PTD_OK);
+	assert_int_equal(ptd_symbols_seal(&scene.symbols, &err), PTD_OK);
+	packets("psb f; tnt N; fup g.1; tip asm_exc_page_fault; tnt NTT");
+	expect_has(run("-v summary"), "It took a page fault at g.1 (same code as twin).");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -234,6 +289,11 @@ int main(void)
 		scene_test(nor_is_the_interrupt_in_which_a_hooked_function_is_called),
 		scene_test(a_message_on_another_cpu_is_not_the_crash),
 		scene_test(a_panic_at_the_end_of_a_function_is_not_blamed_on_the_next),
+		scene_test(an_overflow_in_the_report_does_not_hide_the_fault),
+		scene_test(before_the_report_the_log_tells_which_exception_was_fatal),
+		scene_test(an_oops_that_the_kernel_survived_is_not_the_crash),
+		scene_test(a_retpolines_ret_that_faults_is_no_smashed_stack),
+		scene_test(folded_functions_are_all_named_and_aliases_are_not),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,9 @@
 /* The instruction flow: branches, returns, interrupts, overflows, filters and errata. */
 #include "scene.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #define RETPOLINE "__x86_indirect_thunk_rax: call __x86_indirect_thunk_rax.2; int3; setret; ret"
 
 static void set_range(unsigned int type, const char *first, const char *last)
@@ -297,6 +300,24 @@ SCENE(a_mismatch_withdraws_to_the_last_sure_address)
 	assert_true(was_partial());
 }
 
+SCENE(an_address_that_was_never_code_is_no_freed_code)
+{
+	code("f: jmp*");
+	strcpy(scene.machine.release, "6.1");
+	packets("psb f; tip 0xffffffff91000000; tnt T");
+	expect(flow(""), "f <mismatch>");
+	packets("psb f; tip 0xffffffffc0100000; tnt T");
+	expect(flow("-n 2"), "f <no-code>");
+}
+
+SCENE(a_branch_into_an_instruction_is_marked)
+{
+	code("f: jmp*", "g: nop; raw b890909090; jz g");
+	packets("psb f; tip %#" PRIx64 "; tnt N", address("g.1") + 4);
+	expect_has(flow(""), "f <astray> ");
+	assert_false(was_partial());
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -334,6 +355,8 @@ int main(void)
 		scene_test(code_with_no_symbol_is_decoded),
 		scene_test(code_that_is_gone_is_a_gap_and_a_lost_page_is_damage),
 		scene_test(a_mismatch_withdraws_to_the_last_sure_address),
+		scene_test(an_address_that_was_never_code_is_no_freed_code),
+		scene_test(a_branch_into_an_instruction_is_marked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

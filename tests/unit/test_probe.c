@@ -262,6 +262,31 @@ static void old_log_wraps_and_is_sorted(void **state)
 	assert_int_equal(test->capture.log.count, 3);
 }
 
+static void a_log_past_its_limits_says_so(void **state)
+{
+	struct capture_case *test = *state;
+	struct fake_dump *fake = test->kernel.fake;
+	const uint16_t record_bytes = 4096, text_bytes = record_bytes - 16;
+	const size_t size = 3 * PTD_MAX_LOG_BYTES;
+	uint8_t *buffer = fake_alloc(fake, size);
+
+	fake_vmcoreinfo(fake, "SIZE(printk_log)=16\nOFFSET(printk_log.ts_nsec)=0\n"
+			      "OFFSET(printk_log.len)=8\nOFFSET(printk_log.text_len)=10");
+	set(test, "log_buf", fake_virt(fake, buffer));
+	set(test, "log_buf_len", size);
+	set(test, "log_first_idx", 0);
+	set(test, "log_next_idx", size - record_bytes);
+	memset(buffer, 'x', size);
+	for (size_t at = 0; at < size; at += record_bytes) {
+		memcpy(buffer + at + 8, &record_bytes, 2);
+		memcpy(buffer + at + 10, &text_bytes, 2);
+	}
+	case_must_build(test);
+	assert_says(test->warnings, "its oldest lines are left out");
+	assert_says(test->warnings, "is cut there");
+	assert_false(test->capture.damaged);
+}
+
 #define TEST(test) cmocka_unit_test_setup_teardown(test, setup, case_teardown)
 
 int main(void)
@@ -275,6 +300,7 @@ int main(void)
 		TEST(unstable_clock_is_an_estimate),
 		TEST(hypervisors_clocks),
 		TEST(old_log_wraps_and_is_sorted),
+		TEST(a_log_past_its_limits_says_so),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,7 +51,8 @@ def name_callers(addresses):
 class Victim:
     def __init__(self, name):
         self.name = name
-        self.dump = dumps.named(Path(__file__).with_name(f"{name}.toml"))
+        own = Path(__file__).with_name(f"{name}.toml")
+        self.dump = dumps.named(own if own.exists() else name)
         self.scratch = tempfile.TemporaryDirectory()
         self.path = Path(self.scratch.name) / "vmcore"
         copy_unflattened(self.dump.vmcore, self.path)
@@ -84,6 +85,11 @@ class Victim:
             if int(address, 16) // PAGE in self.read:
                 self.reads[file][line].append((int(address, 16), int(length, 16)))
         self.map_rings()
+
+    def reads_of(self, file):
+        """A file that is renamed must not leave a test with nothing to try."""
+        assert self.reads.get(file), f"{file} reads nothing; these do: {sorted(self.reads)}"
+        return self.reads[file]
 
     def map_rings(self):
         """Ring pages are known by their content, which the emulator gives."""
