@@ -329,7 +329,10 @@ enum ptd_status ptd_outdir_secure(struct ptd_outdir *outdir, struct ptd_error *e
 	if (!outdir->is_new || !json_object_size(outdir->next.files))
 		return PTD_OK;
 	PTD_TRY(write_manifest(outdir, NULL, PTD_EARLIER_FILE, err));
+	/* Should the move fail, the rings that are left in the stage stay there. */
+	outdir->owns_stage = false;
 	PTD_TRY(ptd_move_files(&outdir->job, &outdir->next, &outdir->earlier, err));
+	outdir->owns_stage = true;
 	return ptd_read_earlier(&outdir->job, &outdir->earlier, err);
 }
 

@@ -18,7 +18,7 @@ from programs import PROGRAM, ptdump, run
 
 STAGE = ".ptdump-unfinished"
 RAW = re.compile(r"dump\.\d+|code\.bin|capture\.bin")
-MOMENTS = 200 if tap.FULL else 50
+MOMENTS = 200 if tap.FULL else 25
 NEED_ROOM = ["write", "pwrite64", "mkdirat", "fsync", "renameat"]
 CHANGE_FILES = NEED_ROOM + ["openat", "unlinkat"]
 

@@ -70,7 +70,8 @@ setup() {
 	kill -TERM $!
 	wait $! || status=$?
 	((status == 128 + 15))
-	[[ ! -e out ]] || cmp out/dump.0 "$DUMP/expect/dump.0"
+	[[ ! -e out/summary.txt ]]
+	[[ ! -e out ]] || (cd out && sha256sum --check "$ROOT/tests/sample/rings.sha256")
 }
 
 @test "a name with terminal escapes stays text in messages" {

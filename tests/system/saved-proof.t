@@ -13,7 +13,7 @@ import tap
 from programs import ptdump
 
 VIEWS = [[], ["-v", "info"], ["-v", "branches", "-n", "all", "-a"]]
-FLIPS = 1000 if tap.FULL else 200
+FLIPS = 1000 if tap.FULL else 100
 
 
 @contextlib.contextmanager

@@ -17,7 +17,7 @@ class Damage:
 def any_read(victim, rng):
     """Each source file is as likely as another, and within it each line that reads."""
     file = rng.choice(sorted(victim.reads))
-    line = rng.choice(sorted(victim.reads_of(file)))
+    line = rng.choice(sorted(victim.reads[file]))
     return f"{file}:{line}", *rng.choice(victim.reads[file][line])
 
 
