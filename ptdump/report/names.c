@@ -208,6 +208,7 @@ static enum ptd_status mark_typed(struct ptd_report *report, const char *typed, 
 	bool is_callers = report->query->view == PTD_VIEW_CALLERS && mark == PTD_MARK_ONLY;
 	char *end = NULL;
 	uint64_t offset = 0;
+	bool is_bare; /* an offset with no size after it */
 
 	if (!name)
 		return ptd_fail_memory(err);
@@ -215,12 +216,13 @@ static enum ptd_status mark_typed(struct ptd_report *report, const char *typed, 
 		offset = strtoull(rest + 1, &end, strncasecmp(rest, "+0x", 3) ? 10 : 16);
 	if (end && (end == rest + 1 || !strchr(" \t\r\n/", *end)))
 		return no_such_name(&report->capture->symbols, typed, err);
-	if (offset && is_callers && *end != '/')
+	is_bare = end && *end != '/';
+	if (offset && is_callers && is_bare)
 		return watch_offset(report, name, offset, err);
 	if (!(len && strchr("+([]", *rest) && mark_name(report, name, mark)) &&
 	    !mark_name(report, typed, mark))
 		return no_such_name(&report->capture->symbols, typed, err);
-	if (offset && (is_callers || *end != '/'))
+	if (offset && (is_callers || is_bare))
 		ptd_warn(report->engine->host,
 			 "this takes all of %s; for one instruction, use -v callers -f %s+%" PRIu64,
 			 name, name, offset);

@@ -27,6 +27,7 @@ static const struct mnemonic {
 	{ "call*", "ffd0", false },	  { "jmp*", "ffe0", false },
 	{ "call", "e8", true },		  { "jmp", "e9", true },
 	{ "jz", "0f84", true },		  { "xbegin", "c7f8", true },
+	{ "raw", NULL, false },
 };
 
 static uint8_t text[PTD_PAGE_SIZE];
@@ -59,20 +60,17 @@ const char *scene_place(uint64_t ip)
 static size_t encode(const char *insn, uint64_t ip, uint8_t *bytes)
 {
 	const struct mnemonic *known = mnemonics;
-	struct mnemonic raw = { "raw", NULL, false };
+	const char *hex;
 	char name[16] = "", target[MAX_NAME] = "";
 	size_t size;
 
 	assert_true(sscanf(insn, "%15s %599s", name, target) > 0);
-	if (!strcmp(name, "raw")) {
-		raw.hex = target;
-		known = &raw;
-	}
 	while (strcmp(known->name, name))
 		assert_true(++known < mnemonics + PTD_ARRAY_SIZE(mnemonics));
-	size = strlen(known->hex) / 2;
+	hex = known->hex ?: target;
+	size = strlen(hex) / 2;
 	for (size_t i = 0; bytes && i < size; i++)
-		assert_int_equal(sscanf(known->hex + 2 * i, "%2hhx", &bytes[i]), 1);
+		assert_int_equal(sscanf(hex + 2 * i, "%2hhx", &bytes[i]), 1);
 	if (bytes && known->has_target)
 		memcpy(bytes + size, &(uint32_t){ address(target) - (ip + size + 4) }, 4);
 	return size + (known->has_target ? 4 : 0);
