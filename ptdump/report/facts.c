@@ -40,6 +40,14 @@ struct ptd_place ptd_freeze_place(const struct ptd_capture *capture)
 	return (struct ptd_place){ ip, ptd_symbols_find(&capture->symbols, ip - follows_call) };
 }
 
+bool ptd_ends_at_mere_freeze(const struct ptd_capture *capture)
+{
+	const struct ptd_freeze *freeze = &capture->freeze;
+
+	return freeze->cpu >= 0 && (freeze->reason == PTD_FREEZE_REQUESTED ||
+				    (freeze->reason == PTD_FREEZE_MESSAGE && freeze->held));
+}
+
 static void write_freeze(struct ptd_out *out, const struct ptd_capture *capture)
 {
 	const struct ptd_freeze *freeze = &capture->freeze;

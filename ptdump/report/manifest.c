@@ -183,6 +183,11 @@ static json_t *gaps_json(uint32_t gaps)
 	return names;
 }
 
+static int crashed_cpu(const struct ptd_capture *capture)
+{
+	return ptd_ends_at_mere_freeze(capture) ? -1 : capture->machine.panic_cpu;
+}
+
 static json_t *ring_json(const struct ptd_report *report, const struct ptd_ring *ring,
 			 const struct ptd_story *story)
 {
@@ -194,7 +199,7 @@ static json_t *ring_json(const struct ptd_report *report, const struct ptd_ring 
 	return json_pack(
 		"{so ss sb sb ss? so ss sI sI sI sb sb ss? ss? so so so so so so so}", "cpu",
 		ring->cpu < 0 ? json_null() : json_integer(ring->cpu), "name", ring->name,
-		"crashed", ring->cpu >= 0 && ring->cpu == capture->machine.panic_cpu, "offline",
+		"crashed", ring->cpu >= 0 && ring->cpu == crashed_cpu(capture), "offline",
 		ring->offline, "error", ring->failure, "file",
 		ring->failure ? json_null() : json_sprintf("dump.%s", ring->name), "recorder",
 		ptd_recorder_name(ring->recorder), "ring_size", (json_int_t)ring->size, "bytes",
@@ -232,7 +237,7 @@ static json_t *freeze_json(const struct ptd_capture *capture)
 json_t *ptd_manifest_make(const struct ptd_report *report, const struct ptd_stories *stories,
 			  bool is_partial)
 {
-	int crash_cpu = report->capture->machine.panic_cpu;
+	int crash_cpu = crashed_cpu(report->capture);
 	json_t *cpus = json_array();
 	size_t next = 0;
 

@@ -13,6 +13,10 @@ static void write_stack(const struct ptd_report *report, const struct ptd_tracke
 	char time[PTD_TIME_SIZE], pos[PTD_POS_SIZE];
 
 	ptd_out_ring(out, tracker->ring);
+	if (tracker->ring->failure) {
+		ptd_out_printf(out, ": its ring cannot be read: %s\n", tracker->ring->failure);
+		return;
+	}
 	if (!tracker->here.ip && !tracker->saw_gap && !tracker->index) {
 		ptd_out_puts(out, ": no kernel code was traced by then\n");
 		return;

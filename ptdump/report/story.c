@@ -195,6 +195,11 @@ static enum ptd_activity find_activity(const struct ptd_tracker *tracker,
 		return PTD_ACTIVITY_NONE;
 	if (tracker->is_away && (tracker->away_for <= PTD_GAP_FILTER || !tracker->here.ip))
 		return PTD_ACTIVITY_AWAY;
+	/* A CPU may have woken in trace that is lost, or after its ring ended. */
+	if ((tracker->is_away && tracker->away_for != PTD_GAP_OFF &&
+	     tracker->away_for != PTD_GAP_DOUBT) ||
+	    (!tracker->is_done && tracker->ring->ended_early && !tracker->ring->offline))
+		return PTD_ACTIVITY_KERNEL;
 	ptd_vec_for_each(entry, &trace->entries) {
 		if (entry->left_by >= PTD_FRAME_INTERRUPT)
 			return PTD_ACTIVITY_KERNEL;

@@ -76,8 +76,10 @@ static void write_activity(struct ptd_out *out, const struct ptd_capture *captur
 		ptd_out_puts(out, ptd_gaps[story->away_for].text);
 		break;
 	default:
-		ptd_out_puts(out, story->away_for == PTD_GAP_KINDS ? "It was in " :
-								     "It was last seen in ");
+		ptd_out_puts(out,
+			     story->away_for == PTD_GAP_KINDS && !story->scope->ring->ended_early ?
+				     "It was in " :
+				     "It was last seen in ");
 		ptd_out_blamed_place(out, capture, story->trace.entries.items[0].at);
 		if (story->away_for != PTD_GAP_KINDS)
 			ptd_out_printf(out, " (then: %s)", ptd_gaps[story->away_for].text);

@@ -194,6 +194,11 @@ static void write_coverage(struct ptd_out *out, const struct ptd_report *report,
 	ptd_out_puts(out, ".\n");
 }
 
+static const char *crashed_text(const struct ptd_capture *capture)
+{
+	return ptd_ends_at_mere_freeze(capture) ? " froze the trace" : " crashed";
+}
+
 static void write_group(struct ptd_out *out, const struct ptd_report *report,
 			const struct group *group)
 {
@@ -209,7 +214,7 @@ static void write_group(struct ptd_out *out, const struct ptd_report *report,
 		ptd_story_write_ending(out, report, story);
 		ptd_out_puts(out, "\n");
 	} else {
-		ptd_out_puts(out, story->crashed	      ? " crashed" :
+		ptd_out_puts(out, story->crashed	      ? crashed_text(report->capture) :
 				  story->scope->ring->offline ? " (offline)" :
 								"");
 		write_tasks(out, group);
@@ -249,6 +254,16 @@ static bool has_same_caveats(const struct ptd_story *a, const struct ptd_story *
 	       (!x.text.count || !memcmp(x.text.items, y.text.items, x.text.count));
 }
 
+static const char *unseen_text(const struct ptd_report *report)
+{
+	if (report->capture->machine.panic_cpu >= 0)
+		return "The trace does not show the crash";
+	ptd_vec_for_each(scope, &report->scopes)
+		if (scope->ending.kind != PTD_END_OF_TRACE)
+			return "The dump does not say which CPU crashed";
+	return "No crash is seen in the trace";
+}
+
 /* Why the trace does not end at the crash, and what the log knows of it instead. */
 static void write_unseen_crash(struct ptd_out *out, const struct ptd_report *report)
 {
@@ -265,9 +280,7 @@ static void write_unseen_crash(struct ptd_out *out, const struct ptd_report *rep
 			"The trace ends where that message was about to be printed. What ran after it is not traced.\n");
 	else
 		ptd_out_printf(out, "%s, so each CPU is shown where its own trace ends.\n",
-			       capture->machine.panic_cpu < 0 ?
-				       "No crash is seen in the trace" :
-				       "The trace does not show the crash");
+			       unseen_text(report));
 	if (report->logged_crash)
 		ptd_crash_log_write(out, capture, report->logged_crash);
 	if (is_overwritten && !capture->side.cpus.count)
@@ -289,7 +302,7 @@ static void write_absent_crash(struct ptd_out *out, const struct ptd_report *rep
 	ptd_vec_for_each(ring, &capture->rings)
 		is_left_out |= ring->cpu == cpu;
 	if (cpu >= 0)
-		ptd_out_printf(out, "CPU %d crashed, and %s.\n", cpu,
+		ptd_out_printf(out, "CPU %d%s, and %s.\n", cpu, crashed_text(capture),
 			       is_left_out ? "was left out by -c" : "has no trace here");
 }
 

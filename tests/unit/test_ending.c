@@ -268,6 +268,46 @@ SCENE(folded_functions_are_all_named_and_aliases_are_not)
 	expect_has(run("-v summary"), "It took a page fault at g.1 (same code as twin).");
 }
 
+SCENE(a_cpu_whose_flow_is_lost_is_not_said_to_be_idle)
+{
+	code("default_idle: jz default_idle");
+	packets("psb default_idle; tnt TT");
+	expect_has(run("-v summary"), "CPU 0: idle");
+	packets("ovf");
+	expect_has(run("-v summary"), "It was last seen in default_idle (then: overflow");
+}
+
+SCENE(nor_is_one_whose_ring_ended_early)
+{
+	code("default_idle: jz default_idle");
+	packets("psb default_idle; tnt TT");
+	cpu(0)->ended_early = true;
+	expect_has(run("-v summary"), "It was last seen in default_idle");
+}
+
+SCENE(a_cpu_that_asked_for_a_freeze_did_not_crash)
+{
+	with_the_module(PTD_FREEZE_REQUESTED, "check.1");
+	packets("psb f; tnt NT");
+	expect_has(run("-v summary"), "CPU 0 froze the trace");
+	expect_lacks(run("-v summary"), "crashed");
+}
+
+SCENE(a_crash_is_seen_even_if_the_dump_has_lost_its_cpu)
+{
+	with_a_kernel();
+	scene.machine.panic_cpu = -1;
+	packets("psb f; tnt NT");
+	expect_has(run("-v summary"), "The dump does not say which CPU crashed");
+}
+
+SCENE(no_entry_is_not_claimed_of_a_gap)
+{
+	with_a_kernel();
+	packets("psb spin; tnt T; ovf; fup spin; tnt T");
+	expect_has(run("-v callers -f g"), "-- one may lie in a gap: overflow");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -294,6 +334,11 @@ int main(void)
 		scene_test(an_oops_that_the_kernel_survived_is_not_the_crash),
 		scene_test(a_retpolines_ret_that_faults_is_no_smashed_stack),
 		scene_test(folded_functions_are_all_named_and_aliases_are_not),
+		scene_test(a_cpu_whose_flow_is_lost_is_not_said_to_be_idle),
+		scene_test(nor_is_one_whose_ring_ended_early),
+		scene_test(a_cpu_that_asked_for_a_freeze_did_not_crash),
+		scene_test(a_crash_is_seen_even_if_the_dump_has_lost_its_cpu),
+		scene_test(no_entry_is_not_claimed_of_a_gap),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
