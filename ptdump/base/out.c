@@ -24,7 +24,8 @@ static int drain_to_fd(struct ptd_out *out, const char *text, size_t len)
 	struct pollfd ready = { .fd = out->fd, .events = POLLOUT };
 	bool wait = out->is_pipe;
 
-	if (!ptd_keeps_reserve(out->fd, len))
+	/* The reserve is for the disk that we fill, and the standard streams may go to another. */
+	if (out->fd > STDERR_FILENO && !ptd_keeps_reserve(out->fd, len))
 		return errno;
 	while (len) {
 		ssize_t written;

@@ -130,8 +130,8 @@ enum ptd_status ptd_probe_machine(struct ptd_kernel *kernel, struct ptd_error *e
 	PTD_TRY(count_cpus(kernel, machine, err));
 	machine->panic_cpu = find_panic_cpu(kernel, machine->nr_cpus);
 	if (holds_capture_kernel(kernel))
-		ptd_capture_note_loss(
-			kernel->capture, kernel->host,
+		ptd_warn(
+			kernel->host,
 			"the dump holds two kernels, as it was taken while kdump ran; this is the one that crashed");
 	return PTD_OK;
 }

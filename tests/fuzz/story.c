@@ -293,7 +293,11 @@ static void patch(struct story *story, struct cpu *cpu)
 	memcpy(entry.old_bytes, story->code + offset, SLOT);
 	write_slot(story, offset);
 	memcpy(entry.new_bytes, story->code + offset, SLOT);
-	fuzz_require(ptd_vec_push(&story->capture.side.patches, entry));
+	/* perf may have lost its record. */
+	if (!cpu->side->traced && entry.tsc % 2)
+		cpu->ring->unsure_end = cpu->ring->length;
+	else
+		fuzz_require(ptd_vec_push(&story->capture.side.patches, entry));
 }
 
 static void load_or_unload(struct story *story, struct cpu *cpu)
@@ -308,9 +312,13 @@ static void load_or_unload(struct story *story, struct cpu *cpu)
 
 static void print(struct story *story, struct cpu *cpu)
 {
+	static const char *const lines[] = { "a \"line\"", "Oops: 0000 [#1]",
+					     "RIP: 0010:third+0x8/0x20 [mod]" };
+	const char *line = lines[story->capture.log.count % PTD_ARRAY_SIZE(lines)];
+
 	(void)cpu;
 	fuzz_require(ptd_vec_push(&story->capture.log,
-				  (struct ptd_log_line){ story->tsc, strdup("a \"line\"") }));
+				  (struct ptd_log_line){ story->tsc, strdup(line) }));
 }
 
 static void (*const events[])(struct story *story, struct cpu *cpu) = {
@@ -400,6 +408,22 @@ static void begin(struct story *story)
 		add_cpu(story, cpu, flags & 16);
 }
 
+/* Every direct jump is a static key's, and every direct call a static call's. */
+static void add_sites(struct story *story)
+{
+	struct ptd_side *side = &story->capture.side;
+
+	side->knows_unsure_ends = side->has_all_sites = true;
+	for (uint64_t slot = 0; slot < CODE_BYTES / SLOT; slot++) {
+		enum action action = story->actions[slot];
+		struct ptd_site site = { TEXT + (slot + 1) * SLOT - 5, TEXT + slot * SLOT / 2,
+					 action == JUMP ? PTD_SITE_KEY : PTD_SITE_CALL };
+
+		if (action == JUMP || action == CALL)
+			fuzz_require(ptd_vec_push(&side->sites, site));
+	}
+}
+
 static void save(struct story *story)
 {
 	static const char manifest[] = "{\"format\": 1}";
@@ -407,12 +431,15 @@ static void save(struct story *story)
 
 	for (struct cpu *cpu = story->cpus; cpu < story->cpus + CPUS; cpu++) {
 		put(cpu, 0, 0);
+		cpu->ring->data = cpu->trace;
 		cpu->ring->head = cpu->ring->length;
 		cpu->ring->last_ip = cpu->ip;
 		fuzz_write_file(cpu->ring->cpu ? "dump.1" : "dump.0", cpu->trace,
 				cpu->ring->length);
 	}
 	story->capture.freeze.tsc = story->capture.freeze.reason ? story->tsc : 0;
+	if (story->cpus[0].ring->unsure_end || story->cpus[1].ring->unsure_end)
+		add_sites(story);
 	ptd_store_write(&story->capture, false, &out);
 	fuzz_write_file(PTD_CAPTURE_FILE, out.text.items, out.text.count);
 	fuzz_write_file(PTD_CODE_FILE, story->code, sizeof(story->code));

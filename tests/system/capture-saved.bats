@@ -30,7 +30,10 @@ saves_small() {
 	"$PROGRAM" -r "$VMCORE" saved
 	same_views "$VMCORE" saved "$1"
 	"$PROGRAM" -F saved saved
-	diff -r saved decoded
+	# A run in place keeps all of the code.
+	diff -r -x code.bin -x capture.bin -x manifest.json saved decoded
+	"$PROGRAM" saved again
+	diff -r again decoded
 }
 
 # gives_stored_flow ARCHIVE SOURCE: unpacks it here, and compares SOURCE's flow with the stored truth.

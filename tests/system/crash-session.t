@@ -42,6 +42,8 @@ class Session:
         # gdb reads debuginfo, and glibc makes thread stacks and heaps, once and for good.
         self.summary = self.run("ptdump")
         self.run("ptdump warm-up")
+        # So does glibc load its modules for looking up users.
+        assert "no home folder ~nobody-at-all" in self.run("ptdump -r ~nobody-at-all/out")
         self.held = self.holdings()
 
     def close(self):
@@ -141,7 +143,6 @@ def outdirs(session):
         assert (session.folder / path / "manifest.json").exists()
     session.run("ptdump -r ~/at-home")
     assert (session.folder / "at-home/manifest.json").exists()
-    assert "no home folder ~nobody-at-all" in session.run("ptdump -r ~nobody-at-all/out")
     session.is_as_before()
 
 

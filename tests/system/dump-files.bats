@@ -5,6 +5,8 @@
 load helpers
 
 PEEK=$ROOT/build/tools/peek
+# QEMU's dumps are taken while the capture kernel runs.
+TWO_KERNELS='vmcore-ptdump: warning: the dump holds two kernels, *crashed'
 
 setup_file() {
 	DUMP=$("$ROOT/tests/system/forms/make")
@@ -16,11 +18,13 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-# same_result ARGUMENT...: every file of OUTDIR is the same as from /proc/vmcore, with no warning.
+# same_result ARGUMENT...: every file of OUTDIR is the same as from /proc/vmcore.
+# There is no warning but WARNING.
 same_result() {
 	rm -rf out
 	run -0 --separate-stderr "$PROGRAM" "$@" out
-	[[ -z $stderr ]] || fail "$*: $stderr"
+	# shellcheck disable=SC2053 # a pattern
+	[[ $stderr == ${WARNING-} ]] || fail "$*: $stderr"
 	same_rings out
 	diff -r "$BATS_FILE_TMPDIR/reference" out
 }
@@ -49,8 +53,23 @@ overwrite() {
 
 @test "QEMU's dump-guest-memory: ELF, zlib, lzo and snappy" {
 	for form in elf kdump-zlib kdump-lzo kdump-snappy; do
-		same_result "$DUMP/qemu-$form"
+		WARNING=$TWO_KERNELS same_result "$DUMP/qemu-$form"
 	done
+}
+
+@test "a hypervisor's dump that names the capture kernel gives the one that crashed" {
+	cp --sparse=always "$DUMP/qemu-elf" later
+	# The lab's capture kernel runs with nokaslr.
+	python3 - <<-'END'
+		import re
+		memory = open("later", "rb").read()
+		note, *texts = re.finditer(rb"OSRELEASE=6[^\0]*", memory)
+		text = next(text[0] for text in texts if b"KERNELOFFSET=0\n" in text[0])
+		with open("later", "r+b") as file:
+		    file.seek(note.start())
+		    file.write(text.ljust(len(note[0]), b"\n"))
+	END
+	WARNING=$TWO_KERNELS same_result later
 }
 
 @test "flattened, of either kind" {

@@ -3,8 +3,6 @@
 """Dumps that tempt ptdump to blame the wrong code, or to deny what it cannot know."""
 import random
 import re
-import shutil
-import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -75,29 +73,6 @@ def half_a_dump(work):
         (work / "cut").write_bytes(data[:len(data) * tenths // 10])
         done = ptdump("--vmlinux", dump.folder / "vmlinux", work / "cut", statuses=(0, 1, 4))
         assert "no trace:" not in done.stderr, done.stderr
-
-
-@tap.test
-def two_kernels(work):
-    """a hypervisor's dump gives the crashed kernel, whichever VMCOREINFO its note has"""
-    dump = dumps.named("stock-6.1-two-kernels")
-    memory = dump.vmcore.read_bytes()
-    texts = list(re.finditer(rb"OSRELEASE=6[^\0]*", memory))
-    note = texts[0]
-    # The lab's capture kernel runs with nokaslr.
-    later = next(text[0] for text in texts if b"KERNELOFFSET=0\n" in text[0])
-    for text in note[0], later, b"":
-        subprocess.run(["cp", "--sparse=always", dump.vmcore, work / "vmcore"], check=True)
-        with open(work / "vmcore", "r+b") as file:
-            file.seek(note.start())
-            file.write(text.ljust(len(note[0]), b"\n")[:len(note[0])])
-        ptdump(work / "vmcore", work / "two")
-        summary = (work / "two/summary.txt").read_text()
-        assert "two kernels" in summary and "It took a page fault at config_apply" in summary
-        for ring in dump.rings:
-            assert (work / "two" / ring.path.name).read_bytes() == ring.path.read_bytes()
-        shutil.rmtree(work / "two")
-    assert "two kernels" not in dumps.named("stock-6.1-smash").view()
 
 
 @tap.test

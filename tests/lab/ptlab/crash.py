@@ -44,7 +44,7 @@ class Plan:
         self.scenario = scenario
         self.kernel = kernels.get(scenario.kernel)
         words = [f"console=ttyS0,{scenario.baud}" if scenario.baud else "console=ttyS0", CMDLINE,
-                 "crashkernel=128M" * scenario.has_kdump, scenario.cmdline]
+                 "crashkernel=128M" * (scenario.save == "kdump"), scenario.cmdline]
         self.cmdline = " ".join(filter(None, words))
         sources = [SOURCE / source for source in scenario.modules]
         if scenario.lkdtm:
@@ -55,7 +55,7 @@ class Plan:
         self._add_scripts()
         self._add_programs()
         self._add_modules()
-        if scenario.has_kdump:
+        if scenario.save == "kdump":
             self._add_capture_kernel()
 
     def _add_scripts(self) -> None:

@@ -45,15 +45,10 @@ class Scenario:
 
     save: str = "kdump"
     dump_after: int = 0
-    also_kdump: bool = False
     capture_kernel: str = "stock-6.1"
     capture_cmdline: str = ""
     makedumpfile: str = "-l -d 31"
     disk: int = 0
-
-    @property
-    def has_kdump(self) -> bool:
-        return self.save == "kdump" or self.also_kdump
 
     def machine(self) -> Machine:
         return Machine(self.cpus, self.memory, self.cpu_flags, self.has_pt, self.pt, self.qemu,
