@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "base/folder.h"
+#include "base/text.h"
 #include "capture/files.h"
 #include "capture/outdir_names.h"
 
@@ -133,10 +134,14 @@ enum ptd_status ptd_contents_read(struct ptd_contents *contents, int folder, con
 	manifest = json_loadb((const char *)text.bytes + mark, size - mark, 0, &error);
 	if (!manifest && errno == ENOMEM)
 		return ptd_fail_memory(err);
-	if (!manifest)
+	if (!manifest) {
+		char why[PTD_ESCAPED_SIZE(sizeof(error.text))];
+
+		ptd_escape(why, sizeof(why), error.text, sizeof(error.text));
 		return ptd_fail(err, PTD_CORRUPT,
 				"%s is damaged, or not JSON in UTF-8: line %d: %s", name,
-				error.line, error.text);
+				error.line, why);
+	}
 	if (json_integer_value(json_object_get(manifest, "format")) < 1)
 		return ptd_fail(err, PTD_CORRUPT, "%s is damaged, or not ptdump's", name);
 	contents->format = json_integer_value(json_object_get(manifest, "format"));

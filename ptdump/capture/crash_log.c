@@ -103,11 +103,10 @@ const struct ptd_log_line *ptd_crash_log_find(const struct ptd_capture *capture)
 /* What follows @prefix on the first line of the crash's oops that has it, or NULL. */
 static const char *oops_value(const struct ptd_capture *capture, const char *prefix)
 {
-	const struct ptd_log_line *end = capture->log.items + capture->log.count;
+	const struct ptd_log_line *line = ptd_crash_log_find(capture);
 	bool is_in_oops = false;
 
-	for (const struct ptd_log_line *line = ptd_crash_log_find(capture); line && line < end;
-	     line++) {
+	for (; line && line <= ptd_vec_last(&capture->log); line++) {
 		is_in_oops |= matches(line, OOPS);
 		if (is_in_oops && !strncmp(line->text, prefix, strlen(prefix)))
 			return line->text + strlen(prefix);

@@ -232,7 +232,9 @@ static bool is_dump(const struct ptd_outdir *outdir, int parent, const char *lea
 	if (ptd_open_regular(parent, leaf, O_NOFOLLOW, &fd, &size, &unused) != PTD_OK)
 		return false;
 	len = read(fd, start, sizeof(start));
-	return is_source(outdir, fd) || (len > 0 && ptd_is_dump_header(start, len));
+	/* The kcore of an export is an ELF core too. */
+	return is_source(outdir, fd) ||
+	       (strcmp(leaf, "kcore") && len > 0 && ptd_is_dump_header(start, len));
 }
 
 static bool is_export(const char *path)

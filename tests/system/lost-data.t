@@ -90,6 +90,8 @@ def users_files(dump, out):
     (out / "summary.txt").write_text("my notes")
     ptdump("-F", dump.vmcore, out)
     assert b"my notes" in content(out).values()
+    for _ in "made", "replaced":
+        assert not ptdump("-F", "-r", "-x", "perf", dump.vmcore, out).stderr
 
 
 @test_in_folder

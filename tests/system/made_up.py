@@ -37,6 +37,6 @@ def save(folder, address, code, trace, family=0, model=0):
 
 
 def without_sums(folder):
-    """Turn a folder into one of format 1, whose rings a test can change unnoticed."""
+    """Turn a folder into one of format 1, whose files a test can change unnoticed."""
     (folder / "manifest.json").write_text('{"format": 1}')
     return folder

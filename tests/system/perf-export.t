@@ -11,7 +11,7 @@ from pathlib import Path
 
 import dumps
 import tap
-from made_up import without_sums
+from made_up import save, without_sums
 from programs import PROGRAM, output
 
 PSB = b"\x02\x82" * 8
@@ -170,17 +170,14 @@ def timeless(work):
 @tap.test
 def guest_at_the_end(work):
     """on a KVM host, the export's time is the host's though the ring ends inside a guest"""
-    folder = without_sums(export_smash(work, "host", "-r"))
-    ptdump("-r", "-x", "perf", "-c", "0", folder, work / "plain")
-    data = (folder / "dump.0").read_bytes()
-    # The last period enters a guest, whose TSC is far ahead: a PIP with NR set, and a TSC.
-    ending = b"\x02\x43\x01" + bytes(5) + b"\x19" + (1 << 50).to_bytes(7, "little")
-    start = data.index(b"\x02\x23", data.rindex(PSB)) + 2
-    (folder / "dump.0").write_bytes(data[:start] + ending.ljust(len(data) - start, b"\x04"))
-    ptdump("-r", "-x", "perf", "-c", "0", folder, work / "guest")
-    plain, guest = (int(re.search(r"reference: (\w+)", perf(work / name, "-D").replace(
-        "ref: ", "reference: "))[1], 16) for name in ("plain", "guest"))
-    assert abs(plain - guest) < 10**9
+    def tsc(value):
+        return b"\x19" + value.to_bytes(7, "little")
+
+    psbend, enter_guest = b"\x02\x23", b"\x02\x43\x01" + bytes(5)
+    save(work / "host", 0xffffffff81000000, b"\x90",
+         PSB + tsc(0x5000) + psbend + enter_guest + tsc(1 << 50))
+    ptdump("-r", "-x", "perf", work / "host", work / "exported")
+    assert re.findall(r"AUXTRACE .* ref: (\w+)", perf(work / "exported", "-D")) == ["0x5000"]
 
 
 for one in dumps.names("kernel-only"):

@@ -37,7 +37,8 @@ def each_read(victim, *files):
 @functools.cache
 def hostile(name):
     victim = Victim(name)
-    for address, data in list(each_read(victim, "machine.c", "logger_side.c")):
+    for address, data in list(each_read(victim, "machine.c",
+                                        *["logger_side.c"] * ("logger" in name))):
         if (at := data.find(b"sh\0")) >= 0:
             victim.poke(address + at, TASK)
     for pfn in victim.read:

@@ -38,8 +38,8 @@ def check_bt(name):
     ours, _, theirs = text.partition("PID: ")
     crashed = re.search(r"CPU (\d+) crashed", one.view())[1]
     # Only the crashing CPU, and one that was stuck, are where they were at the fault.
-    cpus = [crashed] + re.findall(r"CPU (\d+) at .*\n(?: .*\n)*? +#\d+ +native_queued_spin_lock",
-                                  ours)
+    cpus = {crashed, *re.findall(r"CPU (\d+) at .*\n(?: .*\n)*? +#\d+ +native_queued_spin_lock",
+                                 ours)}
     assert len(cpus) == 1 + ("deadlock" in name)
     for cpu in cpus:
         stack = re.search(rf"^CPU {cpu} at .*?(?=^CPU|\Z)", ours, re.M | re.S)[0]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import dumps
 import tap
+from made_up import without_sums
 from programs import ptdump
 
 CODE = ("call", "jump", "interrupt", "exception")
@@ -174,7 +175,7 @@ def gaps(work):
 def names(work):
     """quotes and backslashes in a name stay in the name"""
     ptdump("-r", saved(), work / "odd")
-    store = work / "odd/capture.bin"
+    store = without_sums(work / "odd") / "capture.bin"
     store.write_bytes(store.read_bytes().replace(b"packet_copy_fields", b'"},{\\u0000\\"</b>\\\\'))
     events = export(work, "-n", "50", "-c", "0", source=work / "odd")
     assert '"},{\\u0000\\"</b>\\\\ [bugs]' in {event.name for event in events}
