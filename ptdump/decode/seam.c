@@ -120,7 +120,11 @@ static uint64_t find_sure(struct seam *seam, struct ptd_ring *ring, uint64_t sur
 /* Where the doubt must begin, if the timing packets put that at @sure. */
 static uint64_t find_fitting(struct seam *seam, struct ptd_ring *ring, uint64_t sure)
 {
-	uint64_t segment = ptd_segment_start(ring, sure), low = segment + PTD_PSB_SIZE, high = sure;
+	const struct ptd_hole *before = ring->holes.count > 1 ? ptd_vec_last(&ring->holes) - 1 :
+								NULL;
+	uint64_t segment = ptd_segment_start(ring, sure), high = sure;
+	uint64_t least = PTD_MAX(segment, before ? before->offset + before->size : 0);
+	uint64_t low = PTD_MAX(least, segment + PTD_PSB_SIZE);
 
 	if (!ptd_is_psb(ring, segment) || low >= high ||
 	    !look_up_to(seam, ring, segment, sure, PTD_NO_SYMBOL).misfits)
@@ -131,7 +135,7 @@ static uint64_t find_fitting(struct seam *seam, struct ptd_ring *ring, uint64_t 
 		*(look_up_to(seam, ring, segment, middle, PTD_NO_SYMBOL).misfits ? &high :
 										   &low) = middle;
 	}
-	return low - segment > MISFIT_MARGIN ? low - MISFIT_MARGIN : segment;
+	return low - least > MISFIT_MARGIN ? low - MISFIT_MARGIN : least;
 }
 
 static bool is_candidate(const struct ptd_ring *ring)

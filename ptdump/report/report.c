@@ -92,7 +92,9 @@ static enum ptd_status anchor_at_position(struct ptd_report *report, struct anch
 /* When the kernel began to report the crash, or PTD_TSC_NEVER. */
 static uint64_t logged_tsc(const struct ptd_report *report)
 {
-	if (!report->logged_crash || !report->capture->timebase.is_dmesg)
+	const struct ptd_timebase *timebase = &report->capture->timebase;
+
+	if (!report->logged_crash || !timebase->is_dmesg || !timebase->mult)
 		return PTD_TSC_NEVER;
 	return ptd_ns_to_tsc(report->capture, (int64_t)report->logged_crash->ns);
 }

@@ -40,7 +40,7 @@ def rings_of(dump):
 
 
 def traced(*options, command, statuses=None):
-    return run("strace", "-f", "-y", "-o", "strace.log", *options, PROGRAM, "-j", 1, *command,
+    return run("strace", "--seccomp-bpf", "-fyo", "strace.log", *options, PROGRAM, "-j1", *command,
                statuses=statuses)
 
 
