@@ -235,9 +235,8 @@ static void set_unreadable(const struct ptd_blocks *blocks, struct ptd_step *ste
 						       step->ip + len);
 
 	step->kind = PTD_STEP_UNREADABLE;
-	if (!len && !lack && !may_have_been_code(blocks->history->capture, step))
-		step->gap = PTD_GAP_MISMATCH;
-	else if (len < sizeof(bytes) && (lack || !len))
+	if (len < sizeof(bytes) &&
+	    (lack || (!len && may_have_been_code(blocks->history->capture, step))))
 		step->gap = gaps[lack];
 	else if (ptd_insn_may_be_new(bytes, len) && ptd_blocks_starts_insn(blocks, step))
 		step->gap = PTD_GAP_UNKNOWN_INSN;

@@ -52,7 +52,7 @@ static bool add_recorded(struct ptd_walker *w, struct ptd_versions *versions,
 		    !add_version(w, versions, varies, bytes))
 			return false;
 	}
-	return true;
+	return versions->count;
 }
 
 static bool add_other_state(struct ptd_walker *w, struct ptd_versions *versions,
