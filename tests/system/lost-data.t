@@ -40,7 +40,9 @@ def rings_of(dump):
 
 
 def traced(*options, command, statuses=None):
-    return run("strace", "--seccomp-bpf", "-fyo", "strace.log", *options, PROGRAM, "-j1", *command,
+    # The filter makes strace quicker, but it cannot then inject a signal.
+    quick = [] if "signal=" in str(options) else ["--seccomp-bpf"]
+    return run("strace", *quick, "-fyo", "strace.log", *options, PROGRAM, "-j1", *command,
                statuses=statuses)
 
 
