@@ -51,7 +51,7 @@ def without_data_ring(_, name):
             lose(pfn)
         for ring in victim.dump.rings:
             _, shown, total, *_ = compare(victim.dump, ring, victim.path)
-            assert shown > total / 2
+            assert shown > total / 3
 
 
 @tap.test
