@@ -12,6 +12,8 @@
 #include "dump/paging.h"
 #include "dump/vmcoreinfo.h"
 
+/* An ELF note's, with the name "VMCOREINFO". */
+#define NOTE_HEADER 24
 #define REMEDY "pass the kernel's vmlinux with --vmlinux, or use ptdump in crash"
 
 struct file_dump {
@@ -125,7 +127,8 @@ static bool describes_this_kernel(struct file_dump *self)
 
 /*
  * A hypervisor puts VMCOREINFO in its dump only if the guest told it where that is. Since 4.13 the
- * kernel keeps the text at the start of a page. Only a text that has @key is taken.
+ * kernel keeps the text at the start of a page, and a copy in a note at the start of another. Only
+ * a text that has @key is taken.
  */
 static enum ptd_status search_vmcoreinfo(struct file_dump *self, const char *key,
 					 const struct ptd_host *host, struct ptd_error *err)
@@ -134,19 +137,22 @@ static enum ptd_status search_vmcoreinfo(struct file_dump *self, const char *key
 	uint64_t end = self->dump.max_pfn;
 	char value[65];
 
-	self->info = self->found_info;
 	for (uint64_t pfn = 0; (pfn = ptd_memory_next(&self->memory, pfn)) < end; pfn++) {
 		PTD_TRY(ptd_check_cancel(host, err));
 		if (pfn % 4096 == 0)
 			ptd_progress(host, "searching for VMCOREINFO", pfn, end);
-		if (!read_phys(&self->dump, pfn * PTD_PAGE_SIZE, self->found_info, PTD_PAGE_SIZE) ||
-		    memcmp(self->found_info, start, strlen(start)))
+		if (!read_phys(&self->dump, pfn * PTD_PAGE_SIZE, self->found_info, PTD_PAGE_SIZE))
 			continue;
-		self->info_len = strnlen(self->found_info, PTD_PAGE_SIZE);
+		self->info = memmem(self->found_info, NOTE_HEADER + strlen(start), start,
+				    strlen(start));
+		if (!self->info)
+			continue;
+		self->info_len = strnlen(self->info, self->found_info + PTD_PAGE_SIZE - self->info);
 		if (vmcoreinfo(&self->dump, key, value, sizeof(value)) &&
 		    describes_this_kernel(self))
 			return PTD_OK;
 	}
+	self->info_len = 0;
 	return ptd_fail(
 		err, PTD_MISSING,
 		"the dump has no usable VMCOREINFO, in its notes or its memory; try ptdump in crash");
