@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "decode/seam.h"
+
 #define RETPOLINE "__x86_indirect_thunk_rax: call __x86_indirect_thunk_rax.2; int3; setret; ret"
 
 static void set_range(unsigned int type, const char *first, const char *last)
@@ -318,6 +320,23 @@ SCENE(a_branch_into_an_instruction_is_marked)
 	assert_false(was_partial());
 }
 
+/* As when old MTC packets count on from the new ones by chance. */
+SCENE(old_trace_that_the_timing_took_for_new_is_left_in_doubt)
+{
+	struct ptd_error err;
+
+	code("new: jz new", "old: jz old");
+	packets("psb new; tnt TT");
+	for (int i = 0; i < 300; i++)
+		packets("pad");
+	packets("tip old; tnt TTT; missing 8");
+	ptd_vec_last(&cpu(0)->holes)->cause = PTD_HOLE_DOUBT;
+	cpu(0)->wrapped = true;
+	expect_has(flow(""), "old");
+	assert_int_equal(ptd_seam_narrow(&scene, &(struct ptd_host){ 0 }, &err), PTD_OK);
+	expect(flow(""), "new new <doubt>");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -357,6 +376,7 @@ int main(void)
 		scene_test(a_mismatch_withdraws_to_the_last_sure_address),
 		scene_test(an_address_that_was_never_code_is_no_freed_code),
 		scene_test(a_branch_into_an_instruction_is_marked),
+		scene_test(old_trace_that_the_timing_took_for_new_is_left_in_doubt),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
