@@ -13,8 +13,8 @@ from damage.victim import BRANCHES, PAGE, Victim
 from programs import EXTEND
 
 NAMES = ["small-stock", "small-logger", "small-running"]
-STRUCTURE_READERS = ["machine.c", "perf.c", "perf_buffer.c", "topa.c", "timebase.c",
-                     "kernel_symbols.c"]
+# A line that reads more pages than this is going through a table.
+PAGES_PER_LINE = 4
 CRASH_SEEDS = range(0, 180 if tap.FULL else 60, len(NAMES))
 
 victim_named = functools.cache(Victim)
@@ -61,14 +61,15 @@ def wiped_structures():
     """Every page of a structure is wiped in turn, where seeds would only sample them."""
     victim = victim_named(NAMES[0])
     rings = {ring.path.read_bytes() for ring in victim.dump.rings}
-    pages = {at // PAGE: file for file in STRUCTURE_READERS
-             for reads in victim.reads_of(file).values() for at, _ in reads}
-    for pfn, file in pages.items():
+    pages = {pfn: site for site, reads in victim.structure_reads()
+             for pfn in sorted({at // PAGE for at, _ in reads})[:PAGES_PER_LINE]}
+    tap.note(f"{len(pages)} pages")
+    for pfn, site in pages.items():
         victim.restore()
         victim.set_page(pfn, bytes(PAGE))
         out = victim.path.with_name("out")
         saved = victim.run("-r", "-F", "-s", out)
-        what = f"page {pfn:#x}, read in {file}: {saved.err}"
+        what = f"page {pfn:#x}, read at {site}: {saved.err}"
         oracle.judge(victim, kinds.Damage(what, only_loses=True), victim.run(*BRANCHES),
                      victim.run())
         assert saved.status in (0, 4), what

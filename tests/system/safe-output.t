@@ -5,6 +5,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -27,27 +28,24 @@ EXPORTS = ["-x", "timeline", "-x", "perf"]
 STAGE = ".ptdump-unfinished"
 
 
-def each_read(victim, *files):
-    for file in files:
-        for reads in victim.reads_of(file).values():
-            for address, length in set(reads):
-                yield address, victim.page(address // PAGE)[address % PAGE:][:length]
+def each_read(victim):
+    for _, reads in victim.structure_reads():
+        for address, length in set(reads):
+            yield address, victim.page(address // PAGE)[address % PAGE:][:length]
 
 
 @functools.cache
 def hostile(name):
     victim = Victim(name)
-    for address, data in list(each_read(victim, "machine.c",
-                                        *["logger_side.c"] * ("logger" in name))):
-        if (at := data.find(b"sh\0")) >= 0:
-            victim.poke(address + at, TASK)
+    for address, data in list(each_read(victim)):
+        if len(data) < PAGE and (shell := re.search(rb"(?<![\w./-])sh\0", data)):
+            victim.poke(address + shell.start(), TASK)
+        elif len(data) > 2 * len(LOG) and data.decode(errors="replace") in victim.dump.console:
+            victim.poke(address, LOG)
     for pfn in victim.read:
         for old, new in (b"logger_test", MODULE), (b"logger_write", SYMBOL):
             if old in (page := victim.page(pfn)):
                 victim.set_page(pfn, page.replace(old, new))
-    for address, data in list(each_read(victim, "kernel_log.c")):
-        if len(data) > 2 * len(LOG):
-            victim.poke(address, LOG)
     victim.write(victim.sound.index(b"OSRELEASE=") + len("OSRELEASE="), RELEASE)
     return victim
 
