@@ -4,10 +4,10 @@
 PTD_VERSION := 2.0.0
 
 # Both front ends link the core. Only the extension's sources include crash's defs.h.
-PTD_CORE_SRC := $(wildcard $(addprefix ptdump/,base/*.c dump/*.c dump/format/*.c capture/*.c \
-	decode/*.c report/*.c command/*.c))
 PTD_EXTENSION_SRC := $(wildcard ptdump.c ptdump/dump/crash/*.c)
 PTD_PROGRAM_SRC := $(wildcard ptdump/dump/file/*.c ptdump/command/program/*.c)
+PTD_CORE_SRC := $(filter-out $(PTD_EXTENSION_SRC) $(PTD_PROGRAM_SRC), \
+	$(wildcard ptdump/*/*.c ptdump/*/*/*.c))
 
 PTD_CORE_LIBS := -lipt -lZydis -ljansson -lxxhash -pthread
 PTD_PROGRAM_LIBS := -lkdumpfile -lbpf -ldw -lelf -lz -llzma -lzstd -lbz2 -llz4

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # Builds the test programs, and runs the tests and the linters.
 
-UNIT_SRC := $(wildcard tests/unit/test_*.c)
-UNIT_HELPER_SRC := $(filter-out $(UNIT_SRC),$(wildcard tests/unit/*.c))
+# $(call tests_in,FOLDERS) finds tests at any depth.
+tests_in = $(sort $(shell find $(1) -name 'test_*.c' -o -name '*.bats' -o -name '*.t'))
+
+UNIT_SRC := $(call tests_in,tests/unit)
+UNIT_HELPER_SRC := $(wildcard tests/helpers/*.c)
+PTD_CFLAGS += -iquote tests/helpers
 LIBRARY_SRC := $(PTD_CORE_SRC) $(filter-out %/main.c,$(PTD_PROGRAM_SRC))
 UNIT_TESTS := $(foreach kind,obj asan,$(patsubst %.c,build/$(kind)/%,$(UNIT_SRC)))
 TEST_LIBS := -lcmocka $(PTD_PROGRAM_LIBS) $(PTD_CORE_LIBS)
@@ -10,8 +14,8 @@ TEST_LIBS := -lcmocka $(PTD_PROGRAM_LIBS) $(PTD_CORE_LIBS)
 # Each tests/tools/NAME.c is a program that system tests run as build/tools/NAME.
 TEST_TOOLS := $(patsubst tests/%.c,build/%,$(wildcard tests/tools/*.c))
 
-SYSTEM_TESTS := $(sort $(wildcard tests/system/*.bats tests/system/*.t))
-FULL_TESTS := $(sort $(wildcard tests/full/*.bats tests/full/*.t))
+SYSTEM_TESTS := $(call tests_in,tests/system tests/lab/tests)
+FULL_TESTS := $(call tests_in,tests/full)
 
 .PHONY: test-deps test-programs check check-full check-unit lint
 

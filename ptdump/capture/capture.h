@@ -5,9 +5,9 @@
 
 #include "base/cpuset.h"
 #include "capture/code.h"
-#include "capture/outdir.h"
+#include "base/outdir.h"
 #include "capture/ring.h"
-#include "capture/side.h"
+#include "capture/sideband.h"
 #include "capture/symbols.h"
 #include "dump/dump.h"
 

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "capture/probe.h"
+#include "extract/kernel/steps.h"
 
 #define PANIC "Kernel panic - not syncing: "
 /* The header of an oops has its number. */

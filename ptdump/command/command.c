@@ -3,9 +3,9 @@
 #include "command/command.h"
 
 #include "command/result.h"
-#include "decode/seam.h"
-#include "decode/unsure.h"
-#include "report/views.h"
+#include "extract/ring/head_check.h"
+#include "extract/recorder/unrecorded.h"
+#include "report/view/views.h"
 
 static ptd_view_fn *const views[] = {
 	[PTD_VIEW_SUMMARY] = ptd_view_summary,	 [PTD_VIEW_INFO] = ptd_view_info,

@@ -5,7 +5,7 @@
 
 #include "base/cpuset.h"
 #include "base/out.h"
-#include "report/query.h"
+#include "query/query.h"
 
 enum ptd_front_end {
 	PTD_IN_CRASH, /* ptdump [options] [OUTDIR] */

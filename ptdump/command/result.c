@@ -2,8 +2,8 @@
 /* Fills OUTDIR, and judges whether a result is whole. */
 #include "command/result.h"
 
-#include "report/exports.h"
-#include "report/manifest.h"
+#include "report/export/exports.h"
+#include "report/export/manifest.h"
 
 static enum ptd_status write_file(const struct ptd_report *report, ptd_view_fn *fill,
 				  struct ptd_outdir *outdir, const char *stem, const char *suffix,

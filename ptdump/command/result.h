@@ -4,7 +4,7 @@
 #define PTD_COMMAND_RESULT_H
 
 #include "command/options.h"
-#include "report/report.h"
+#include "query/question.h"
 
 /*
  * Writes every file but the dump.N, which the capture has, and names them on @out. @report is not

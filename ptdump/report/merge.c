@@ -3,15 +3,15 @@
  * -m: merges the rings' entries and the kernel log by time. A ring is decoded a part at a time, as
  * its entries fall due. A part's text is a thousand times its size, and waits in a temporary file.
  */
-#include "report/listing.h"
+#include "query/listing.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/temp.h"
-#include "decode/locate.h"
-#include "report/views.h"
+#include "decode/flow/locate.h"
+#include "report/view/views.h"
 
 #define ENTRY_HEADER (1 + sizeof(struct ptd_when))
 #define CANCEL_CHECK_ENTRIES 4096

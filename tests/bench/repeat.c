@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "base/out.h"
 #include "capture/files.h"
-#include "decode/segment.h"
+#include "decode/packet/period.h"
 
 static char label[] = "SYNTHETIC: a lab ring, repeated for a benchmark";
 

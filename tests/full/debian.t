@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -B
+#!/usr/bin/env -S PYTHONPATH=tests/helpers /usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """A real Debian system, with our packages and its own kdump-tools, crashes and reboots."""
 import hashlib
@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().with_suffix("")
-sys.path[:0] = [str(HERE.parents[1] / "system"), str(HERE)]
+sys.path.insert(0, str(HERE))
 import tap  # noqa: E402
 import root  # noqa: E402
 from ptlab.crash import FAST_BOOT  # noqa: E402

@@ -1,18 +1,16 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=tests/helpers /usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """Crashes both patched kernels with every bug in the lab's module, and in every other way."""
 import dataclasses
 import re
-import sys
 
-sys.path.insert(0, f"{sys.path[0]}/../system")
 
-import dumps  # noqa: E402
-import tap  # noqa: E402
-from logger import freezes, in_crash  # noqa: E402
-from logger.crashes import BUGS, OTHERS, bug_scenario, crashing, other_scenario  # noqa: E402
-from ptlab.host import SOURCE  # noqa: E402
-from ptlab.scenario import load  # noqa: E402
+import dumps
+import tap
+from logger import freezes, in_crash
+from logger.crashes import BUGS, OTHERS, bug_scenario, crashing, other_scenario
+from ptlab.host import SOURCE
+from ptlab.scenario import load
 
 
 def bug(kernel, name):

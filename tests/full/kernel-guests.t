@@ -1,12 +1,10 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=tests/helpers /usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """The logger in running guests, on both kernels and under lockdep and KASAN."""
-import sys
 
-sys.path.insert(0, f"{sys.path[0]}/../system")
 
-import tap  # noqa: E402
-from logger import guests  # noqa: E402
+import tap
+from logger import guests
 
 BOOT_VALUES = "intel_pt_log=on " + " ".join(f"intel_pt_log.{setting}" for setting in (
     "cpus=1 pages=16 user=on tsc=off noretcomp=0 mtc_period=6 cyc_thresh=3 psb_period=2 "

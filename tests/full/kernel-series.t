@@ -1,14 +1,12 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=tests/helpers /usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """Both series build without warnings in four configurations, and document the record as it is."""
 import re
-import sys
 
-sys.path.insert(0, f"{sys.path[0]}/../system")
 
-import tap  # noqa: E402
-from ptlab import kernels  # noqa: E402
-from ptlab.host import SOURCE, run  # noqa: E402
+import tap
+from ptlab import kernels
+from ptlab.host import SOURCE, run
 
 
 def builds(series):

@@ -1,16 +1,14 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=tests/helpers /usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """Crashes Debian's own kernels under the logger's module, with a slow console and busy CPUs."""
 import dataclasses
-import sys
 
-sys.path.insert(0, f"{sys.path[0]}/../system")
 
-import dumps  # noqa: E402
-import tap  # noqa: E402
-from logger import freezes, in_crash, module  # noqa: E402
-from logger.crashes import BUGS, OTHERS, bug_scenario, crashing, other_scenario  # noqa: E402
-from programs import ptdump  # noqa: E402
+import dumps
+import tap
+from logger import freezes, in_crash, module
+from logger.crashes import BUGS, OTHERS, bug_scenario, crashing, other_scenario
+from programs import ptdump
 
 KERNELS = ["stock-6.1", "stock-6.12"]
 # The two kernels report these in different ways.

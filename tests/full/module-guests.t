@@ -1,12 +1,10 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=tests/helpers /usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """The logger's module as a guest of running kernels, and under lockdep and KASAN."""
-import sys
 
-sys.path.insert(0, f"{sys.path[0]}/../system")
 
-import tap  # noqa: E402
-from logger import guests  # noqa: E402
+import tap
+from logger import guests
 
 NO_PT = """
 check "it is refused" not load enable=1

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=tests/helpers /usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
 """Opens a timeline in Perfetto's own viewer, in Chromium. `perfetto.py PNG` takes the picture."""
 import contextlib
@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent / "system"))
+sys.path.insert(0, str(HERE.parent / "helpers"))
 import dumps  # noqa: E402
 import tap  # noqa: E402
 from programs import ptdump  # noqa: E402

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # The RPM spec, built by Debian's rpmbuild, which cannot check its BuildRequires.
-load ../system/helpers
+load ../helpers/helpers
 
 @test "the spec builds both packages, and the program does the main job" {
 	cd "$BATS_TEST_TMPDIR"

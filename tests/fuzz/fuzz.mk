@@ -11,14 +11,14 @@ FUZZ_HELPER_SRC := $(filter-out tests/fuzz/fuzz_% %/replay.c,$(wildcard tests/fu
 build/fuzz/%.o: CC = $(FUZZ_CC)
 build/fuzz/%.o: WERROR = -w
 # Tracing comparisons finds magic values, but would halve the speed of code that has none.
-$(addprefix build/fuzz/,ptdump/decode/%.o ptdump/report/%.o tests/%.o): \
+$(addprefix build/fuzz/,ptdump/decode/%.o ptdump/query/%.o ptdump/report/%.o tests/%.o): \
 	FUZZ_FLAGS := -fno-sanitize-coverage=trace-cmp
 build/fuzz/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(SANITIZE) -fsanitize=fuzzer-no-link $(FUZZ_FLAGS) -c -o $@ $<
 
 build/fuzz/library.a: $(call objects,fuzz,$(LIBRARY_SRC) $(FUZZ_HELPER_SRC) \
-		$(wildcard tests/unit/fake_*.c) tests/unit/toy_dump.c)
+		$(wildcard tests/helpers/fake_*.c) tests/helpers/toy_dump.c)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 
@@ -40,7 +40,7 @@ fuzz: test-deps
 	@tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
 
 # The damage tests aim with this.
-build/tools/reads: build/obj/tests/system/damage/reads.o build/obj/library.a
+build/tools/reads: build/obj/tests/helpers/damage/reads.o build/obj/library.a
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -Wl,--wrap=ptd_memory_read -o $@ $^ $(TEST_LIBS)
 

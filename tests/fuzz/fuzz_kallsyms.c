@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kallsyms and VMCOREINFO. An input is VMCOREINFO's text, a zero byte, and the kernel's memory. */
-#include "../unit/toy_dump.h"
+#include "toy_dump.h"
 #include "dump/kallsyms.h"
 #include "harness.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Both front ends' options. An input is words with zero bytes between; what parses is also run. */
-#include "../unit/fake_dump.h"
+#include "fake_dump.h"
 #include "story.h"
 
 #define MAX_WORDS 32

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The logger's record and its side rings, damaged. */
-#include "../unit/fake_kernel.h"
+#include "fake_kernel.h"
 #include "overlay.h"
 
 #define ADD(side, type) ((type *)fake_add_side_entry(kernel, side, sizeof(type), tsc))

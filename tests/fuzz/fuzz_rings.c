@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ring finder: perf's structures in each layout, damaged. */
-#include "../unit/fake_kernel.h"
+#include "fake_kernel.h"
 #include "overlay.h"
 
 #define RING_PAGES 4

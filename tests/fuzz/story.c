@@ -2,7 +2,7 @@
 /* A toy machine of two CPUs that runs a script, and records its trace and side data. */
 #include "story.h"
 
-#include "capture/store.h"
+#include "saved/store.h"
 
 #define TEXT 0xffffffff81000000ull
 #define CPUS 2

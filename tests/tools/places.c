@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "capture/probe.h"
+#include "extract/kernel/steps.h"
 #include "dump/file/file.h"
 #include "dump/paging.h"
 

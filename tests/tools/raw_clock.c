@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "decode/cue.h"
+#include "decode/packet/branch_event.h"
 
 int main(int argc, char **argv)
 {

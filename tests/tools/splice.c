@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../unit/fake_dump.h"
+#include "fake_dump.h"
 #include "capture/capture.h"
-#include "capture/head.h"
+#include "extract/ring/head.h"
 
 #define ROUNDS 1000
 /* A head inside a PSB+ that lands on an old one may be put at the start of that PSB+. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "command/program/check_recorder.h"
-#include "command/program/machine.h"
+#include "command/program/this_machine.h"
 
 /* makedumpfile's dump level bit for user pages, the rule that mistakes slab pages. */
 #define EXCLUDE_USER_PAGES 8

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "command/program/machine.h"
+#include "command/program/this_machine.h"
 
 #define MODULE "/sys/module/intel_pt_log/initstate"
 #define START_UNIT "run: systemctl enable --now ptdump-record"

@@ -3,7 +3,7 @@
 #ifndef PTD_COMMAND_PROGRAM_CHECK_RECORDER_H
 #define PTD_COMMAND_PROGRAM_CHECK_RECORDER_H
 
-#include "command/program/findings.h"
+#include "command/program/verdicts.h"
 
 void ptd_check_recorder(struct ptd_findings *findings, const char *root);
 

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is recorded beside the trace: by the logger, and of changes to code by perf too. */
+#ifndef PTD_CAPTURE_SIDEBAND_H
+#define PTD_CAPTURE_SIDEBAND_H
+
+#include "capture/ring.h"
+
+/* The logger's name where it is a module. */
+#define PTD_LOGGER_MODULE "intel_pt_log"
+
+/*
+ * Each list is an unbroken run of the newest entries, oldest first. Its *_lost member counts the
+ * older ones that are gone, so that entry i was number i + lost.
+ */
+struct ptd_switch {
+	uint64_t tsc;
+	struct ptd_task prev,
+		next; /* with one PID, no switch: the running task's name from here on */
+};
+
+/* The CPU serialised itself, having seen this many of all the patches ever logged. */
+struct ptd_sync {
+	uint64_t tsc;
+	uint64_t patches;
+};
+
+struct ptd_cpu_side {
+	PTD_VEC(struct ptd_switch) switches;
+	PTD_VEC(struct ptd_sync) syncs;
+	uint64_t switches_lost, syncs_lost;
+	bool traced; /* otherwise nothing was recorded for this CPU, whatever it did */
+};
+
+#define PTD_PATCH_BYTES 16
+
+struct ptd_patch {
+	uint64_t tsc;
+	uint64_t addr;
+	uint8_t len; /* 1 to PTD_PATCH_BYTES */
+	uint8_t old_bytes[PTD_PATCH_BYTES], new_bytes[PTD_PATCH_BYTES];
+};
+
+/* A module, BPF program or trampoline came or went. */
+struct ptd_code_event {
+	uint64_t tsc;
+	uint64_t addr, size;
+	bool gone;
+	char name[PTD_ESCAPED_SIZE(64)];
+};
+
+enum ptd_site_kind {
+	PTD_SITE_KEY, /* a static key's: a NOP, or a jump to `target` */
+	PTD_SITE_CALL, /* a static call's: a call to any function, or no call */
+	PTD_SITE_TAIL_CALL, /* likewise with a jump or a return */
+};
+
+/* An instruction that the kernel may patch at any time. */
+struct ptd_site {
+	uint64_t addr, target;
+	enum ptd_site_kind kind;
+};
+
+struct ptd_side {
+	/* The functions that read the TSC for each ptd_switch and ptd_sync, or 0. */
+	uint64_t switch_fn, sync_fn;
+	PTD_VEC(struct ptd_cpu_side) cpus; /* by CPU number */
+	PTD_VEC(struct ptd_patch) patches;
+	PTD_VEC(struct ptd_code_event) code_events;
+	uint64_t patches_lost, code_events_lost;
+	uint64_t
+		unrecorded_until; /* under perf, `patches` may lack any that came before this TSC */
+
+	/* By address. Kept only if some ring has an `unsure_end`. */
+	PTD_VEC(struct ptd_site) sites;
+	bool has_all_sites;
+	bool knows_unsure_ends; /* false for a saved folder of format 1 */
+};
+
+/* The values are those of the logger's record. */
+enum ptd_freeze_reason {
+	PTD_FREEZE_NONE,
+	PTD_FREEZE_OOPS,
+	PTD_FREEZE_BUG,
+	PTD_FREEZE_STACK_OVERFLOW,
+	PTD_FREEZE_DOUBLE_FAULT,
+	PTD_FREEZE_MACHINE_CHECK,
+	PTD_FREEZE_PANIC,
+	PTD_FREEZE_SOFT_LOCKUP,
+	PTD_FREEZE_HARD_LOCKUP,
+	PTD_FREEZE_WARN,
+	PTD_FREEZE_RCU_STALL,
+	PTD_FREEZE_HUNG_TASK,
+	PTD_FREEZE_KASAN,
+	PTD_FREEZE_REQUESTED,
+	PTD_FREEZE_CRASH_SHUTDOWN,
+	PTD_FREEZE_MESSAGE, /* a line in the log, of a kind that often comes just before a crash */
+};
+
+struct ptd_freeze {
+	uint32_t reason; /* an enum ptd_freeze_reason, or a later kernel's */
+	char reason_text[PTD_ESCAPED_SIZE(32)];
+	int cpu;
+	bool held; /* the kernel may have run on, so the dump can be later than the trace */
+	uint64_t tsc, ip;
+};
+
+#endif

@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs a pass as numbered jobs. A thread takes the next job and walks it, waits its turn for the
+ * `follow` stage, renders, and leaves the text to be written in order.
+ */
+#include "decode/flow/engine.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+/* Small enough for a core's own cache, and just under one of perf's default PSB periods. */
+#define JOB_BYTES (12u << 10)
+#define MAX_GATHERED_STEPS (1u << 19)
+#define MAX_JOB_TEXT (8u << 20)
+/* A thread may run this many jobs ahead of the one being written. */
+#define JOBS_AHEAD 2
+
+typedef __typeof__(((struct ptd_out *)0)->text) text_buffer;
+
+struct finished_text {
+	text_buffer text;
+	bool ready;
+};
+
+struct run {
+	struct ptd_engine *engine;
+	const struct ptd_pass *pass;
+	uint64_t end; /* no job starts here or later */
+	struct finished_text *finished; /* job N's is at N % window */
+	size_t window;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	uint64_t next_offset, next_job, jobs_followed, jobs_written;
+	bool is_writing, is_over, out_of_memory;
+};
+
+struct thread {
+	struct run *run;
+	struct ptd_worker *worker;
+	uint64_t job;
+	uint64_t next_segment;
+	pthread_t id;
+};
+
+static bool has_failed(const struct run *run)
+{
+	return run->out_of_memory || ptd_cancelled(run->engine->host);
+}
+
+static void announce_and_unlock(struct run *run)
+{
+	pthread_cond_broadcast(&run->changed);
+	pthread_mutex_unlock(&run->lock);
+}
+
+static bool take_job(struct thread *thread)
+{
+	struct run *run = thread->run;
+	bool taken;
+
+	pthread_mutex_lock(&run->lock);
+	while (run->next_job - run->jobs_written >= run->window)
+		pthread_cond_wait(&run->changed, &run->lock);
+	taken = !run->is_over && !has_failed(run) && run->next_offset < run->end;
+	if (taken) {
+		thread->job = run->next_job++;
+		thread->next_segment = thread->worker->start = run->next_offset;
+		run->next_offset = ptd_next_psb(run->pass->ring,
+						PTD_MIN(run->next_offset + JOB_BYTES, run->end));
+		thread->worker->end = run->next_offset;
+	}
+	pthread_mutex_unlock(&run->lock);
+	return taken;
+}
+
+/* Walks as much of the job as may be held at once. True if that was all of it. */
+static bool gather(struct thread *thread)
+{
+	struct ptd_worker *worker = thread->worker;
+	struct ptd_walker *walker = &worker->walker;
+	size_t steps = 0;
+
+	worker->flow_count = 0;
+	if (thread->run->pass->packets_only)
+		return true;
+	while (walker->mode != PTD_WALK_DONE || thread->next_segment < worker->end) {
+		if (worker->flow_count == PTD_MAX_FLOWS || steps >= MAX_GATHERED_STEPS)
+			return false;
+		if (walker->mode == PTD_WALK_DONE) {
+			ptd_walker_start(walker, thread->run->pass->ring, thread->next_segment);
+			thread->next_segment = walker->segment.end;
+		}
+		if (!ptd_walker_next(walker, &worker->flows[worker->flow_count]))
+			break;
+		/* Whatever can be done before the serial stage should be. */
+		if (thread->run->pass->follow &&
+		    !ptd_flow_find_turns(&worker->flows[worker->flow_count])) {
+			worker->out_of_memory = true;
+			break;
+		}
+		steps += worker->flows[worker->flow_count++].steps.count;
+	}
+	return true;
+}
+
+/* Returns whether the flows are to be rendered, and sets @is_last if the job is to end there. */
+static bool follow(struct thread *thread, bool *is_last)
+{
+	struct run *run = thread->run;
+	const struct ptd_pass *pass = run->pass;
+	struct ptd_worker *worker = thread->worker;
+	bool wanted, go_on = true;
+
+	pthread_mutex_lock(&run->lock);
+	while (pass->follow && run->jobs_followed != thread->job)
+		pthread_cond_wait(&run->changed, &run->lock);
+	wanted = !run->is_over && !has_failed(run);
+	if (wanted && pass->follow) {
+		pthread_mutex_unlock(&run->lock);
+		go_on = pass->follow(pass->ctx, worker);
+		pthread_mutex_lock(&run->lock);
+	}
+	for (size_t i = 0; wanted && i < worker->flow_count; i++)
+		run->engine->gaps[ptd_ring_index(run->engine->capture, pass->ring)] |=
+			worker->flows[i].gaps;
+	run->is_over |= !go_on;
+	*is_last |= !wanted || !go_on;
+	run->jobs_followed += *is_last;
+	announce_and_unlock(run);
+	return wanted;
+}
+
+/* A job with more text than may be held waits for its turn, and writes what it has. */
+static int drain_early(struct ptd_out *text, const char *bytes, size_t len)
+{
+	struct thread *thread = text->ctx;
+	struct run *run = thread->run;
+
+	pthread_mutex_lock(&run->lock);
+	while (run->jobs_written != thread->job)
+		pthread_cond_wait(&run->changed, &run->lock);
+	pthread_mutex_unlock(&run->lock);
+	ptd_out_write(run->pass->out, bytes, len);
+	return run->pass->out->error;
+}
+
+/* Writes the text of the job whose turn it is, letting go of the lock meanwhile. */
+static void write_job(struct run *run, text_buffer *text)
+{
+	if (text->count && !run->out_of_memory) {
+		run->is_writing = true;
+		pthread_mutex_unlock(&run->lock);
+		ptd_out_write(run->pass->out, text->items, text->count);
+		pthread_mutex_lock(&run->lock);
+		run->is_writing = false;
+	}
+	run->is_over |= run->pass->out && run->pass->out->error;
+	text->count = 0;
+	run->jobs_written++;
+}
+
+/* Writes the job's text or leaves it in its slot, and then writes all that is next in line. */
+static void finish_job(struct thread *thread)
+{
+	struct run *run = thread->run;
+	struct ptd_worker *worker = thread->worker;
+	struct finished_text *slot = &run->finished[thread->job % run->window];
+
+	pthread_mutex_lock(&run->lock);
+	run->out_of_memory |= worker->out_of_memory || worker->walker.out_of_memory ||
+			      worker->text.error == ENOMEM;
+	if (run->jobs_written == thread->job) {
+		write_job(run, &worker->text.text);
+	} else {
+		text_buffer spare = slot->text;
+
+		*slot = (struct finished_text){ worker->text.text, true };
+		worker->text.text = spare;
+	}
+	while (!run->is_writing &&
+	       (slot = &run->finished[run->jobs_written % run->window])->ready) {
+		write_job(run, &slot->text);
+		slot->ready = false;
+	}
+	announce_and_unlock(run);
+}
+
+static void *work(void *arg)
+{
+	struct thread *thread = arg;
+	const struct ptd_pass *pass = thread->run->pass;
+	struct ptd_worker *worker = thread->worker;
+
+	worker->text.drain = drain_early;
+	worker->text.drain_at = MAX_JOB_TEXT;
+	worker->text.ctx = thread;
+	worker->text.error = 0;
+	while (take_job(thread)) {
+		bool is_last = false;
+
+		if (!worker->index)
+			ptd_progress(thread->run->engine->host, "decoding",
+				     worker->start - pass->first, thread->run->end - pass->first);
+		worker->walker.mode = PTD_WALK_DONE;
+		ptd_blocks_trim(&worker->walker.blocks);
+		while (!is_last) {
+			is_last = gather(thread) || worker->text.error;
+			if (follow(thread, &is_last) && pass->render)
+				pass->render(pass->ctx, worker);
+		}
+		finish_job(thread);
+	}
+	return NULL;
+}
+
+static struct ptd_worker *get_worker(struct ptd_engine *engine, unsigned int index)
+{
+	struct ptd_worker *worker = engine->workers[index];
+
+	if (worker)
+		return worker;
+	worker = calloc(1, sizeof(*worker));
+	if (!worker || !ptd_walker_init(&worker->walker, &engine->history)) {
+		free(worker);
+		return NULL;
+	}
+	worker->index = index;
+	engine->workers[index] = worker;
+	return worker;
+}
+
+/* Starts what it can of threads 1 to @count - 1, with signals left to the caller's thread. */
+static unsigned int start_threads(struct run *run, struct thread *threads, unsigned int count)
+{
+	unsigned int started = 1;
+	sigset_t all, old;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	for (; started < count; started++) {
+		threads[started] = (struct thread){ .run = run,
+						    .worker = get_worker(run->engine, started) };
+		if (!threads[started].worker ||
+		    pthread_create(&threads[started].id, NULL, work, &threads[started]))
+			break;
+	}
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return started;
+}
+
+enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass *pass,
+			       struct ptd_error *err)
+{
+	uint64_t end = pass->last < pass->ring->length ? pass->last + 1 : pass->ring->length;
+	uint64_t jobs = end > pass->first ? (end - pass->first) / JOB_BYTES + 1 : 1;
+	unsigned int count = PTD_MIN(engine->threads, jobs);
+	PTD_AUTO(ptd_free_ptr) struct thread *threads = calloc(count, sizeof(*threads));
+	struct run run = {
+		.engine = engine,
+		.pass = pass,
+		.end = end,
+		.window = count > 1 ? count * JOBS_AHEAD : 1,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+		.next_offset = pass->first,
+	};
+
+	if (!threads || !get_worker(engine, 0))
+		return ptd_fail_memory(err);
+	run.finished = calloc(run.window, sizeof(*run.finished));
+	if (!run.finished)
+		return ptd_fail_memory(err);
+	threads[0] = (struct thread){ .run = &run, .worker = engine->workers[0] };
+	count = start_threads(&run, threads, count);
+	work(&threads[0]);
+	for (unsigned int i = 1; i < count; i++)
+		pthread_join(threads[i].id, NULL);
+	for (size_t i = 0; i < run.window; i++)
+		ptd_vec_fini(&run.finished[i].text);
+	free(run.finished);
+
+	ptd_progress(engine->host, NULL, 0, 0);
+	if (run.out_of_memory)
+		return ptd_fail_memory(err);
+	PTD_TRY(ptd_check_cancel(engine->host, err));
+	return pass->out && pass->out->error ? ptd_out_flush(pass->out, err) : PTD_OK;
+}
+
+enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capture *capture,
+				unsigned int threads, const struct ptd_host *host,
+				struct ptd_error *err)
+{
+	cpu_set_t cores;
+
+	if (!threads)
+		threads = sched_getaffinity(0, sizeof(cores), &cores) ? 1 : CPU_COUNT(&cores);
+	*engine = (struct ptd_engine){
+		.capture = capture,
+		.host = host,
+		.threads = threads,
+		.workers = calloc(threads, sizeof(void *)),
+		.gaps = calloc(capture->rings.count + 1, sizeof(*engine->gaps)),
+		.shown_gaps = calloc(capture->rings.count + 1, sizeof(*engine->shown_gaps)),
+	};
+	if (!ptd_history_init(&engine->history, capture) || !engine->workers || !engine->gaps ||
+	    !engine->shown_gaps)
+		return ptd_fail_memory(err);
+	return PTD_OK;
+}
+
+void ptd_engine_fini(struct ptd_engine *engine)
+{
+	for (unsigned int i = 0; engine->workers && i < engine->threads; i++) {
+		struct ptd_worker *worker = engine->workers[i];
+
+		if (!worker)
+			continue;
+		for (size_t flow = 0; flow < PTD_MAX_FLOWS; flow++)
+			ptd_flow_fini(&worker->flows[flow]);
+		ptd_out_fini(&worker->text);
+		ptd_walker_fini(&worker->walker);
+		free(worker);
+	}
+	free(engine->workers);
+	free(engine->gaps);
+	free(engine->shown_gaps);
+	ptd_history_fini(&engine->history);
+	*engine = (struct ptd_engine){ 0 };
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Decodes a stretch of a ring on several threads, with the same result as on one. */
+#ifndef PTD_DECODE_FLOW_ENGINE_H
+#define PTD_DECODE_FLOW_ENGINE_H
+
+#include "base/out.h"
+#include "decode/flow/walker.h"
+
+#define PTD_MAX_FLOWS 16
+
+/* One thread's share of the work: the next few segments. */
+struct ptd_worker {
+	unsigned int index; /* below ptd_engine.threads */
+	uint64_t start, end; /* the segments' offsets */
+	struct ptd_flow flows[PTD_MAX_FLOWS];
+	size_t flow_count;
+	struct ptd_out text; /* reaches ptd_pass.out in the ring's order */
+	struct ptd_walker walker;
+	bool out_of_memory; /* for the stages to set */
+};
+
+struct ptd_engine {
+	const struct ptd_capture *capture;
+	const struct ptd_host *host;
+	struct ptd_history history;
+	unsigned int threads;
+	struct ptd_worker **workers; /* made when first needed */
+	uint32_t *gaps; /* for each ring, a bit for each enum ptd_gap met so far */
+	_Atomic uint32_t *shown_gaps; /* those of them that a view has shown, or that bear on it */
+};
+
+/* Both stages are optional, and may run on any thread. */
+struct ptd_pass {
+	const struct ptd_ring *ring;
+	uint64_t first, last; /* takes the segments that start from @first to @last */
+	bool packets_only; /* leave worker->flows empty */
+	/* Sees every worker's flows, with their turns, in order, one at a time. False makes them the last. */
+	bool (*follow)(void *ctx, struct ptd_worker *worker);
+	/* Then sees the same flows, while other threads work on others. */
+	void (*render)(void *ctx, struct ptd_worker *worker);
+	void *ctx;
+	struct ptd_out *out;
+};
+
+/* @threads may be 0, for one per core. Release @engine even after a failure. */
+enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capture *capture,
+				unsigned int threads, const struct ptd_host *host,
+				struct ptd_error *err);
+void ptd_engine_fini(struct ptd_engine *engine);
+enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass *pass,
+			       struct ptd_error *err);
+
+static inline size_t ptd_ring_index(const struct ptd_capture *capture, const struct ptd_ring *ring)
+{
+	return ring - capture->rings.items;
+}
+
+#endif

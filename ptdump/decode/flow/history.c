@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Uses the logger's side data to say what the code was, and which task ran. */
+#include "decode/flow/history.h"
+
+#include <string.h>
+
+#include "decode/packet/clock.h"
+#include "capture/ranges.h"
+#include "decode/flow/known_functions.h"
+
+#define INT3 0xcc
+/* More versions of one instruction than this, and the older ones are not worked out. */
+#define MAX_VERSIONS 1024
+
+static int compare_addr(const void *a, const void *b)
+{
+	const struct ptd_patch *const *x = a, *const *y = b;
+
+	return (*x)->addr < (*y)->addr ? -1 : (*x)->addr > (*y)->addr;
+}
+
+static int compare_age(const void *a, const void *b)
+{
+	const struct ptd_patch *const *x = a, *const *y = b;
+
+	return *x < *y ? -1 : *x > *y;
+}
+
+bool ptd_history_init(struct ptd_history *history, const struct ptd_capture *capture)
+{
+	*history = (struct ptd_history){ .capture = capture };
+	ptd_vec_for_each(patch, &capture->side.patches)
+		if (!ptd_vec_push(&history->by_addr, patch))
+			return false;
+	if (history->by_addr.count)
+		qsort(history->by_addr.items, history->by_addr.count, sizeof(void *), compare_addr);
+	return true;
+}
+
+void ptd_history_fini(struct ptd_history *history)
+{
+	ptd_vec_fini(&history->by_addr);
+}
+
+/* Iterates over the patches that touch @len bytes at @addr. Start with *@next at SIZE_MAX. */
+static const struct ptd_patch *next_patch(const struct ptd_history *history, uint64_t addr,
+					  size_t len, size_t *next)
+{
+	if (*next == SIZE_MAX) {
+		size_t high = history->by_addr.count;
+
+		for (*next = 0; *next < high;) {
+			size_t mid = (*next + high) / 2;
+
+			if (history->by_addr.items[mid]->addr + PTD_PATCH_BYTES <= addr)
+				*next = mid + 1;
+			else
+				high = mid;
+		}
+	}
+	while (*next < history->by_addr.count) {
+		const struct ptd_patch *patch = history->by_addr.items[(*next)++];
+
+		if (patch->addr >= addr + len)
+			break;
+		if (patch->addr + patch->len > addr)
+			return patch;
+	}
+	return NULL;
+}
+
+uint64_t ptd_history_patched(const struct ptd_history *history, uint64_t addr, size_t len)
+{
+	const struct ptd_patch *patch;
+	size_t next = SIZE_MAX;
+	uint64_t latest = 0;
+
+	while ((patch = next_patch(history, addr, len, &next)))
+		latest = PTD_MAX(latest, patch->tsc);
+	return latest;
+}
+
+const struct ptd_code_event *ptd_history_unloaded(const struct ptd_history *history, uint64_t addr,
+						  uint64_t tsc)
+{
+	const struct ptd_code_event *last = NULL;
+
+	ptd_vec_for_each(event, &history->capture->side.code_events) {
+		if (!event->gone || addr - event->addr >= event->size)
+			continue;
+		if (event->tsc >= tsc)
+			return event;
+		last = event;
+	}
+	return ptd_history_replaced(history, addr) == PTD_TSC_NEVER ? last : NULL;
+}
+
+uint64_t ptd_history_replaced(const struct ptd_history *history, uint64_t addr)
+{
+	uint64_t gone_at = 0;
+	bool gone = false;
+
+	ptd_vec_for_each(event, &history->capture->side.code_events) {
+		if (addr - event->addr >= event->size)
+			continue;
+		gone = event->gone;
+		if (gone)
+			gone_at = event->tsc;
+	}
+	return gone ? PTD_TSC_NEVER : gone_at;
+}
+
+uint64_t ptd_history_next_patch(const struct ptd_history *history, uint64_t addr, size_t len,
+				uint64_t tsc)
+{
+	const struct ptd_patch *patch;
+	uint64_t first = PTD_TSC_NEVER;
+	size_t next = SIZE_MAX;
+
+	while ((patch = next_patch(history, addr, len, &next)))
+		if (patch->tsc > tsc)
+			first = PTD_MIN(first, patch->tsc);
+	return first;
+}
+
+static int compare_site(const void *addr, const void *site)
+{
+	uint64_t a = *(const uint64_t *)addr, b = ((const struct ptd_site *)site)->addr;
+
+	return (a > b) - (a < b);
+}
+
+const struct ptd_site *ptd_history_site(const struct ptd_history *history, uint64_t addr)
+{
+	__auto_type sites = &history->capture->side.sites;
+
+	return sites->count ? bsearch(&addr, sites->items, sites->count, sizeof(*sites->items),
+				      compare_site) :
+			      NULL;
+}
+
+uint64_t ptd_patches_known_from(const struct ptd_side *side)
+{
+	if (side->patches_lost)
+		return side->patches.count ? side->patches.items[0].tsc : PTD_TSC_NEVER;
+	return side->unrecorded_until;
+}
+
+bool ptd_history_covers(const struct ptd_history *history, const struct ptd_ring *ring,
+			uint64_t tsc)
+{
+	const struct ptd_side *side = &history->capture->side;
+	bool hides_patches = ring->follows_tasks || ring->ended_early || ptd_ring_has_filter(ring);
+
+	if (ring->recorder != PTD_RECORDER_LOGGER && !hides_patches)
+		return true;
+	if (tsc == PTD_TSC_UNKNOWN)
+		return !side->patches.count && !side->code_events.count && !side->unrecorded_until;
+	if (tsc < ptd_patches_known_from(side))
+		return false;
+	return !side->code_events_lost ||
+	       (side->code_events.count && side->code_events.items[0].tsc <= tsc);
+}
+
+static bool is_synced(const struct ptd_history *history, const struct ptd_epoch *epoch,
+		      const struct ptd_patch *patch)
+{
+	const struct ptd_side *side = &history->capture->side;
+
+	return epoch->side && epoch->next_sync &&
+	       side->patches_lost + (patch - side->patches.items) <
+		       epoch->side->syncs.items[epoch->next_sync - 1].patches;
+}
+
+static void undo(const struct ptd_patch *patch, uint64_t addr, uint8_t *bytes)
+{
+	for (size_t i = 0; i < patch->len; i++)
+		if (patch->addr + i - addr < PTD_MAX_INSN_SIZE)
+			bytes[patch->addr + i - addr] = patch->old_bytes[i];
+}
+
+/* The dump's @bytes as they were with only the first @applied of @patches in place. */
+static void make_version(uint8_t *version, const uint8_t *bytes, uint64_t addr,
+			 const struct ptd_patch **patches, size_t count, size_t applied)
+{
+	memcpy(version, bytes, PTD_MAX_INSN_SIZE);
+	while (count > applied)
+		undo(patches[--count], addr, version);
+}
+
+/* Whether @addr is where kprobes run the instructions that they displace. */
+static bool is_probe_slot(const struct ptd_capture *capture, uint64_t addr)
+{
+	static const char *const pages[] = { "kprobe_insn_page", "kprobe_optinsn_page", NULL };
+	const struct ptd_symbols *symbols = &capture->symbols;
+
+	ptd_vec_for_each(event, &capture->side.code_events)
+		if (addr - event->addr < event->size && ptd_name_matches_any(event->name, pages))
+			return true;
+	return ptd_name_matches_any(ptd_symbol_name(symbols, ptd_symbols_find(symbols, addr)),
+				    pages);
+}
+
+/* A new page of slots holds zeros or int3s, and freeing a slot changes nothing. */
+static bool overwrites_code(const struct ptd_patch *patch)
+{
+	const uint8_t *old = patch->old_bytes;
+	bool was_blank = (!old[0] || old[0] == INT3) && !memcmp(old, old + 1, patch->len - 1);
+
+	return !was_blank && memcmp(old, patch->new_bytes, patch->len);
+}
+
+/*
+ * A patch is logged while its site holds an int3, and every CPU syncs before the int3 goes. So a CPU
+ * that runs the site without trapping runs the old bytes until that sync, and the new ones after.
+ */
+bool ptd_history_rewind(const struct ptd_history *history, const struct ptd_epoch *epoch,
+			struct ptd_when when, uint64_t addr, uint8_t bytes[PTD_MAX_INSN_SIZE])
+{
+	const struct ptd_patch *patches[MAX_VERSIONS], *patch;
+	size_t count = 0, applied = 0, next = SIZE_MAX;
+	uint8_t version[PTD_MAX_INSN_SIZE];
+
+	while ((patch = next_patch(history, addr, PTD_MAX_INSN_SIZE, &next))) {
+		if (count == MAX_VERSIONS)
+			return false;
+		patches[count++] = patch;
+	}
+	qsort(patches, count, sizeof(void *), compare_age);
+	while (applied < count &&
+	       (patches[applied]->tsc <= when.since || is_synced(history, epoch, patches[applied])))
+		applied++;
+	/* A slot is filled with no int3 and no sync. What ran there was its new code, or an old one. */
+	if (applied < count && is_probe_slot(history->capture, addr)) {
+		for (; applied < count && patches[applied]->tsc <= when.by; applied++)
+			if (overwrites_code(patches[applied]))
+				return false;
+	}
+	if (applied < count && !epoch->sync_sure && patches[applied]->tsc <= when.by)
+		return false;
+
+	make_version(version, bytes, addr, patches, count, applied);
+	if (version[0] == INT3 && count) {
+		/* It did not trap, so a kprobe's int3 had not yet come, or had just gone. */
+		if (applied < count &&
+		    (!applied || is_synced(history, epoch, patches[applied - 1])))
+			applied++;
+		else
+			applied--;
+		make_version(version, bytes, addr, patches, count, applied);
+	}
+	memcpy(bytes, version, sizeof(version));
+	return true;
+}
+
+const struct ptd_cpu_side *ptd_ring_side(const struct ptd_capture *capture,
+					 const struct ptd_ring *ring)
+{
+	if (ring->recorder != PTD_RECORDER_LOGGER || ring->cpu < 0 ||
+	    (size_t)ring->cpu >= capture->side.cpus.count)
+		return NULL;
+	return &capture->side.cpus.items[ring->cpu];
+}
+
+/* Side entries of every kind begin with their TSC. */
+static uint64_t tsc_at(const void *entries, size_t size, size_t index)
+{
+	return *(const uint64_t *)((const char *)entries + index * size);
+}
+
+/* Finds the first entry not before @when. True if it is surely the next to be written. */
+static bool seek(const void *entries, size_t size, size_t count, uint64_t lost,
+		 struct ptd_when when, size_t *next)
+{
+	size_t high = count;
+
+	for (*next = 0; *next < high;) {
+		size_t mid = (*next + high) / 2;
+
+		if (tsc_at(entries, size, mid) < when.since)
+			*next = mid + 1;
+		else
+			high = mid;
+	}
+	return when.since != PTD_TSC_UNKNOWN && (*next || !lost) &&
+	       (*next == count || tsc_at(entries, size, *next) >= when.by);
+}
+
+void ptd_epoch_seek(struct ptd_epoch *epoch, const struct ptd_cpu_side *side, struct ptd_when when)
+{
+	*epoch = (struct ptd_epoch){ .side = side };
+	if (!side)
+		return;
+	epoch->switch_sure = seek(side->switches.items, sizeof(struct ptd_switch),
+				  side->switches.count, side->switches_lost, when,
+				  &epoch->next_switch);
+	epoch->sync_sure = seek(side->syncs.items, sizeof(struct ptd_sync), side->syncs.count,
+				side->syncs_lost, when, &epoch->next_sync);
+}
+
+const struct ptd_task *ptd_side_task(const struct ptd_cpu_side *side, uint64_t next_switch)
+{
+	if (!side || next_switch > side->switches.count || !side->switches.count)
+		return NULL;
+	return next_switch ? &side->switches.items[next_switch - 1].next :
+			     &side->switches.items[0].prev;
+}
+
+bool ptd_side_task_stayed(const struct ptd_capture *capture, int cpu, int32_t pid,
+			  struct ptd_when during)
+{
+	/* Each CPU has an idle task of its own. */
+	for (size_t other = 0; pid && other < capture->side.cpus.count; other++) {
+		const struct ptd_cpu_side *side = &capture->side.cpus.items[other];
+		size_t next;
+
+		if (other == (size_t)cpu)
+			continue;
+		if (!side->traced || !seek(side->switches.items, sizeof(struct ptd_switch),
+					   side->switches.count, side->switches_lost,
+					   (struct ptd_when){ during.since, during.since }, &next))
+			return false;
+		for (; next < side->switches.count && side->switches.items[next].tsc <= during.by;
+		     next++)
+			if (side->switches.items[next].next.pid == pid)
+				return false;
+	}
+	return true;
+}

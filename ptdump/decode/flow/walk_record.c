@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adds the walker's steps, gaps and times to a flow, and takes back those that prove wrong. */
+#include "decode/flow/walk.h"
+
+struct ptd_step *ptd_walk_own_step(struct ptd_walker *w)
+{
+	struct ptd_step *step = ptd_arena_take(&w->flow->own_steps);
+
+	w->out_of_memory |= !step;
+	return step;
+}
+
+void ptd_walk_add(struct ptd_walker *w, const struct ptd_step *step)
+{
+	w->out_of_memory |= !ptd_vec_push(&w->flow->steps, step);
+}
+
+struct ptd_step *ptd_walk_event(struct ptd_walker *w, enum ptd_step_kind kind)
+{
+	struct ptd_step *step = ptd_walk_own_step(w);
+
+	if (!step)
+		return &w->blocks.spare;
+	step->kind = kind;
+	if (w->at) {
+		step->ip = w->at->ip;
+		step->sym = w->at->sym;
+		step->role = w->at->role;
+		step->flags = w->at->flags & (PTD_STEP_HAS_IP | PTD_STEP_AT_ENTRY);
+		/* The dump's name for this address may belong to code that came later. */
+		if (w->at->kind == PTD_STEP_VARIES && w->now <= w->at->target &&
+		    ptd_history_unloaded(w->blocks.history, step->ip, w->now)) {
+			step->sym = PTD_NO_SYMBOL;
+			step->role = PTD_ROLE_NONE;
+			step->flags = PTD_STEP_HAS_IP;
+		}
+	}
+	ptd_walk_add(w, step);
+	return step;
+}
+
+void ptd_walk_be_sure(struct ptd_walker *w)
+{
+	w->sure_at = w->at;
+	w->sure_steps = w->flow->steps.count;
+	w->sure_offset = w->reader.cursor.offset;
+}
+
+/* Drops the steps from number @count on. What the ticks say of the rest stays true. */
+static void truncate_steps(struct ptd_walker *w, size_t count)
+{
+	struct ptd_flow *flow = w->flow;
+
+	flow->steps.count = count;
+	for (size_t i = flow->ticks.count; i-- && flow->ticks.items[i].after > count;) {
+		flow->ticks.items[i].before = PTD_MIN(flow->ticks.items[i].before, count);
+		flow->ticks.items[i].after = count + 1;
+	}
+	w->pending.before = PTD_MIN(w->pending.before, count);
+}
+
+/* A loop in code that we lack gives an address on every turn. That makes one gap, not many. */
+static struct ptd_step *reopen_gap(struct ptd_walker *w, enum ptd_gap cause)
+{
+	const struct ptd_step **steps = w->flow->steps.items;
+	size_t count = w->flow->steps.count;
+
+	if (count < 2 || steps[count - 1]->kind != PTD_STEP_RESUME ||
+	    steps[count - 2]->kind != PTD_STEP_GAP || steps[count - 2]->gap != cause ||
+	    cause < PTD_GAP_RETURN)
+		return NULL;
+	truncate_steps(w, count - 1);
+	return (struct ptd_step *)steps[count - 2];
+}
+
+struct ptd_step *ptd_walk_gap(struct ptd_walker *w, enum ptd_gap cause)
+{
+	struct ptd_step *step = reopen_gap(w, cause) ?: ptd_walk_event(w, PTD_STEP_GAP);
+
+	step->gap = cause;
+	w->flow->gaps |= 1u << cause;
+	if (!ptd_gaps[cause].is_remark) {
+		w->mode = PTD_WALK_AWAY;
+		w->away_for = cause;
+		w->at = NULL;
+		w->dropped_bits = w->bit_count;
+		w->dropped_full_tnt = w->is_full_tnt;
+		w->bit_count = 0;
+		ptd_walk_be_sure(w);
+	}
+	return step;
+}
+
+void ptd_walk_withdraw(struct ptd_walker *w, enum ptd_gap cause)
+{
+	/*
+	 * Other code than ours ran, as when ftrace was on. A wrong way through it can meet a TIP by
+	 * chance, so the addresses that seemed sure in this stretch are not.
+	 */
+	if (cause == PTD_GAP_MISMATCH && w->sure_offset < w->ring->unsure_end) {
+		w->sure_steps = w->first_steps;
+		w->sure_at = w->first_at;
+		w->shuns_unsure = true;
+		cause = PTD_GAP_CHANGED;
+	}
+	truncate_steps(w, w->sure_steps);
+	w->at = w->sure_at;
+	ptd_walk_gap(w, cause);
+}
+
+void ptd_walk_settle_time(struct ptd_walker *w)
+{
+	struct ptd_flow *flow = w->flow;
+	struct ptd_tick tick = {
+		.by_tsc = PTD_MIN(w->pending.first, flow->end_tsc),
+		.since_tsc = PTD_MIN(w->pending.last, flow->end_tsc),
+		.before = w->pending.before,
+		.after = flow->steps.count,
+	};
+
+	if (w->pending.last == PTD_TSC_UNKNOWN)
+		return;
+	if (flow->ticks.count)
+		tick.after = PTD_MAX(tick.after, ptd_vec_last(&flow->ticks)->after);
+	w->out_of_memory |= !ptd_vec_push(&flow->ticks, tick);
+	w->now = tick.since_tsc;
+	w->pending = (struct ptd_pending_time){ 0 };
+}
+
+/*
+ * The CPU holds back TNT bits, and TIPs with them, but not timing packets. A time is therefore
+ * known to have passed only once we have used a packet that was surely made after it.
+ */
+void ptd_walk_place_times(struct ptd_walker *w)
+{
+	const struct ptd_cue *cue = &w->reader.cue;
+	struct ptd_pending_time *pending = &w->pending;
+
+	if (!w->bit_count && (!pending->held || cue->kind != PTD_CUE_TIP))
+		ptd_walk_settle_time(w);
+	if (cue->last_tsc != PTD_TSC_UNKNOWN) {
+		if (pending->last == PTD_TSC_UNKNOWN) {
+			pending->first = cue->first_tsc;
+			pending->before = w->flow->steps.count;
+		}
+		pending->last = cue->last_tsc;
+	}
+	if (pending->last != PTD_TSC_UNKNOWN)
+		pending->held |= w->bit_count || (cue->kind == PTD_CUE_TNT && !cue->full);
+}

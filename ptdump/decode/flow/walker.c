@@ -1,0 +1,456 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes the walker through a segment: interrupts, tracing on and off, gaps, and the way back. */
+#include "decode/flow/walker.h"
+
+#include "decode/packet/resync.h"
+#include "decode/flow/walk.h"
+
+#define BATCH_STEPS (1u << 18)
+/* With no sure address for this long, a batch ends anyway, and can no longer be taken back. */
+#define MAX_BATCH_STEPS (1u << 20)
+
+bool ptd_walker_init(struct ptd_walker *walker, const struct ptd_history *history)
+{
+	*walker = (struct ptd_walker){ .mode = PTD_WALK_DONE };
+	return ptd_blocks_init(&walker->blocks, history);
+}
+
+void ptd_walker_fini(struct ptd_walker *walker)
+{
+	ptd_blocks_fini(&walker->blocks);
+	ptd_reader_fini(&walker->reader);
+}
+
+bool ptd_walk_in_guest(const struct ptd_walker *w)
+{
+	return w->reader.vmx.mode && !w->is_guest_ring;
+}
+
+uint64_t ptd_walk_next_switch(const struct ptd_walker *w)
+{
+	return w->epoch.switch_sure ? w->epoch.next_switch : PTD_NO_SWITCH;
+}
+
+/* Whether code at @ip, in the CPU's present mode, is the traced kernel's. If not, says why. */
+static bool is_ours(const struct ptd_walker *w, uint64_t ip, enum ptd_gap *cause)
+{
+	/* Where user mode is not traced, a low address is the kernel running wild, or kexec. */
+	bool is_user = !ptd_is_kernel_ip(ip) &&
+		       (!w->ring->has_ctl || (w->ring->ctl & PTD_CTL_USER));
+
+	if (ptd_walk_in_guest(w))
+		*cause = w->reader.vmx.mode == PTD_VMX_UNKNOWN ? PTD_GAP_OVERFLOW : PTD_GAP_GUEST;
+	else
+		*cause = is_user ? PTD_GAP_USER : PTD_GAP_MODE;
+	return *cause == PTD_GAP_MODE && w->reader.long_mode;
+}
+
+void ptd_walk_land(struct ptd_walker *w, uint64_t ip)
+{
+	enum ptd_gap cause;
+
+	w->at = is_ours(w, ip, &cause) ? ptd_blocks_get(&w->blocks, ip) : NULL;
+	if (!w->at)
+		ptd_walk_gap(w, cause);
+}
+
+static void forget_returns(struct ptd_walker *w)
+{
+	w->returns.depth = 0;
+	w->returns.incomplete = true;
+}
+
+struct ptd_step *ptd_walk_resume(struct ptd_walker *w, struct ptd_step *block)
+{
+	struct ptd_step *step;
+
+	w->mode = PTD_WALK_KERNEL;
+	w->at = block;
+	step = ptd_walk_event(w, PTD_STEP_RESUME);
+	step->target = ptd_walk_next_switch(w);
+	step->gap = w->away_for;
+	ptd_walk_be_sure(w);
+	return step;
+}
+
+/* A gap may end at @ip. It does if the code there is ours; else it may have a new cause. */
+static void come_back(struct ptd_walker *w, uint64_t ip, bool by_interrupt)
+{
+	enum ptd_gap cause;
+
+	if (w->shuns_unsure && w->reader.cursor.offset < w->ring->unsure_end)
+		return;
+	if (!is_ours(w, ip, &cause)) {
+		if (cause != w->away_for)
+			ptd_walk_gap(w, cause);
+		return;
+	}
+	ptd_walk_settle_time(w);
+	if (w->away_for != PTD_GAP_USER && w->away_for != PTD_GAP_GUEST) {
+		ptd_epoch_seek(&w->epoch, w->epoch.side,
+			       (struct ptd_when){ w->now, w->flow->end_tsc });
+		w->may_have_synced = true;
+	}
+	ptd_walk_resume(w, ptd_blocks_get(&w->blocks, ip))->flags |= by_interrupt ? PTD_STEP_ASYNC :
+										    0;
+}
+
+/* The cursor has skipped damage, and with it an unknown number of calls and timing packets. */
+static void go_on_after_damage(struct ptd_walker *w)
+{
+	forget_returns(w);
+	ptd_clock_init(&w->reader.clock, w->blocks.history->capture, w->ring);
+	w->reader.clock.now = PTD_MAX(w->now, w->pending.last);
+	ptd_walk_consume(w);
+	w->awaits_fup = false;
+}
+
+static void end_segment(struct ptd_walker *w)
+{
+	const struct ptd_hole *hole = w->segment.hole;
+
+	/* At a hole or the ring's end, no packet shows that any further instruction ran. */
+	if (hole && (w->segment.synced || hole->cause != PTD_HOLE_DOUBT)) {
+		ptd_walk_gap(w, ptd_gap_of_hole(hole));
+		if (ptd_cursor_pass_hole(&w->reader.cursor, &w->segment,
+					 &w->blocks.history->capture->symbols)) {
+			go_on_after_damage(w);
+			return;
+		}
+	} else if (w->at && w->next_psb.has_ip) {
+		if (ptd_walk_to(w, w->next_psb.ip) && ptd_walk_is_spinning(w))
+			ptd_walk_gap(w, PTD_GAP_SPIN);
+	} else if (w->at && w->next_psb.result == PTD_CUE_NONE) {
+		ptd_walk_gap(w, PTD_GAP_OFF);
+	}
+	w->mode = PTD_WALK_DONE;
+}
+
+/* Handles the cues that mean the same in a gap as in code. False for any other. */
+static bool take_common_cue(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	switch (cue->kind) {
+	case PTD_CUE_OVERFLOW:
+		ptd_walk_consume(w);
+		ptd_walk_gap(w, PTD_GAP_OVERFLOW);
+		w->awaits_fup = true;
+		w->dropped_bits = false;
+		forget_returns(w);
+		return true;
+	case PTD_CUE_STOP:
+		ptd_walk_consume(w);
+		if (w->mode == PTD_WALK_KERNEL || w->away_for != PTD_GAP_STOP)
+			ptd_walk_gap(w, PTD_GAP_STOP);
+		return true;
+	case PTD_CUE_END:
+		end_segment(w);
+		return true;
+	case PTD_CUE_BAD:
+		/* The damage may begin well before the first byte that makes no sense. */
+		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
+		if (ptd_cursor_resync(&w->reader.cursor, &w->blocks.history->capture->symbols))
+			go_on_after_damage(w);
+		else
+			end_segment(w);
+		return true;
+	case PTD_CUE_FOREIGN:
+		ptd_walk_gap(w, PTD_GAP_FOREIGN_PACKET);
+		end_segment(w);
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* A FUP: something from outside happened before the instruction that it names. */
+static void take_async(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	const struct pt_errata *errata = &w->reader.cursor.errata;
+	bool is_abort = cue->abort;
+
+	/* Erratum BDM64: the branch just before an abort may be given a wrong target. */
+	if (is_abort && errata->bdm64 && !ptd_walk_leads_to(w, cue->ip))
+		w->at = ptd_blocks_get(&w->blocks, cue->ip);
+	/* If the walk fails, the FUP is still there to come back at. */
+	if (!ptd_walk_to(w, cue->ip))
+		return;
+	if (ptd_walk_is_spinning(w))
+		ptd_walk_gap(w, PTD_GAP_SPIN);
+	w->interrupted = cue->ip;
+	ptd_walk_consume(w);
+	cue = ptd_walk_peek(w);
+	ptd_walk_settle_time(w);
+
+	if (cue->kind == PTD_CUE_TIP) {
+		ptd_walk_consume(w);
+		ptd_walk_event(w, is_abort ? PTD_STEP_ABORT : PTD_STEP_INTERRUPT)->target = cue->ip;
+		ptd_walk_land(w, cue->ip);
+		ptd_walk_be_sure(w);
+	} else if (cue->kind == PTD_CUE_DISABLE && !cue->has_ip && errata->skd022 &&
+		   w->at->kind == PTD_STEP_VM_ENTRY && w->at->count == 1) {
+		/* Erratum SKD022: an entry that ends tracing ran, though a FUP says otherwise. */
+		return;
+	} else if (cue->kind == PTD_CUE_DISABLE) {
+		enum ptd_gap cause = cue->has_ip ? PTD_GAP_FILTER : PTD_GAP_OFF;
+
+		ptd_walk_consume(w);
+		if (ptd_walk_peek(w)->kind == PTD_CUE_STOP)
+			cause = PTD_GAP_STOP;
+		ptd_walk_gap(w, cause)->flags |= PTD_STEP_ASYNC;
+	} else if (!take_common_cue(w, cue)) {
+		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
+	}
+}
+
+/* A TIP.PGD with no FUP: a branch left what is traced. */
+static void take_exit(struct ptd_walker *w, const struct ptd_cue *next)
+{
+	struct ptd_cue cue = *next;
+	const struct ptd_step *last = ptd_walk_to_exit(w, &cue);
+	enum ptd_gap cause = PTD_GAP_FILTER;
+
+	ptd_walk_consume(w);
+	if (!last)
+		return;
+	if (ptd_walk_peek(w)->kind == PTD_CUE_STOP) {
+		cause = PTD_GAP_STOP;
+	} else if (last->kind == PTD_STEP_VM_ENTRY) {
+		cause = PTD_GAP_GUEST;
+	} else if (last->kind == PTD_STEP_PLAIN && !cue.has_ip) {
+		cause = PTD_GAP_FILTER;
+	} else if ((last->kind == PTD_STEP_IRET || last->kind == PTD_STEP_FAR) &&
+		   !ptd_is_kernel_ip(cue.ip)) {
+		cause = PTD_GAP_USER;
+		w->at = NULL;
+	} else if (w->ring->has_ctl && !ptd_ring_has_filter(w->ring)) {
+		ptd_walk_withdraw(w, PTD_GAP_MISMATCH);
+		return;
+	}
+	ptd_walk_gap(w, cause);
+}
+
+/* If the walk fails, the packet is still there to come back at. */
+static void take_place(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	if (ptd_walk_to(w, cue->ip))
+		ptd_walk_consume(w);
+}
+
+static void walk_kernel(struct ptd_walker *w)
+{
+	const struct ptd_cue *cue = w->bit_count ? NULL : ptd_walk_peek(w);
+
+	if (!cue || cue->kind == PTD_CUE_TNT || cue->kind == PTD_CUE_TIP)
+		ptd_walk_branches(w);
+	else if (cue->kind == PTD_CUE_FUP)
+		take_async(w, cue);
+	else if (cue->kind == PTD_CUE_PLACE)
+		take_place(w, cue);
+	else if (cue->kind == PTD_CUE_DISABLE)
+		take_exit(w, cue);
+	else if (!take_common_cue(w, cue))
+		ptd_walk_withdraw(w, PTD_GAP_BAD_PACKET);
+}
+
+static enum ptd_cue_kind cue_after_this(struct ptd_walker *w)
+{
+	struct ptd_reader ahead = ptd_reader_fork(&w->reader);
+
+	ptd_reader_next(&ahead);
+	return ahead.cue.kind;
+}
+
+/*
+ * After an overflow a FUP stands alone, and says where tracing went on. Erratum SKD010 may drop
+ * it, and then one that follows branches is an interrupt's. APL12 writes one with tracing off.
+ */
+static void take_fup_after_overflow(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	bool is_on = !w->reader.cursor.errata.apl12 || cue_after_this(w) != PTD_CUE_ENABLE;
+
+	ptd_walk_consume(w);
+	if (is_on)
+		come_back(w, cue->ip, false);
+}
+
+static void take_fup_while_away(struct ptd_walker *w, const struct ptd_cue *cue)
+{
+	enum ptd_gap cause;
+
+	if (w->away_for != PTD_GAP_USER && w->away_for != PTD_GAP_GUEST &&
+	    !(w->shuns_unsure && ptd_walk_is_unsure(w)) && is_ours(w, cue->ip, &cause)) {
+		come_back(w, cue->ip, false);
+		return;
+	}
+	ptd_walk_consume(w);
+	cue = ptd_walk_peek(w);
+	if (cue->kind == PTD_CUE_TIP) {
+		ptd_walk_consume(w);
+		come_back(w, cue->ip, true);
+	}
+}
+
+/*
+ * Some CPUs hold a TIP back until the TNT before it is written, and that TNT then has the branches
+ * after the TIP too. A TNT that is not full was written to let some packet out at once. If only
+ * TIPs follow it, the last of them is that packet.
+ */
+static bool may_be_deferred(struct ptd_walker *w)
+{
+	struct ptd_cursor ahead;
+	struct ptd_packet next;
+
+	if (!w->dropped_bits || w->defers_tips || w->dropped_full_tnt)
+		return w->dropped_bits;
+	ahead = ptd_cursor_fork(&w->reader.cursor);
+	while (ptd_packet_next(&ahead, &next) == PTD_PACKET_OK) {
+		if (next.pt.type != ppt_pad && next.pt.type != ppt_cyc)
+			return next.pt.type != ppt_tnt_8 && next.pt.type != ppt_tnt_64;
+	}
+	return true;
+}
+
+static void walk_away(struct ptd_walker *w)
+{
+	const struct ptd_cue *cue = ptd_walk_peek(w);
+	enum ptd_cue_kind kind = cue->kind;
+	bool lost = w->away_for >= PTD_GAP_RETURN || w->away_for == PTD_GAP_OVERFLOW;
+	bool awaits_fup = w->awaits_fup;
+
+	/* The CPU went on pushing and popping return addresses wherever it wrote packets. */
+	if (lost || kind == PTD_CUE_TNT || kind == PTD_CUE_TIP)
+		forget_returns(w);
+	w->awaits_fup &= kind == PTD_CUE_PLACE && !cue->is_traced;
+	if (kind != PTD_CUE_TIP)
+		w->dropped_bits = kind == PTD_CUE_TNT;
+	switch (kind) {
+	case PTD_CUE_FUP:
+		if (awaits_fup && !cue->abort)
+			take_fup_after_overflow(w, cue);
+		else
+			take_fup_while_away(w, cue);
+		break;
+	case PTD_CUE_PLACE:
+		ptd_walk_consume(w);
+		if (lost && cue->is_traced)
+			come_back(w, cue->ip, false);
+		break;
+	case PTD_CUE_TIP:
+	case PTD_CUE_ENABLE:
+		lost &= may_be_deferred(w);
+		ptd_walk_consume(w);
+		if (!lost)
+			come_back(w, cue->ip, false);
+		break;
+	case PTD_CUE_TNT:
+	case PTD_CUE_DISABLE:
+		w->dropped_full_tnt = cue->full;
+		ptd_walk_consume(w);
+		break;
+	default:
+		take_common_cue(w, cue);
+	}
+}
+
+static void read_psb(struct ptd_walker *w, const struct ptd_segment *segment, struct ptd_psb *psb)
+{
+	w->out_of_memory |= !ptd_reader_start(&w->reader, w->blocks.history->capture, w->ring,
+					      segment, psb);
+}
+
+void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_t start)
+{
+	struct ptd_segment segment;
+
+	if (w->ring != ring) {
+		w->ring = ring;
+		w->first_psb = ptd_next_psb(ring, 0);
+		w->is_guest_ring = ptd_ring_is_of_guest(w->blocks.history->capture, ring);
+	}
+	w->segment = ptd_segment_at(ring, start);
+	segment = ptd_segment_at(ring, w->segment.end);
+	read_psb(w, &segment, &w->next_psb);
+	read_psb(w, &w->segment, &w->psb);
+
+	w->batch_steps = BATCH_STEPS;
+	w->started = w->defers_tips = w->awaits_fup = w->dropped_bits = false;
+	w->may_have_synced = w->shuns_unsure = false;
+	w->count = w->bit_count = w->interrupted = 0;
+	w->returns.depth = 0;
+	w->returns.incomplete = false;
+	w->now = w->psb.tsc;
+	w->pending = (struct ptd_pending_time){ 0 };
+	w->mode = PTD_WALK_AWAY;
+	w->at = NULL;
+}
+
+static bool is_unverified(const struct ptd_walker *w, bool is_first)
+{
+	const struct ptd_history *history = w->blocks.history;
+
+	if (w->segment.start < w->ring->unsure_end && !history->capture->side.has_all_sites)
+		return true;
+	return (is_first || (w->ring->ctl & PTD_CTL_TSC_EN)) &&
+	       !ptd_history_covers(history, w->ring, w->now);
+}
+
+static void begin_segment(struct ptd_walker *w)
+{
+	const struct ptd_history *history = w->blocks.history;
+	bool is_first = w->segment.start == w->first_psb;
+	/* The next cue may bring another mode, so this comes before the look at it. */
+	bool starts_in_ours = is_ours(w, w->psb.ip, &w->away_for);
+	/* Erratum BDM70: a PSB+ just before a TIP.PGE may hold a FUP though tracing was off. */
+	bool is_on = w->psb.has_ip && ptd_walk_peek(w)->kind != PTD_CUE_ENABLE;
+
+	ptd_epoch_seek(&w->epoch, ptd_ring_side(history->capture, w->ring),
+		       (struct ptd_when){ w->now, w->now });
+	if (is_on && starts_in_ours) {
+		w->mode = PTD_WALK_KERNEL;
+		w->at = ptd_blocks_get(&w->blocks, w->psb.ip);
+	} else if (!is_on) {
+		w->away_for = ptd_ring_has_filter(w->ring) ? PTD_GAP_FILTER : PTD_GAP_USER;
+	}
+	ptd_walk_event(w, PTD_STEP_BEGIN)->target = ptd_walk_next_switch(w);
+	if (is_first && is_on && !w->at)
+		ptd_walk_gap(w, w->away_for);
+	if (w->segment.synced && is_unverified(w, is_first))
+		ptd_walk_gap(w, PTD_GAP_UNVERIFIED);
+	ptd_walk_be_sure(w);
+}
+
+bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)
+{
+	uint64_t end_tsc = w->segment.end < w->ring->length ? w->next_psb.tsc : w->ring->stop_tsc;
+
+	if (w->mode == PTD_WALK_DONE || w->out_of_memory)
+		return false;
+	w->flow = flow;
+	flow->psb = w->segment.start;
+	flow->first_count = w->count;
+	flow->start_tsc = w->now;
+	flow->end_tsc = end_tsc && end_tsc >= w->psb.tsc ? end_tsc : PTD_TSC_NEVER;
+	flow->steps.count = flow->ticks.count = flow->own_steps.used = flow->gaps = 0;
+	w->pending.before = 0;
+	ptd_walk_be_sure(w);
+	if (!w->started)
+		begin_segment(w);
+	w->started = true;
+	w->first_at = w->at;
+	w->first_steps = flow->steps.count;
+
+	while (w->mode != PTD_WALK_DONE && !w->out_of_memory && w->sure_steps < w->batch_steps &&
+	       flow->steps.count < MAX_BATCH_STEPS) {
+		if (w->mode == PTD_WALK_KERNEL)
+			walk_kernel(w);
+		else
+			walk_away(w);
+	}
+	ptd_walk_event(w, PTD_STEP_END);
+	if (w->mode == PTD_WALK_DONE)
+		ptd_walk_settle_time(w);
+	else
+		w->count = ptd_flow_end_count(flow);
+	w->out_of_memory |= w->blocks.out_of_memory;
+	return !w->out_of_memory;
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads the ending off the call stack at the ring's end. Faults that the kernel dealt with have
+ * returned by then, so the outermost frame that reports a crash leads to the fatal one.
+ */
+#include "decode/stack/ending.h"
+
+#include "capture/crash_log.h"
+#include "capture/ranges.h"
+#include "decode/flow/known_functions.h"
+
+/* A report over a slow serial line can fill megabytes. Stopping a CPU takes next to nothing. */
+#define CRASHED_LOOK_BACK (16u << 20)
+#define OTHER_LOOK_BACK (32u << 10)
+
+static const char *const oops_functions[] = {
+	"die",	      "die_addr", "page_fault_oops",	   "pgtable_bad", "no_context",
+	"oops_begin", "oops_end", "handle_stack_overflow", NULL,
+};
+static const char *const panic_functions[] = {
+	"panic", "vpanic", "nmi_panic", "crash_kexec", "__crash_kexec", NULL,
+};
+static const char *const stop_functions[] = {
+	"crash_nmi_callback", "kdump_nmi_callback",  "smp_stop_nmi_callback",
+	"stop_this_cpu",      "nmi_panic_self_stop", NULL,
+};
+static const char *const alarm_functions[] = {
+	"watchdog_timer_fn",
+	"watchdog_overflow_callback",
+	"watchdog_hardlockup_check",
+	"rcu_sched_clock_irq",
+	"exc_nmi",
+	"do_nmi",
+	"exc_machine_check",
+	"do_machine_check",
+	NULL,
+};
+static const char *const logger_functions[] = { "intel_pt_log_*", NULL };
+
+static bool is_one_of(const struct ptd_tracker *t, uint32_t sym, const char *const *names)
+{
+	const struct ptd_symbols *symbols = &t->capture->symbols;
+
+	return !*ptd_symbol_module(symbols, sym) &&
+	       ptd_name_matches_any(ptd_symbol_name(symbols, sym), names);
+}
+
+/* The function that is running at @level: 0 is outside the outermost frame, and 1 inside it. */
+static uint32_t function_at(const struct ptd_tracker *t, size_t level)
+{
+	return level < t->context.frames.count ? t->context.frames.items[level].from.sym :
+						 t->here.sym;
+}
+
+static bool level_is(const struct ptd_tracker *t, size_t level, const char *const *names)
+{
+	return is_one_of(t, function_at(t, level), names) ||
+	       (level && is_one_of(t, t->context.frames.items[level - 1].entry.sym, names));
+}
+
+static bool level_is_logger(const struct ptd_tracker *t, size_t level)
+{
+	return level_is(t, level, logger_functions) ||
+	       !strcmp(ptd_symbol_module(&t->capture->symbols, function_at(t, level)),
+		       PTD_LOGGER_MODULE);
+}
+
+/* The level at which the innermost interrupt around @level began, or 0. */
+static size_t interrupt_level(const struct ptd_tracker *t, size_t level)
+{
+	while (level && t->context.frames.items[level - 1].kind < PTD_FRAME_INTERRUPT)
+		level--;
+	return level;
+}
+
+static enum ptd_ending_kind kind_of_freeze(const struct ptd_tracker *t)
+{
+	if (t->ring->cpu != t->capture->freeze.cpu)
+		return PTD_END_STOPPED;
+	switch (t->capture->freeze.reason) {
+	case PTD_FREEZE_OOPS:
+	case PTD_FREEZE_BUG:
+	case PTD_FREEZE_STACK_OVERFLOW:
+	case PTD_FREEZE_DOUBLE_FAULT:
+	case PTD_FREEZE_MACHINE_CHECK:
+	case PTD_FREEZE_WARN:
+		return PTD_END_FAULT;
+	default:
+		return PTD_END_FREEZE;
+	}
+}
+
+/*
+ * The module is called through ftrace or a kprobe, several frames inside what it reacts to. The
+ * record names that by an address: the instruction that faulted, or the one after a call. Moves
+ * *@level out to there, from the logger's own frame.
+ */
+static enum ptd_ending_kind find_cause_of_freeze(const struct ptd_tracker *t, size_t *level)
+{
+	enum ptd_ending_kind kind = kind_of_freeze(t);
+
+	for (size_t at = *level; at && kind != PTD_END_STOPPED; at--) {
+		const struct ptd_frame *frame = &t->context.frames.items[at - 1];
+		bool is_call = frame->kind < PTD_FRAME_INTERRUPT;
+
+		if (frame->back == t->capture->freeze.ip && (is_call || kind == PTD_END_FAULT)) {
+			*level = at;
+			return is_call ? PTD_END_FREEZE : PTD_END_FAULT;
+		}
+	}
+	return kind;
+}
+
+/* Finds the outermost level that belongs to the handling of a crash. */
+static enum ptd_ending_kind find_handling(const struct ptd_tracker *t, size_t *level)
+{
+	size_t depth = t->context.frames.count;
+	/* The logger also runs at every task switch, where the freeze's NMI may have caught it. */
+	size_t logger_from = t->capture->freeze.reason ? interrupt_level(t, depth) : SIZE_MAX;
+
+	for (*level = 0; *level <= depth; ++*level) {
+		if (level_is(t, *level, oops_functions))
+			return PTD_END_FAULT;
+		if (level_is(t, *level, panic_functions))
+			return PTD_END_PANIC;
+		if (level_is(t, *level, stop_functions))
+			return PTD_END_STOPPED;
+		if (*level >= logger_from && level_is_logger(t, *level))
+			return find_cause_of_freeze(t, level);
+	}
+	return PTD_END_OF_TRACE;
+}
+
+static void read_ending(const struct ptd_tracker *t, struct ptd_ending *ending)
+{
+	const struct ptd_frame *frames = t->context.frames.items;
+	size_t level, outer;
+
+	ending->kind = find_handling(t, &level);
+	if (ending->kind == PTD_END_OF_TRACE)
+		return;
+	outer = interrupt_level(t, level);
+	if (!level || (!outer && ending->kind == PTD_END_STOPPED)) {
+		ending->kind = ending->kind == PTD_END_STOPPED ? PTD_END_OF_TRACE :
+								 PTD_END_IN_REPORT;
+		return;
+	}
+	if (outer && (ending->kind == PTD_END_FAULT || ending->kind == PTD_END_STOPPED)) {
+		ending->frame = frames[outer - 1];
+		return;
+	}
+	ending->frame = frames[level - 1];
+	for (size_t i = outer; outer && i < level; i++)
+		ending->has_alarm |= level_is(t, i, alarm_functions);
+	if (ending->has_alarm)
+		ending->alarm = frames[outer - 1];
+}
+
+/*
+ * A gap in the kernel's report cuts the final stack off from the fault. But a CPU that has not
+ * switched tasks or left the kernel since is still in what it was in before the gap.
+ */
+struct before_gap {
+	uint64_t logged_ip;
+	struct ptd_ending ending;
+	bool was_reporting; /* and not merely in an exception at the address that the log names */
+	bool has_root; /* the stack's beginning has been seen */
+};
+
+static void note_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
+{
+	struct before_gap *before = ctx;
+	struct ptd_ending found = { 0 };
+	struct ptd_tracker at_gap;
+	size_t level;
+
+	if (move->kind != PTD_MOVE_GAP || move->gap == PTD_GAP_USER) {
+		*before = (struct before_gap){ .logged_ip = before->logged_ip, .has_root = true };
+		return;
+	}
+	if (before->was_reporting || ptd_gaps[move->gap].is_remark)
+		return;
+	at_gap = *tracker;
+	at_gap.here = move->from;
+	read_ending(&at_gap, &found);
+	before->was_reporting = found.kind == PTD_END_FAULT || found.kind == PTD_END_PANIC;
+	level = interrupt_level(tracker, tracker->context.frames.count);
+	if (before->was_reporting)
+		before->ending = found;
+	for (; level && !before->was_reporting; level = interrupt_level(tracker, level - 1)) {
+		const struct ptd_frame *frame = &tracker->context.frames.items[level - 1];
+
+		if (frame->kind == PTD_FRAME_EXCEPTION && before->logged_ip &&
+		    frame->from.ip == before->logged_ip)
+			before->ending = (struct ptd_ending){ .kind = PTD_END_FAULT,
+							      .frame = *frame };
+	}
+}
+
+enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring *ring,
+				struct ptd_ending *ending, struct ptd_error *err)
+{
+	bool crashed = ring->cpu < 0 || ring->cpu == engine->capture->machine.panic_cpu;
+	uint64_t logged_ip = crashed ? ptd_crash_log_ip(engine->capture) : 0;
+	uint64_t look_back = OTHER_LOOK_BACK;
+
+	/* Most reports are short, so look further back only while that could change the answer. */
+	for (;; look_back *= 8) {
+		PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
+		uint64_t first = ptd_segment_before(ring, ring->length, look_back);
+		struct before_gap before = { .logged_ip = logged_ip };
+		bool is_sure;
+
+		*ending = (struct ptd_ending){ 0 };
+		ptd_tracker_init(&tracker, engine->capture, ring);
+		/* A filter hides switches, and user mode. */
+		if (crashed && !ptd_ring_has_filter(ring))
+			tracker.wanted = PTD_MOVES(GAP) | PTD_MOVES(SWITCH) | PTD_MOVES(ENTER);
+		tracker.on_move = note_move;
+		tracker.ctx = &before;
+		PTD_TRY(ptd_tracker_run(&tracker, engine, first, err));
+		read_ending(&tracker, ending);
+		if (tracker.context.origin == PTD_ORIGIN_GAP && before.ending.kind &&
+		    (before.was_reporting || ending->kind != PTD_END_FAULT))
+			*ending = before.ending;
+		is_sure = before.has_root ||
+			  (tracker.context.origin != PTD_ORIGIN_START && !tracker.wanted) ||
+			  (look_back >= CRASHED_LOOK_BACK / 8 &&
+			   ending->kind != PTD_END_IN_REPORT && ending->kind != PTD_END_OF_TRACE);
+		if (!crashed || !first || is_sure || look_back >= CRASHED_LOOK_BACK)
+			return PTD_OK;
+	}
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns moves into the lines of the calls view, with loops and recursion folded. */
+#ifndef PTD_DECODE_STACK_FOLD_H
+#define PTD_DECODE_STACK_FOLD_H
+
+#include "decode/stack/tracker.h"
+
+/* The moves that make lines. */
+#define PTD_FOLD_MOVES (PTD_ALL_MOVES & ~(PTD_MOVES(FALL) | PTD_MOVES(RETURN) | PTD_MOVES(IRET)))
+
+#define PTD_FOLD_SLOTS 256
+
+enum ptd_fold {
+	PTD_FOLD_NONE,
+	PTD_FOLD_LOOP,
+	PTD_FOLD_RECURSION,
+};
+
+struct ptd_line {
+	struct ptd_move move; /* for a fold, the end of its first turn */
+	uint64_t end_index; /* the instruction count at the end of its last turn */
+	uint64_t insns; /* since the line before; settled when the line is taken */
+	uint64_t turns;
+	uint32_t last_depth; /* of a recursion */
+	uint16_t body; /* how many lines above it each turn repeats */
+	uint8_t fold;
+	bool has_body_size;
+	bool is_later; /* its time is not that of the line before; likewise settled */
+};
+
+struct ptd_line_list {
+	PTD_VEC(struct ptd_line) all;
+};
+
+/* A zeroed folder is ready for use. */
+struct ptd_folder {
+	struct ptd_line_list lines;
+	size_t sealed; /* lines before this one will not change */
+	uint64_t base; /* lines taken so far */
+	uint64_t folds
+		[PTD_FOLD_SLOTS]; /* by branch address: where its fold may be, from `base` on */
+	uint64_t skipped_index, taken_index, taken_tsc;
+	bool out_of_memory;
+};
+
+void ptd_folder_add(struct ptd_folder *folder, const struct ptd_tracker *tracker,
+		    const struct ptd_move *move);
+/* Notes a move that is not to be shown. */
+void ptd_folder_skip(struct ptd_folder *folder, const struct ptd_move *move);
+/* Has the folder work in @list's memory until the next take, since that is in the caller's cache. */
+void ptd_folder_borrow(struct ptd_folder *folder, struct ptd_line_list *list);
+/* Replaces @list with the lines that are final; with @flush, with all. */
+void ptd_folder_take(struct ptd_folder *folder, struct ptd_line_list *list, bool flush);
+void ptd_folder_fini(struct ptd_folder *folder);
+
+/* A jump backward need not be a loop, so a few turns that called nothing are not worth a line. */
+static inline bool ptd_line_is_shown(const struct ptd_line *line)
+{
+	return !line->fold || line->turns >= (line->body ? 2 : 4);
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the tracker's own files share. */
+#ifndef PTD_DECODE_STACK_TRACK_H
+#define PTD_DECODE_STACK_TRACK_H
+
+#include "decode/stack/tracker.h"
+
+static inline struct ptd_place ptd_step_place(const struct ptd_step *step)
+{
+	return (struct ptd_place){ step->ip, step->sym };
+}
+
+static inline struct ptd_pos ptd_track_pos(const struct ptd_tracker *t)
+{
+	return (struct ptd_pos){ t->flow->psb, 2 * (t->index - t->index_at_psb) };
+}
+
+static inline bool ptd_track_wants(const struct ptd_tracker *t, enum ptd_move_kind kind)
+{
+	return t->wanted >> kind & 1;
+}
+
+/* Adds the time, position and depth to @move, and passes it on if it is wanted. */
+static inline void ptd_track_report(struct ptd_tracker *t, struct ptd_move *move)
+{
+	if (!ptd_track_wants(t, move->kind))
+		return;
+	move->pos = ptd_track_pos(t);
+	move->index = t->index;
+	move->when = ptd_flow_when(t->flow, &t->ticks, t->step);
+	move->depth = t->context.frames.count + t->outer_count;
+	t->on_move(t->ctx, t, move);
+}
+
+/* track_task.c: which stack is in use. */
+void ptd_track_set_root(struct ptd_tracker *t, enum ptd_origin origin);
+void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step);
+void ptd_track_pass_entry(struct ptd_tracker *t, const struct ptd_step *step);
+void ptd_track_begin(struct ptd_tracker *t, const struct ptd_step *step);
+void ptd_track_gap(struct ptd_tracker *t, const struct ptd_step *step);
+void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step);
+/* Control came back to @step through a frame whose call was not seen. */
+void ptd_track_underflow(struct ptd_tracker *t, const struct ptd_step *step, bool is_interrupt);
+void ptd_track_found_idle(struct ptd_tracker *t);
+
+#endif

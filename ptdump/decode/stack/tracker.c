@@ -1,0 +1,505 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps a call stack through calls, returns, tail calls, thunks and interrupts. */
+#include "decode/stack/track.h"
+
+#include <string.h>
+
+#define LOOP_LOOK_BACK 16
+
+void ptd_tracker_init(struct ptd_tracker *tracker, const struct ptd_capture *capture,
+		      const struct ptd_ring *ring)
+{
+	*tracker = (struct ptd_tracker){
+		.capture = capture,
+		.ring = ring,
+		.side = ptd_ring_side(capture, ring),
+		.bound = PTD_NO_BOUND,
+		.next_switch = PTD_NO_SWITCH,
+	};
+}
+
+void ptd_tracker_fini(struct ptd_tracker *tracker)
+{
+	ptd_vec_for_each(context, &tracker->asleep)
+		ptd_vec_fini(&context->frames);
+	ptd_vec_fini(&tracker->asleep);
+	ptd_sleepers_fini(&tracker->sleepers);
+	ptd_vec_fini(&tracker->context.frames);
+}
+
+static inline struct ptd_frame *top_frame(struct ptd_tracker *t)
+{
+	return t->context.frames.count ? ptd_vec_last(&t->context.frames) : NULL;
+}
+
+static inline void report(struct ptd_tracker *t, enum ptd_move_kind kind, struct ptd_place from,
+			  struct ptd_place to)
+{
+	if (ptd_track_wants(t, kind))
+		ptd_track_report(t, &(struct ptd_move){ .kind = kind, .from = from, .to = to });
+}
+
+static inline void stamp_frame(struct ptd_tracker *t, struct ptd_frame *frame,
+			       struct ptd_place entry)
+{
+	frame->entry = entry;
+	frame->pos = ptd_track_pos(t);
+	frame->index = t->index;
+	frame->when = ptd_flow_when(t->flow, &t->ticks, t->step);
+}
+
+static inline struct ptd_frame *push_frame(struct ptd_tracker *t, enum ptd_frame_kind kind,
+					   struct ptd_place from, uint64_t back,
+					   struct ptd_place entry)
+{
+	struct ptd_context *context = &t->context;
+	struct ptd_frame *frame;
+
+	if (ptd_unlikely(context->frames.count == PTD_MAX_CALL_DEPTH)) {
+		context->frames.count /= 2;
+		memmove(context->frames.items, context->frames.items + context->frames.count,
+			context->frames.count * sizeof(*frame));
+		context->overflowed = true;
+		context->origin = PTD_ORIGIN_GAP;
+		t->outer_count = 0;
+	}
+	if (!ptd_vec_reserve(&context->frames, 1)) {
+		t->out_of_memory = true;
+		return NULL;
+	}
+	frame = &context->frames.items[context->frames.count++];
+	frame->kind = kind;
+	frame->from = from;
+	frame->back = back;
+	stamp_frame(t, frame, entry);
+	return frame;
+}
+
+static inline struct ptd_place branch_place(const struct ptd_step *block)
+{
+	return (struct ptd_place){ ptd_step_last_ip(block), block->sym };
+}
+
+/* The branch that ends @block, or the one that led into the thunk that @block is part of. */
+static inline struct ptd_transit take_transit(struct ptd_tracker *t, const struct ptd_step *block)
+{
+	struct ptd_transit transit = t->context.transit;
+
+	if (!transit.how)
+		return (struct ptd_transit){ .from = branch_place(block),
+					     .from_role = block->role };
+	t->context.transit = (struct ptd_transit){ 0 };
+	return transit;
+}
+
+static inline void start_transit(struct ptd_tracker *t, const struct ptd_step *block, int how)
+{
+	t->context.transit = (struct ptd_transit){ .how = how,
+						   .from = branch_place(block),
+						   .from_role = block->role };
+}
+
+static inline void note_role(struct ptd_tracker *t, const struct ptd_step *step)
+{
+	if (ptd_likely(!step->role))
+		return;
+	if (step->role == PTD_ROLE_SWITCH && (step->flags & PTD_STEP_AT_ENTRY))
+		ptd_track_switch(t, step);
+	else if (step->role == PTD_ROLE_IDLE)
+		ptd_track_found_idle(t);
+}
+
+/* Control passed from @block to @step, in another symbol, other than by a return. */
+static void pass(struct ptd_tracker *t, const struct ptd_step *block, const struct ptd_step *step)
+{
+	struct ptd_frame *top = top_frame(t);
+	struct ptd_transit transit;
+
+	if (step->role == PTD_ROLE_THUNK) {
+		if (!t->context.transit.how)
+			start_transit(t, block, PTD_TRANSIT_JUMP);
+		t->context.transit.via = step->sym;
+		return;
+	}
+	transit = take_transit(t, block);
+	if (transit.how == PTD_TRANSIT_CALL && top) {
+		stamp_frame(t, top, ptd_step_place(step));
+		report(t, PTD_MOVE_CALL, transit.from, top->entry);
+	} else if (transit.from_role == PTD_ROLE_RETURN_HOOK && top && top->back == step->ip) {
+		t->context.frames.count--;
+		report(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
+	} else if ((step->flags & PTD_STEP_AT_ENTRY) && step->role != PTD_ROLE_COLD) {
+		bool fell = !transit.how && block->kind != PTD_STEP_JUMP &&
+			    step->ip == ptd_step_end(block);
+
+		report(t, fell ? PTD_MOVE_FALL : PTD_MOVE_JUMP, transit.from, ptd_step_place(step));
+	}
+	note_role(t, step);
+}
+
+static void take_call(struct ptd_tracker *t, const struct ptd_step *block,
+		      const struct ptd_step *step)
+{
+	if (ptd_unlikely(block->flags & PTD_STEP_FALSE_CALL)) {
+		if (!(block->flags & PTD_STEP_RETPOLINE))
+			return;
+		if (!t->context.transit.how)
+			start_transit(t, block, PTD_TRANSIT_JUMP);
+		t->context.transit.retpoline = true;
+		return;
+	}
+	push_frame(t, PTD_FRAME_CALL, branch_place(block), ptd_step_end(block),
+		   ptd_step_place(step));
+	if (step->role == PTD_ROLE_THUNK) {
+		start_transit(t, block, PTD_TRANSIT_CALL);
+	} else if (step->flags & PTD_STEP_HAS_IP) {
+		t->context.transit.how = PTD_TRANSIT_NONE;
+		report(t, PTD_MOVE_CALL, branch_place(block), ptd_step_place(step));
+		note_role(t, step);
+	}
+}
+
+static bool returns_to(const struct ptd_frame *frame, uint64_t ip)
+{
+	return frame->kind == PTD_FRAME_EMULATED ? ip - frame->from.ip <= PTD_MAX_INSN_SIZE :
+						   frame->back == ip;
+}
+
+/* Pops through the frame that returns to @ip, if there is one since the last interrupt. */
+static bool unwind_to(struct ptd_tracker *t, uint64_t ip, uint32_t *skipped)
+{
+	const struct ptd_frame *frames = t->context.frames.items;
+	uint32_t calls = 0;
+
+	for (size_t i = t->context.frames.count; i-- && frames[i].kind <= PTD_FRAME_EMULATED;) {
+		if (returns_to(&frames[i], ip)) {
+			t->context.frames.count = i;
+			*skipped = calls;
+			return true;
+		}
+		calls += frames[i].kind == PTD_FRAME_CALL;
+	}
+	return false;
+}
+
+static bool faults_for_want_of_code(const struct ptd_tracker *t, const struct ptd_step *step)
+{
+	uint8_t byte;
+
+	return step->kind == PTD_STEP_INTERRUPT && !step->sym &&
+	       !ptd_code_read(&t->capture->code, step->ip, &byte, 1) &&
+	       !ptd_history_unloaded(&(struct ptd_history){ .capture = t->capture }, step->ip, 0);
+}
+
+/* A return that does not match the innermost frame. Returns what kind of move it is. */
+static enum ptd_move_kind take_odd_return(struct ptd_tracker *t, const struct ptd_transit *transit,
+					  const struct ptd_step *step, struct ptd_move *move)
+{
+	bool by_tracer = transit->from_role == PTD_ROLE_TRACER;
+	struct ptd_frame *top = top_frame(t);
+
+	if (step->role == PTD_ROLE_NEW_TASK && (step->flags & PTD_STEP_AT_ENTRY)) {
+		ptd_track_set_root(t, PTD_ORIGIN_NEW_TASK);
+		return PTD_MOVE_JUMP;
+	}
+	if (top && top->kind == PTD_FRAME_CALL)
+		move->expected = (struct ptd_place){ top->back, top->from.sym };
+	if (unwind_to(t, step->ip, &move->skipped))
+		return move->skipped && !by_tracer ? PTD_MOVE_STRAY : PTD_MOVE_RETURN;
+	/* A live patch never returns to the function it replaced, but a direct trampoline does. */
+	if (by_tracer && (step->flags & PTD_STEP_AT_ENTRY) && top && top->kind == PTD_FRAME_CALL)
+		top->kind = PTD_FRAME_EMULATED;
+	/* Or else the stack began inside a retpoline, after its call. */
+	if ((step->flags & PTD_STEP_AT_ENTRY) &&
+	    (by_tracer || (!top && transit->from_role == PTD_ROLE_THUNK)))
+		return PTD_MOVE_JUMP;
+
+	while ((top = top_frame(t)) &&
+	       (top->kind == PTD_FRAME_EMULATED || top->kind == PTD_FRAME_MISSED))
+		t->context.frames.count--;
+	/* The caller is still there, waiting for a return that may never come. */
+	if (top && top->kind == PTD_FRAME_CALL)
+		top->kind = PTD_FRAME_MISSED;
+	if (top || ptd_origin_is_root(t->context.origin) || faults_for_want_of_code(t, step))
+		return PTD_MOVE_STRAY;
+	ptd_track_underflow(t, step, false);
+	return PTD_MOVE_RETURN;
+}
+
+static void take_return(struct ptd_tracker *t, const struct ptd_step *block,
+			const struct ptd_step *step)
+{
+	struct ptd_frame *top = top_frame(t);
+	struct ptd_transit transit;
+	struct ptd_move move;
+
+	if (t->context.transit.retpoline) {
+		t->context.transit.retpoline = false;
+		if (step->flags & PTD_STEP_HAS_IP)
+			pass(t, block, step);
+		return;
+	}
+	transit = take_transit(t, block);
+	if (ptd_unlikely(transit.how == PTD_TRANSIT_CALL) && top)
+		report(t, PTD_MOVE_CALL, transit.from,
+		       top->entry); /* the thunk was all there was */
+	if (ptd_likely(top && top->kind == PTD_FRAME_CALL &&
+		       (top->back == step->ip || !(step->flags & PTD_STEP_HAS_IP)))) {
+		t->context.frames.count--;
+		report(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
+	} else if ((step->flags & PTD_STEP_HAS_IP) &&
+		   !(step->role == PTD_ROLE_RETURN_HOOK && (step->flags & PTD_STEP_AT_ENTRY))) {
+		move = (struct ptd_move){ .from = transit.from,
+					  .to = ptd_step_place(step),
+					  .via = transit.via };
+		move.kind = take_odd_return(t, &transit, step, &move);
+		ptd_track_report(t, &move);
+	}
+	if (step->role == PTD_ROLE_IDLE)
+		ptd_track_found_idle(t);
+}
+
+/* A handler that returns elsewhere may be emulating a call or a return, for a kprobe or a patch. */
+static void follow_emulation(struct ptd_tracker *t, struct ptd_place trap,
+			     const struct ptd_step *step)
+{
+	struct ptd_frame *top = top_frame(t);
+
+	if (top && top->kind == PTD_FRAME_CALL && top->back == step->ip)
+		t->context.frames.count--;
+	else if ((step->flags & PTD_STEP_AT_ENTRY) && step->sym != trap.sym &&
+		 step->role != PTD_ROLE_COLD)
+		push_frame(t, PTD_FRAME_EMULATED, trap, trap.ip, ptd_step_place(step));
+}
+
+static void take_iret(struct ptd_tracker *t, const struct ptd_step *block,
+		      const struct ptd_step *step)
+{
+	struct ptd_context *context = &t->context;
+	const struct ptd_frame *frame;
+
+	/* An iret to the next instruction is how the kernel serialises a CPU. */
+	if (!(step->flags & PTD_STEP_HAS_IP) || step->ip == ptd_step_end(block))
+		return;
+	while ((frame = top_frame(t)) && frame->kind < PTD_FRAME_INTERRUPT)
+		context->frames.count--;
+	context->transit = (struct ptd_transit){ 0 };
+	if (!frame) {
+		ptd_track_underflow(t, step, true);
+	} else {
+		context->frames.count--;
+		if (frame->back == step->ip)
+			context->transit = frame->interrupted;
+		else
+			follow_emulation(t, frame->from, step);
+	}
+	report(t, PTD_MOVE_IRET, branch_place(block), ptd_step_place(step));
+}
+
+static void take_backward(struct ptd_tracker *t, const struct ptd_step *block,
+			  const struct ptd_step *step)
+{
+	const struct ptd_frame *top = top_frame(t);
+
+	if (step->ip == block->target) {
+		t->last_loop_index = t->index;
+		report(t, PTD_MOVE_LOOP, branch_place(block), ptd_step_place(step));
+	} else if (!top || top->index < t->last_loop_index) {
+		report(t, PTD_MOVE_LOOP_EXIT, branch_place(block), ptd_step_place(step));
+	}
+}
+
+/* Acts on the branch that ends @block, now that we see that it led to @step. */
+static void arrive(struct ptd_tracker *t, const struct ptd_step *block, const struct ptd_step *step)
+{
+	switch (block->kind) {
+	case PTD_STEP_CALL:
+	case PTD_STEP_CALL_INDIRECT:
+		take_call(t, block, step);
+		break;
+	case PTD_STEP_RETURN:
+		take_return(t, block, step);
+		break;
+	case PTD_STEP_IRET:
+		take_iret(t, block, step);
+		break;
+	default:
+		if (!(step->flags & PTD_STEP_HAS_IP))
+			break;
+		if (step->sym != block->sym || block->kind == PTD_STEP_JUMP_INDIRECT)
+			pass(t, block, step);
+		else if ((block->flags & PTD_STEP_BACKWARD) && block->role != PTD_ROLE_THUNK)
+			take_backward(t, block, step);
+	}
+}
+
+static void take_interrupt(struct ptd_tracker *t, const struct ptd_step *event)
+{
+	const struct ptd_step *handler = t->flow->steps.items[t->step + 1];
+	struct ptd_move move = {
+		.kind = event->kind == PTD_STEP_ABORT ? PTD_MOVE_ABORT : PTD_MOVE_INTERRUPT,
+		.from = ptd_step_place(event),
+		.to = { event->target,
+			handler->ip == event->target ? handler->sym : PTD_NO_SYMBOL },
+		.is_exception = handler->role == PTD_ROLE_EXCEPTION,
+	};
+	struct ptd_frame *frame;
+
+	if (move.kind == PTD_MOVE_INTERRUPT) {
+		frame = push_frame(t, move.is_exception ? PTD_FRAME_EXCEPTION : PTD_FRAME_INTERRUPT,
+				   move.from, event->ip, move.to);
+		if (frame)
+			frame->interrupted = t->context.transit;
+	}
+	t->context.transit = (struct ptd_transit){ 0 };
+	ptd_track_report(t, &move);
+}
+
+static void take_event(struct ptd_tracker *t, const struct ptd_step *event)
+{
+	switch (event->kind) {
+	case PTD_STEP_BEGIN:
+		ptd_track_begin(t, event);
+		break;
+	case PTD_STEP_INTERRUPT:
+	case PTD_STEP_ABORT:
+		take_interrupt(t, event);
+		break;
+	case PTD_STEP_GAP:
+		ptd_track_gap(t, event);
+		break;
+	case PTD_STEP_RESUME:
+		ptd_track_resume(t, event);
+		break;
+	case PTD_STEP_TASK:
+		ptd_track_pass_entry(t, event);
+		break;
+	default:
+		break;
+	}
+}
+
+/* Records where the tracker stands, having gone through @part of the flow. */
+static void note_stop(struct ptd_tracker *t, struct ptd_worker *worker, struct ptd_flow_part part)
+{
+	const struct ptd_step **steps = t->flow->steps.items;
+	unsigned int count = part.last_count;
+	size_t last = part.steps - 1;
+
+	t->index -= steps[last]->count - count;
+	t->pos = ptd_track_pos(t);
+	t->when = ptd_flow_when(t->flow, &t->ticks, last);
+	while (last && !(steps[last]->flags & PTD_STEP_HAS_IP))
+		count = steps[--last]->count;
+	if (!(steps[last]->flags & PTD_STEP_HAS_IP))
+		return;
+	t->here = ptd_step_place(steps[last]);
+	if (count)
+		t->here.ip = ptd_blocks_insn_ip(&worker->walker.blocks, steps[last], count - 1);
+}
+
+/* Reports the watched instructions in the steps from t->step up to @end. */
+static void watch_steps(struct ptd_tracker *t, const struct ptd_blocks *blocks, size_t end)
+{
+	for (; t->step < end; t->step++) {
+		const struct ptd_step *step = t->flow->steps.items[t->step];
+		bool may_hold_one = false;
+
+		for (size_t i = 0; i < t->watched_count; i++)
+			may_hold_one |= t->watched[i] - step->ip < step->size;
+		for (unsigned int n = 0; n < step->count; n++, t->index++) {
+			struct ptd_place place = { 0, step->sym };
+
+			place.ip = may_hold_one ? ptd_blocks_insn_ip(blocks, step, n) : 0;
+			for (size_t i = 0; may_hold_one && i < t->watched_count; i++) {
+				if (t->watched[i] == place.ip) {
+					report(t, PTD_MOVE_WATCHED, place, place);
+					break;
+				}
+			}
+		}
+	}
+}
+
+static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
+			const struct ptd_flow *flow)
+{
+	struct ptd_flow_part part = ptd_flow_within(flow, t->bound);
+	const struct ptd_turn *turn = flow->turns.items, *end = turn + flow->turns.count;
+	const struct ptd_step **steps = flow->steps.items;
+	uint64_t first_index = t->index;
+
+	t->flow = flow;
+	t->ticks = (struct ptd_tick_cursor){ 0 };
+	t->index_at_psb = first_index - flow->first_count;
+	t->step = 0;
+	for (; turn < end && turn->step < part.steps; turn++) {
+		const struct ptd_step *step = steps[turn->step];
+
+		if (ptd_unlikely(t->watched_count))
+			watch_steps(t, &worker->walker.blocks, turn->step);
+		t->step = turn->step;
+		t->index = first_index + turn->count;
+		if (turn->step && !ptd_step_is_event(steps[turn->step - 1]))
+			arrive(t, steps[turn->step - 1], step);
+		if (ptd_step_is_event(step))
+			take_event(t, step);
+	}
+	if (ptd_unlikely(t->watched_count))
+		watch_steps(t, &worker->walker.blocks, part.steps);
+	for (size_t i = t->step; i < part.steps; i++)
+		t->index += steps[i]->count;
+	if (part.steps)
+		note_stop(t, worker, part);
+	t->is_done = part.is_cut;
+}
+
+bool ptd_tracker_follow(void *ctx, struct ptd_worker *worker)
+{
+	struct ptd_tracker *tracker = ctx;
+
+	for (size_t i = 0; i < worker->flow_count && !tracker->is_done; i++)
+		follow_flow(tracker, worker, &worker->flows[i]);
+	worker->out_of_memory |= tracker->out_of_memory;
+	return !tracker->is_done;
+}
+
+enum ptd_status ptd_tracker_run(struct ptd_tracker *tracker, struct ptd_engine *engine,
+				uint64_t first, struct ptd_error *err)
+{
+	struct ptd_pass pass = {
+		.ring = tracker->ring,
+		.first = first,
+		.last = tracker->bound.pos.psb,
+		.follow = ptd_tracker_follow,
+		.ctx = tracker,
+	};
+
+	return ptd_engine_run(engine, &pass, err);
+}
+
+bool ptd_tracker_backtrace(const struct ptd_tracker *tracker, struct ptd_backtrace *trace)
+{
+	struct ptd_context context = tracker->context;
+	struct ptd_place here = tracker->here;
+
+	while (context.frames.count && ptd_vec_last(&context.frames)->index == tracker->index &&
+	       ptd_vec_last(&context.frames)->kind >= PTD_FRAME_INTERRUPT)
+		here = context.frames.items[--context.frames.count].from;
+	return ptd_backtrace_take(trace, &context, tracker->hindsight, here);
+}
+
+bool ptd_tracker_ran_loop_head(const struct ptd_tracker *tracker)
+{
+	const struct ptd_step **steps = tracker->flow->steps.items;
+	const struct ptd_step *head = steps[tracker->step];
+
+	for (size_t i = tracker->step; i-- && tracker->step - i < LOOP_LOOK_BACK;) {
+		if (ptd_step_is_event(steps[i]) || steps[i]->sym != head->sym ||
+		    head->ip - steps[i]->ip < steps[i]->size)
+			return true;
+		if (steps[i]->flags & PTD_STEP_AT_ENTRY)
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Builds a capture from a dump, or says why the dump has no trace. */
+#include "capture/capture.h"
+
+#include <string.h>
+
+#include "capture/files.h"
+#include "extract/recorder/find.h"
+#include "extract/kernel/steps.h"
+
+#define PERF_COMMAND "perf record -a -S -e intel_pt//k -o /dev/null"
+
+static bool any_stopped_by_vmx(struct ptd_kernel *kernel)
+{
+	for (unsigned int cpu = 0; cpu < kernel->capture->machine.nr_cpus; cpu++) {
+		if (ptd_perf_stopped_by_vmx(kernel, cpu))
+			return true;
+	}
+	return false;
+}
+
+static enum ptd_status explain_vmx(struct ptd_error *err)
+{
+	return ptd_fail(
+		err, PTD_NO_TRACE,
+		"the dump holds no trace: VMXON ended tracing, as this CPU cannot trace while KVM is using VMX; stop all guests, run 'modprobe -r kvm_intel', and then '" PERF_COMMAND
+		"'");
+}
+
+/* That there is no trace is a claim, which only a kernel that can be read whole will bear. */
+static enum ptd_status check_absence(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	const struct ptd_capture *capture = kernel->capture;
+	const char *why = capture->damaged && capture->losses.count ? capture->losses.items[0] :
+								      NULL;
+
+	if (ptd_dump_is_of_capture_kernel(kernel->dump))
+		return ptd_fail(
+			err, PTD_UNSUPPORTED,
+			"this is kdump's capture kernel, not the one that crashed; vmcore-ptdump can find that one in the same dump");
+	if (!capture->machine.family || !capture->machine.nr_cpus)
+		why = "the kernel's variables are not in the dump, or read as zeros";
+	ptd_vec_for_each(ring, &capture->rings)
+		if (ring->damaged)
+			why = why ?: ring->failure;
+	if (!why)
+		return PTD_OK;
+	return ptd_fail(err, PTD_MISSING, "cannot tell whether there is a trace: %.800s%s", why,
+			kernel->request->search ? "" : "; -s searches all memory for rings");
+}
+
+static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logger logger,
+					struct ptd_error *err)
+{
+	const struct ptd_capture *capture = kernel->capture;
+	bool has_pt;
+
+	if (kernel->rings_lost || logger == PTD_LOGGER_DAMAGED)
+		return ptd_fail(err, PTD_CORRUPT, "tracing was on, but no ring can be read%s",
+				kernel->request->search ? "" : "; -s searches all memory for them");
+	PTD_TRY(check_absence(kernel, err));
+	if (ptd_probe_feature(kernel, PTD_FEATURE_INTEL_PT, &has_pt) && !has_pt)
+		return ptd_fail(
+			err, PTD_NO_TRACE, "the dump holds no trace: the CPU has no Intel PT; %s",
+			capture->machine.is_guest ?
+				"a KVM guest gets it if the host loads kvm_intel with pt_mode=1, and then '" PERF_COMMAND
+				"' turns it on" :
+				"on a CPU that has (Broadwell and later), '" PERF_COMMAND
+				"' turns it on");
+	if (any_stopped_by_vmx(kernel))
+		return explain_vmx(err);
+	if (!ptd_perf_is_readable(kernel))
+		return ptd_fail(
+			err, PTD_MISSING,
+			"cannot tell whether there is a trace: the PT driver's state is not in the dump, or reads as zeros");
+	return ptd_fail(
+		err, PTD_NO_TRACE,
+		"the dump holds no trace: %s; to have one next time, %s, or keep this running: " PERF_COMMAND,
+		capture->rings.count	 ? "the recording had ended before the crash" :
+		logger == PTD_LOGGER_OFF ? "the kernel's PT logger was off" :
+					   "Intel PT was never started",
+		logger == PTD_LOGGER_OFF ?
+			"run 'systemctl enable --now ptdump-record', boot a patched kernel with intel_pt_log=on" :
+			"install ptdump-dkms");
+}
+
+bool ptd_request_needs(const struct ptd_capture_request *request, const struct ptd_machine *machine,
+		       struct ptd_ring *ring)
+{
+	bool crashed = ring->cpu >= 0 && ring->cpu == machine->panic_cpu;
+
+	ring->left_out = request->cpus && !ptd_cpuset_has(request->cpus, ring->cpu) &&
+			 !(crashed && request->with_panic_cpu);
+	return crashed || !ring->left_out;
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+	const struct ptd_ring *a = left, *b = right;
+
+	if (a->cpu != b->cpu)
+		return (unsigned int)a->cpu < (unsigned int)b->cpu ? -1 : 1;
+	return strverscmp(a->name, b->name);
+}
+
+static bool all_empty(const struct ptd_kernel *kernel)
+{
+	size_t empty = 0;
+
+	ptd_vec_for_each(ring, &kernel->capture->rings)
+		empty += !ring->failure && !ring->length;
+	return empty == kernel->rings_seen && !kernel->rings_lost;
+}
+
+static enum ptd_status find_rings(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	struct ptd_capture *capture = kernel->capture;
+	enum ptd_status status = PTD_OK;
+	enum ptd_logger logger;
+	struct ptd_error why;
+
+	PTD_TRY(ptd_find_logger_rings(kernel, &logger, err));
+	if (logger != PTD_LOGGER_READ)
+		status = ptd_find_perf_rings(kernel, err);
+	if (status != PTD_OK && status != PTD_UNSUPPORTED)
+		return status;
+	if (status != PTD_OK)
+		why = *err;
+	if (kernel->request->search &&
+	    (!kernel->rings_seen || kernel->rings_lost || logger == PTD_LOGGER_DAMAGED))
+		PTD_TRY(ptd_search_for_rings(kernel, err));
+	if (!kernel->rings_seen && status != PTD_OK)
+		return ptd_fail(err, status, "cannot look for perf's rings: %.900s", why.message);
+	if (!kernel->rings_seen)
+		return explain_no_trace(kernel, logger, err);
+	if (all_empty(kernel) && any_stopped_by_vmx(kernel))
+		return explain_vmx(err);
+	if (capture->rings.count)
+		qsort(capture->rings.items, capture->rings.count, sizeof(*capture->rings.items),
+		      by_cpu);
+	return PTD_OK;
+}
+
+static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	PTD_TRY(ptd_probe_machine(kernel, err));
+	PTD_TRY(ptd_dump_verdict(kernel->dump, find_rings(kernel, err), err));
+	if (kernel->request->outdir)
+		PTD_TRY(ptd_outdir_secure(kernel->request->outdir, err));
+	ptd_progress(kernel->host, "copying code and symbols", 0, 1);
+	PTD_TRY(ptd_probe_symbols(kernel, err));
+	PTD_TRY(ptd_probe_code(kernel, err));
+	PTD_TRY(ptd_probe_log(kernel, err));
+	ptd_probe_return_address(kernel);
+	ptd_probe_timebase(kernel);
+	PTD_TRY(ptd_probe_perf_records(kernel, err));
+	return ptd_probe_sites(kernel, err);
+}
+
+enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *dump,
+				  const struct ptd_capture_request *request,
+				  const struct ptd_host *host, struct ptd_error *err)
+{
+	struct ptd_kernel kernel = {
+		.capture = capture,
+		.dump = dump,
+		.request = request,
+		.host = host,
+	};
+	enum ptd_status status;
+
+	capture->freeze.cpu = -1;
+	status = ptd_dump_verdict(dump, build(&kernel, err), err);
+	ptd_vec_fini(&kernel.claimed);
+	ptd_vec_fini(&kernel.perf_rings);
+	ptd_progress(host, NULL, 0, 0);
+	return status;
+}
+
+void ptd_capture_note_loss(struct ptd_capture *capture, const struct ptd_host *host,
+			   const char *text)
+{
+	char *copy;
+
+	/* One overwritten list can have thousands of false items. */
+	if (capture->losses.count >= PTD_MAX_LOSSES)
+		return;
+	ptd_warn(host, "%s", text);
+	copy = ptd_vec_reserve(&capture->losses, 1) ? strdup(text) : NULL;
+	if (copy)
+		capture->losses.items[capture->losses.count++] = copy;
+}
+
+static void side_fini(struct ptd_side *side)
+{
+	ptd_vec_for_each(cpu, &side->cpus) {
+		if (cpu->switches.allocated)
+			ptd_vec_fini(&cpu->switches);
+		ptd_vec_fini(&cpu->syncs);
+	}
+	ptd_vec_fini(&side->cpus);
+	ptd_vec_fini(&side->patches);
+	ptd_vec_fini(&side->code_events);
+	ptd_vec_fini(&side->sites);
+}
+
+void ptd_capture_fini(struct ptd_capture *capture)
+{
+	ptd_vec_for_each(ring, &capture->rings)
+		ptd_ring_fini(ring);
+	ptd_vec_fini(&capture->rings);
+	ptd_symbols_fini(&capture->symbols);
+	ptd_vec_fini(&capture->code.pages);
+	side_fini(&capture->side);
+	ptd_vec_for_each(line, &capture->log)
+		free(line->text);
+	ptd_vec_fini(&capture->log);
+	ptd_vec_for_each(loss, &capture->losses)
+		free(*loss);
+	ptd_vec_fini(&capture->losses);
+	if (capture->files) {
+		ptd_vec_for_each(mapping, &capture->files->mappings)
+			ptd_mapping_fini(mapping);
+		ptd_vec_fini(&capture->files->mappings);
+		free(capture->files);
+	}
+	*capture = (struct ptd_capture){ 0 };
+}

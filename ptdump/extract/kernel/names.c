@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Collects names for all of the kernel's code, from where /proc/kallsyms gets them. */
+#include <elf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "extract/kernel/steps.h"
+
+/* Indices of enum mod_mem_type. */
+#define MOD_TEXT 0
+#define MOD_INIT_TEXT 4
+#define SYMBOLS_PER_READ 128
+
+/* A kernel or a module has its lasting text and its init text. */
+struct text {
+	struct ptd_kernel *kernel;
+	const char *module;
+	struct {
+		uint64_t start, end;
+	} parts[2];
+};
+
+/* The end of the part that holds @addr, or 0. */
+static uint64_t end_of_text(const struct text *text, uint64_t addr)
+{
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(text->parts); i++) {
+		if (text->parts[i].start && addr >= text->parts[i].start &&
+		    addr < text->parts[i].end)
+			return text->parts[i].end;
+	}
+	return 0;
+}
+
+static enum ptd_status add_kernel_symbol(void *ctx, uint64_t addr, char type, const char *name,
+					 struct ptd_error *err)
+{
+	const struct text *text = ctx;
+
+	PTD_TRY(ptd_check_cancel(text->kernel->host, err));
+	if (!type || !strchr("tTwW", type))
+		return PTD_OK;
+	return ptd_symbols_add(&text->kernel->capture->symbols, addr, end_of_text(text, addr), name,
+			       NULL, err);
+}
+
+static enum ptd_status add_kernel(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	struct text text = {
+		.kernel = kernel,
+		.parts = {
+			{ ptd_kernel_symbol(kernel, "_stext"), ptd_kernel_symbol(kernel, "_etext") },
+			{ ptd_kernel_symbol(kernel, "_sinittext"),
+			  ptd_kernel_symbol(kernel, "_einittext") },
+		},
+	};
+
+	return kernel->dump->each_symbol(kernel->dump, add_kernel_symbol, &text, err);
+}
+
+static void find_module_text(struct ptd_kernel *kernel, uint64_t module, struct text *text)
+{
+	static const enum ptd_field layouts[] = { PTD_F_MODULE_CORE_LAYOUT,
+						  PTD_F_MODULE_INIT_LAYOUT };
+	static const unsigned int kinds[] = { MOD_TEXT, MOD_INIT_TEXT };
+	uint64_t mem = ptd_kernel_member(kernel, module, PTD_F_MODULE_MEM);
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(text->parts); i++) {
+		uint64_t part, size;
+
+		if (mem) {
+			part = mem +
+			       kinds[i] * ptd_kernel_place(kernel, PTD_F_MEMORY_SIZEOF).offset;
+			text->parts[i].start = ptd_kernel_peek(kernel, part, PTD_F_MEMORY_BASE);
+			size = ptd_kernel_peek(kernel, part, PTD_F_MEMORY_SIZE);
+		} else {
+			part = ptd_kernel_member(kernel, module, layouts[i]);
+			text->parts[i].start = ptd_kernel_peek(kernel, part, PTD_F_LAYOUT_BASE);
+			size = ptd_kernel_peek(kernel, part, PTD_F_LAYOUT_TEXT_SIZE);
+		}
+		text->parts[i].end = text->parts[i].start + size;
+	}
+}
+
+static enum ptd_status add_module_symbol(const struct text *text, const Elf64_Sym *symbol,
+					 uint64_t strtab, struct ptd_error *err)
+{
+	uint64_t limit = end_of_text(text, symbol->st_value);
+	char name[PTD_MAX_SYMBOL_LENGTH + 1];
+
+	if (!limit || symbol->st_shndx == SHN_UNDEF || !symbol->st_name)
+		return PTD_OK;
+	if (!ptd_kernel_string(text->kernel, strtab + symbol->st_name, name, sizeof(name)) ||
+	    !name[0])
+		return ptd_fail(err, PTD_MISSING, "a name is lost");
+	/* The assembler's local labels, which the kernel passes over too. */
+	if (name[0] == '$' || !strncmp(name, ".L", 2))
+		return PTD_OK;
+	if (symbol->st_size && symbol->st_size < limit - symbol->st_value)
+		limit = symbol->st_value + symbol->st_size;
+	return ptd_symbols_add(&text->kernel->capture->symbols, symbol->st_value, limit, name,
+			       text->module, err);
+}
+
+/* @budget is shared by all modules, so that many false counts cannot add up to a long wait. */
+static enum ptd_status add_module_symbols(const struct text *text, uint64_t module,
+					  uint64_t *budget, struct ptd_error *err)
+{
+	struct ptd_kernel *kernel = text->kernel;
+	uint64_t table = ptd_kernel_peek(kernel, module, PTD_F_MODULE_KALLSYMS);
+	uint64_t symtab = ptd_kernel_peek(kernel, table, PTD_F_KALLSYMS_SYMTAB);
+	uint64_t strtab = ptd_kernel_peek(kernel, table, PTD_F_KALLSYMS_STRTAB);
+	uint64_t count = ptd_kernel_peek(kernel, table, PTD_F_KALLSYMS_COUNT);
+	Elf64_Sym symbols[SYMBOLS_PER_READ];
+
+	if (!symtab)
+		return ptd_fail(err, PTD_MISSING, "its symbol table is lost");
+	if (count > *budget)
+		return ptd_fail(err, PTD_LIMIT,
+				"its %" PRIu64 " symbols would pass the limit of %u", count,
+				PTD_MAX_SYMBOLS);
+	*budget -= count;
+	for (uint64_t done = 0, len; done < count; done += len) {
+		len = PTD_MIN(count - done, SYMBOLS_PER_READ);
+		PTD_TRY(ptd_check_cancel(kernel->host, err));
+		if (!ptd_kernel_read(kernel, symtab + done * sizeof(*symbols), symbols,
+				     len * sizeof(*symbols)))
+			return ptd_fail(err, PTD_MISSING, "its symbol table is lost");
+		for (uint64_t i = 0; i < len; i++) {
+			if (!symbols[i].st_name &&
+			    ptd_kernel_is_wiped(kernel, symtab + (done + i) * sizeof(*symbols)))
+				return ptd_fail(err, PTD_MISSING, "its symbol table is lost");
+			PTD_TRY(add_module_symbol(text, &symbols[i], strtab, err));
+		}
+	}
+	return PTD_OK;
+}
+
+static enum ptd_status add_module(struct ptd_kernel *kernel, uint64_t module, void *budget,
+				  struct ptd_error *err)
+{
+	char raw[PTD_MODULE_NAME_BYTES], name[PTD_ESCAPED_SIZE(PTD_MODULE_NAME_BYTES)];
+	struct text text = { .kernel = kernel, .module = name };
+	enum ptd_status status;
+
+	if (!ptd_kernel_string(kernel, ptd_kernel_member(kernel, module, PTD_F_MODULE_NAME), raw,
+			       sizeof(raw)) ||
+	    !raw[0])
+		return ptd_fail(err, PTD_CORRUPT, "the module at %" PRIx64 " has no name", module);
+	ptd_escape(name, sizeof(name), raw, sizeof(raw));
+	find_module_text(kernel, module, &text);
+	status = add_module_symbols(&text, module, budget, err);
+	if (!ptd_is_damage(status))
+		return status;
+	ptd_kernel_damage(kernel, "names in module %s are missing: %s", name, err->message);
+	return PTD_OK;
+}
+
+static enum ptd_status add_bpf_program(struct ptd_kernel *kernel, uint64_t ksym, void *unused,
+				       struct ptd_error *err)
+{
+	char name[PTD_MAX_SYMBOL_LENGTH + 1];
+
+	(void)unused;
+	if (!ptd_kernel_string(kernel, ptd_kernel_member(kernel, ksym, PTD_F_BPF_NAME), name,
+			       sizeof(name)))
+		return ptd_fail(err, PTD_MISSING, "the name at %" PRIx64 " is lost", ksym);
+	return ptd_symbols_add(&kernel->capture->symbols,
+			       ptd_kernel_peek(kernel, ksym, PTD_F_BPF_START),
+			       ptd_kernel_peek(kernel, ksym, PTD_F_BPF_END), name, "bpf", err);
+}
+
+static enum ptd_status add_ftrace_trampoline(struct ptd_kernel *kernel, uint64_t ops, void *name,
+					     struct ptd_error *err)
+{
+	uint64_t start = ptd_kernel_peek(kernel, ops, PTD_F_FTRACE_TRAMPOLINE);
+	uint64_t size = ptd_kernel_peek(kernel, ops, PTD_F_FTRACE_TRAMPOLINE_SIZE);
+
+	return ptd_symbols_add(&kernel->capture->symbols, start, start ? start + size : 0, name,
+			       "__builtin__ftrace", err);
+}
+
+static enum ptd_status add_kprobe_page(struct ptd_kernel *kernel, uint64_t page, void *name,
+				       struct ptd_error *err)
+{
+	uint64_t start = ptd_kernel_peek(kernel, page, PTD_F_KPROBE_PAGE_INSNS);
+
+	return ptd_symbols_add(&kernel->capture->symbols, start, start ? start + PTD_PAGE_SIZE : 0,
+			       name, "__builtin__kprobes", err);
+}
+
+/* A kernel that was built without the feature has no such list, and nothing is lost. */
+static enum ptd_status add_list(struct ptd_kernel *kernel, uint64_t head, enum ptd_field link,
+				ptd_item_fn fn, void *ctx, const char *loss, struct ptd_error *err)
+{
+	enum ptd_status status;
+
+	if (!head || !ptd_kernel_has(kernel, link))
+		return PTD_OK;
+	status = ptd_kernel_walk(kernel, head, ptd_kernel_place(kernel, link).offset, fn, ctx, err);
+	return ptd_kernel_survive(kernel, status, loss, err);
+}
+
+static enum ptd_status add_kprobe_cache(struct ptd_kernel *kernel, const char *cache, char *name,
+					struct ptd_error *err)
+{
+	uint64_t head = ptd_kernel_member(kernel, ptd_kernel_symbol(kernel, cache),
+					  PTD_F_KPROBE_CACHE_PAGES);
+
+	return add_list(kernel, head, PTD_F_KPROBE_PAGE_LIST, add_kprobe_page, name,
+			"names of kprobe slots are missing", err);
+}
+
+static void warn_of_names(struct ptd_kernel *kernel, const char *what, const char *why)
+{
+	if (kernel->dump->names_are_damaged)
+		ptd_kernel_damage(kernel, "%s: %s", what, why);
+	else
+		ptd_warn(kernel->host, "%s: %s", what, why);
+}
+
+static enum ptd_status add_all(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	uint64_t budget = PTD_MAX_SYMBOLS;
+
+	PTD_TRY(ptd_kernel_survive(kernel, add_kernel(kernel, err),
+				   "names in the kernel are missing", err));
+	if (kernel->dump->no_types)
+		warn_of_names(kernel, "only the kernel's own code is named",
+			      kernel->dump->no_types);
+	PTD_TRY(add_list(kernel, ptd_kernel_symbol(kernel, "modules"), PTD_F_MODULE_LIST,
+			 add_module, &budget, "names in modules are missing", err));
+	PTD_TRY(add_list(kernel, ptd_kernel_symbol(kernel, "bpf_kallsyms"), PTD_F_BPF_LNODE,
+			 add_bpf_program, NULL, "names of BPF programs are missing", err));
+	PTD_TRY(add_list(kernel, ptd_kernel_symbol(kernel, "ftrace_ops_trampoline_list"),
+			 PTD_F_FTRACE_LIST, add_ftrace_trampoline, "ftrace_trampoline",
+			 "names of ftrace trampolines are missing", err));
+	PTD_TRY(add_kprobe_cache(kernel, "kprobe_insn_slots", "kprobe_insn_page", err));
+	return add_kprobe_cache(kernel, "kprobe_optinsn_slots", "kprobe_optinsn_page", err);
+}
+
+enum ptd_status ptd_probe_symbols(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	if (kernel->dump->no_symbols)
+		warn_of_names(kernel, "no code is named", kernel->dump->no_symbols);
+	else
+		PTD_TRY(add_all(kernel, err));
+	return ptd_symbols_seal(&kernel->capture->symbols, err);
+}

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the in-kernel logger's record, which needs neither symbols nor types. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "capture/files.h"
+#include "extract/recorder/find.h"
+#include "extract/kernel/steps.h"
+#include "extract/recorder/record.h"
+#include "extract/ring/topa.h"
+
+#define MAX_CPU_ENTRY_BYTES 65536
+
+static enum ptd_status read_record(struct ptd_kernel *kernel, uint64_t addr,
+				   struct ptd_record *record, struct ptd_error *err)
+{
+	if (!ptd_kernel_read(kernel, addr, record, sizeof(*record)))
+		return ptd_fail(err, PTD_MISSING, "it is not in the dump");
+	if (memcmp(record->magic, PTD_RECORD_MAGIC, sizeof(record->magic)))
+		return ptd_fail(err, PTD_CORRUPT, "it has been overwritten");
+	if (record->version != PTD_RECORD_VERSION)
+		return ptd_fail(err, PTD_UNSUPPORTED,
+				"it is of version %u, and this ptdump reads only version %u",
+				record->version, PTD_RECORD_VERSION);
+	if (record->state == PTD_RECORD_OFF)
+		return PTD_OK;
+	if (record->nr_cpus > PTD_MAX_CPUS)
+		return ptd_fail(err, PTD_LIMIT, "its %u CPUs are more than the limit of %u",
+				record->nr_cpus, PTD_MAX_CPUS);
+	if (record->state > PTD_RECORD_FROZEN || record->size < sizeof(*record) ||
+	    record->cpu_size < sizeof(struct ptd_record_cpu) ||
+	    record->cpu_size > MAX_CPU_ENTRY_BYTES || record->cpu_size % 8 || !record->nr_cpus ||
+	    !ptd_is_kernel_address(record->cpus))
+		return ptd_fail(err, PTD_CORRUPT, "its header is damaged");
+	return PTD_OK;
+}
+
+static void take_machine(struct ptd_machine *machine, const struct ptd_record *record)
+{
+	machine->nr_cpus = machine->nr_cpus ?: record->nr_cpus;
+	machine->family = record->family;
+	machine->model = record->model;
+	machine->stepping = record->stepping;
+	machine->tsc_khz = machine->tsc_khz ?: record->tsc_khz;
+	machine->tsc_art_num = record->tsc_art_num;
+	machine->tsc_art_den = record->tsc_art_den;
+	machine->max_nonturbo_ratio = record->max_nonturbo_ratio;
+}
+
+/* After a resume the record still names the last freeze, but the rings have moved on. */
+static void take_freeze(struct ptd_capture *capture, const struct ptd_record *record)
+{
+	struct ptd_freeze *freeze = &capture->freeze;
+	struct ptd_machine *machine = &capture->machine;
+
+	if (record->state != PTD_RECORD_FROZEN)
+		return;
+	freeze->reason = record->reason;
+	ptd_escape(freeze->reason_text, sizeof(freeze->reason_text), record->reason_text,
+		   sizeof(record->reason_text));
+	freeze->cpu = (uint32_t)record->freeze_cpu < machine->nr_cpus ? record->freeze_cpu : -1;
+	freeze->held = record->flags & PTD_RECORD_HELD;
+	freeze->tsc = record->freeze_tsc;
+	freeze->ip = record->freeze_ip;
+	/* The rings end at the freeze, whichever CPU may have panicked later. A message is no crash. */
+	if (freeze->cpu >= 0 && (freeze->reason != PTD_FREEZE_MESSAGE || freeze->held) &&
+	    (machine->panic_cpu < 0 || freeze->reason != PTD_FREEZE_CRASH_SHUTDOWN))
+		machine->panic_cpu = freeze->cpu;
+	capture->timebase = ptd_timebase_from_rate(machine->tsc_khz, freeze->tsc,
+						   record->freeze_ns);
+	capture->timebase.is_dmesg = capture->timebase.mult && freeze->tsc;
+}
+
+static void take_registers(struct ptd_ring *ring, const struct ptd_record_cpu *entry, bool stopped)
+{
+	ring->recorder = PTD_RECORDER_LOGGER;
+	ring->ctl = entry->ctl;
+	ring->has_ctl = entry->ctl;
+	for (unsigned int i = 0; i < PTD_ADDR_RANGES; i++) {
+		if (PTD_CTL_ADDR_CFG(entry->ctl, i)) {
+			ring->ranges[i].first = entry->addr_a[i];
+			ring->ranges[i].last = entry->addr_b[i];
+		}
+	}
+	if (!stopped)
+		return;
+	ring->has_status = ring->has_output = true;
+	ring->status = entry->status;
+	ring->output_base = entry->output_base;
+	ring->output_mask_ptrs = entry->output_mask_ptrs;
+	ring->stop_tsc = entry->stop_tsc;
+	ring->ended_early = entry->state == PTD_RECORD_STOPPED ||
+			    entry->status & (PTD_STATUS_ERROR | PTD_STATUS_STOPPED);
+}
+
+static enum ptd_status read_pages(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
+				  struct ptd_topa *topa, struct ptd_buffer *buffer,
+				  struct ptd_error *err)
+{
+	uint64_t count = entry->nr_pages;
+	enum ptd_status status = PTD_OK;
+
+	if (buffer->ring.has_output)
+		status = ptd_topa_from_registers(topa, kernel, entry->output_base,
+						 entry->output_mask_ptrs, err);
+	if (status != PTD_OK && !ptd_is_damage(status))
+		return status;
+	if (count <= PTD_MAX_RING_PAGES && !(count & (count - 1)) &&
+	    (!topa->pages.list.count || count == topa->pages.list.count))
+		PTD_TRY(ptd_pages_read(&buffer->pages, kernel, entry->pages, count, true, err));
+	if (buffer->pages.list.count) {
+		ptd_say(&buffer->found_by, "the logger's record");
+	} else {
+		ptd_say(&buffer->found_by, "salvage, from the saved RTIT_OUTPUT_BASE");
+		ptd_say(&buffer->note, "the logger's page array is lost; the ring was found by %s",
+			buffer->found_by.text);
+		buffer->ring.damaged = true;
+	}
+	return ptd_topa_merge(topa, buffer, err);
+}
+
+static void find_head(const struct ptd_record_cpu *entry, const struct ptd_topa *topa,
+		      struct ptd_buffer *buffer)
+{
+	uint64_t size = buffer->pages.list.count * PTD_PAGE_SIZE, position;
+
+	if (!buffer->ring.has_output) {
+		ptd_say(&buffer->head_by, entry->state == PTD_RECORD_NO_ANSWER ?
+						  "the CPU did not answer the freeze" :
+						  "tracing was never stopped");
+	} else if (entry->head > size ||
+		   (ptd_topa_register_position(topa, entry->output_base, entry->output_mask_ptrs,
+					       &position) &&
+		    position % size != entry->head % size)) {
+		ptd_say(&buffer->head_by, "the saved positions disagree");
+	} else {
+		ptd_say(&buffer->head_by, "the logger's saved position");
+		buffer->has_head = true;
+		buffer->head = entry->head;
+	}
+}
+
+/* When the kernel ran on after the freeze, the CPU's current task is not the one in its trace. */
+static void take_task(const struct ptd_capture *capture, struct ptd_ring *ring)
+{
+	const struct ptd_cpu_side *side = &capture->side.cpus.items[ring->cpu];
+
+	if (side->switches.count && (ring->task.pid < 0 || capture->freeze.held)) {
+		const struct ptd_task *last = &ptd_vec_last(&side->switches)->next;
+
+		/* After an exec, the current name is the better one. */
+		if (last->pid != ring->task.pid)
+			ring->task = *last;
+	}
+}
+
+static enum ptd_status read_cpu(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
+				unsigned int cpu, uint64_t *budget, struct ptd_error *err)
+{
+	struct ptd_capture *capture = kernel->capture;
+	PTD_AUTO(ptd_topa_fini) struct ptd_topa topa = { 0 };
+	PTD_AUTO(ptd_buffer_fini) struct ptd_buffer buffer;
+
+	ptd_buffer_init(&buffer, kernel, (int)cpu);
+	take_registers(&buffer.ring, entry,
+		       entry->state == PTD_RECORD_FROZEN || entry->state == PTD_RECORD_STOPPED);
+	PTD_TRY(read_pages(kernel, entry, &topa, &buffer, err));
+	if (!buffer.pages.list.count && entry->nr_pages > PTD_MAX_RING_PAGES)
+		return ptd_fail(err, PTD_LIMIT, "its ring is larger than the limit of %llu GiB",
+				PTD_MAX_RING_BYTES >> 30);
+	if (!buffer.pages.list.count)
+		return ptd_fail(err, PTD_MISSING, "its page array is lost");
+	find_head(entry, &topa, &buffer);
+	if (entry->state == PTD_RECORD_STOPPED)
+		ptd_say(&buffer.note, "the logger had stopped tracing this CPU%s",
+			buffer.ring.offline ? ", which was offline" : "");
+	/* Even if the ring is not wanted: the decoder asks what every CPU ran. */
+	PTD_TRY(ptd_read_cpu_side(kernel, entry, cpu, budget, err));
+	take_task(capture, &buffer.ring);
+	if (!capture->timebase.mult)
+		capture->timebase = ptd_timebase_from_rate(capture->machine.tsc_khz,
+							   entry->start_tsc, entry->start_ns);
+	return ptd_buffer_collect(&buffer, kernel, err);
+}
+
+static enum ptd_status try_cpu(struct ptd_kernel *kernel, const struct ptd_record *record,
+			       unsigned int cpu, uint64_t *budget, struct ptd_error *err)
+{
+	struct ptd_record_cpu entry;
+
+	if (cpu >= record->nr_cpus ||
+	    !ptd_kernel_read(kernel, record->cpus + (uint64_t)cpu * record->cpu_size, &entry,
+			     sizeof(entry)))
+		return ptd_fail(err, PTD_MISSING, "it is not in the dump");
+	if (entry.state > PTD_RECORD_NO_ANSWER || (entry.state == PTD_RECORD_OFF && entry.pages))
+		return ptd_fail(err, PTD_CORRUPT, "it has been overwritten");
+	return entry.state == PTD_RECORD_OFF ? PTD_OK : read_cpu(kernel, &entry, cpu, budget, err);
+}
+
+static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_record *record,
+				 enum ptd_logger *logger, uint64_t *budget, struct ptd_error *err)
+{
+	PTD_AUTO(ptd_spill_fini) struct ptd_spill spill = { .fd = -1 };
+	struct ptd_capture *capture = kernel->capture;
+	unsigned int nr_cpus = capture->machine.nr_cpus;
+
+	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++) {
+		enum ptd_status status;
+
+		ptd_progress(kernel->host, "copying rings", cpu, nr_cpus);
+		if (!ptd_vec_push(&capture->side.cpus, (struct ptd_cpu_side){ 0 }))
+			return ptd_fail_memory(err);
+		status = try_cpu(kernel, record, cpu, budget, err);
+		if (ptd_is_damage(status)) {
+			ptd_kernel_damage(kernel, "CPU %u: the logger's entry cannot be used: %s",
+					  cpu, err->message);
+			*logger = PTD_LOGGER_DAMAGED;
+		} else {
+			PTD_TRY(status);
+		}
+		PTD_TRY(ptd_spill_switches(&spill, &capture->side.cpus.items[cpu],
+					   kernel->request->outdir, err));
+	}
+	return ptd_spill_map(&spill, capture, err);
+}
+
+enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger *logger,
+				      struct ptd_error *err)
+{
+	uint64_t addr = ptd_kernel_symbol(kernel, PTD_RECORD_SYMBOL), budget = PTD_MAX_SIDE_ENTRIES;
+	struct ptd_record record;
+	enum ptd_status status = addr ? PTD_OK : ptd_find_module_record(kernel, &addr, err);
+
+	*logger = addr || status != PTD_OK ? PTD_LOGGER_DAMAGED : PTD_LOGGER_ABSENT;
+	if (*logger == PTD_LOGGER_ABSENT)
+		return PTD_OK;
+	if (status == PTD_OK)
+		status = read_record(kernel, addr, &record, err);
+	if (status != PTD_OK)
+		return ptd_kernel_survive(kernel, status, "the logger's record cannot be used",
+					  err);
+	*logger = record.state == PTD_RECORD_OFF ? PTD_LOGGER_OFF : PTD_LOGGER_READ;
+	if (record.state == PTD_RECORD_OFF)
+		return PTD_OK;
+	take_machine(&kernel->capture->machine, &record);
+	take_freeze(kernel->capture, &record);
+	PTD_TRY(ptd_read_shared_side(kernel, &record, &budget, err));
+	PTD_TRY(read_cpus(kernel, &record, logger, &budget, err));
+	/* A wiped entry reads as a CPU that was never traced. perf's count of events knows better. */
+	if (*logger == PTD_LOGGER_READ && ptd_perf_expects_more(kernel)) {
+		ptd_kernel_damage(kernel, "the logger's record lacks some of the traced CPUs");
+		*logger = PTD_LOGGER_DAMAGED;
+	}
+	return PTD_OK;
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the logger's side rings: task switches, text patches, and code that came and went. */
+#include <string.h>
+
+#include "extract/recorder/record.h"
+
+#define MAX_ENTRY_BYTES 4096
+
+union entry {
+	struct ptd_record_stamp stamp;
+	struct ptd_record_switch task_switch;
+	struct ptd_record_sync sync;
+	struct ptd_record_patch patch;
+	struct ptd_record_code code;
+};
+
+struct kind {
+	const char *name;
+	size_t size;
+	/* Appends to the list in @owner. False when memory is short. */
+	bool (*add)(void *owner, const union entry *entry);
+	bool (*is_sound)(const union entry *entry);
+};
+
+struct walk {
+	struct ptd_kernel *kernel;
+	const struct ptd_record_side *side;
+	const struct kind *kind;
+	uint64_t until; /* entries of a later TSC are not in the trace */
+};
+
+static struct ptd_task make_task(int32_t pid, const char *comm)
+{
+	struct ptd_task task = { .pid = PTD_MAX(pid, -1) };
+
+	ptd_escape(task.comm, sizeof(task.comm), comm, 16);
+	return task;
+}
+
+static bool add_switch(void *owner, const union entry *entry)
+{
+	const struct ptd_record_switch *from = &entry->task_switch;
+	struct ptd_cpu_side *side = owner;
+
+	return ptd_vec_push(&side->switches,
+			    (struct ptd_switch){ from->stamp.tsc,
+						 make_task(from->prev_pid, from->prev_comm),
+						 make_task(from->next_pid, from->next_comm) });
+}
+
+static bool add_sync(void *owner, const union entry *entry)
+{
+	struct ptd_cpu_side *side = owner;
+
+	return ptd_vec_push(&side->syncs,
+			    (struct ptd_sync){ entry->stamp.tsc, entry->sync.patches });
+}
+
+static bool add_patch(void *owner, const union entry *entry)
+{
+	const struct ptd_record_patch *from = &entry->patch;
+	struct ptd_patch patch = { .tsc = from->stamp.tsc, .addr = from->addr, .len = from->len };
+	struct ptd_side *side = owner;
+
+	memcpy(patch.old_bytes, from->old_bytes, patch.len);
+	memcpy(patch.new_bytes, from->new_bytes, patch.len);
+	return ptd_vec_push(&side->patches, patch);
+}
+
+static bool add_code(void *owner, const union entry *entry)
+{
+	const struct ptd_record_code *from = &entry->code;
+	struct ptd_code_event event = { from->stamp.tsc, from->addr, from->size, from->gone, "" };
+	struct ptd_side *side = owner;
+
+	ptd_escape(event.name, sizeof(event.name), from->name, sizeof(from->name));
+	return ptd_vec_push(&side->code_events, event);
+}
+
+static bool patch_is_sound(const union entry *entry)
+{
+	return entry->patch.len && entry->patch.len <= PTD_PATCH_BYTES &&
+	       entry->patch.addr + entry->patch.len > entry->patch.addr;
+}
+
+static bool code_is_sound(const union entry *entry)
+{
+	return entry->code.addr + entry->code.size >= entry->code.addr;
+}
+
+static const struct kind switches = { "task switches", sizeof(struct ptd_record_switch), add_switch,
+				      NULL };
+static const struct kind syncs = { "core syncs", sizeof(struct ptd_record_sync), add_sync, NULL };
+static const struct kind patches = { "text patches", sizeof(struct ptd_record_patch), add_patch,
+				     patch_is_sound };
+static const struct kind code = { "loaded code", sizeof(struct ptd_record_code), add_code,
+				  code_is_sound };
+
+static bool read_entry(const struct walk *walk, uint64_t index, union entry *entry)
+{
+	const struct ptd_record_side *side = walk->side;
+
+	return ptd_kernel_read(walk->kernel,
+			       side->entries + index % side->nr_entries * side->entry_size, entry,
+			       walk->kind->size) &&
+	       entry->stamp.seq == index + 1 &&
+	       (!walk->kind->is_sound || walk->kind->is_sound(entry));
+}
+
+/*
+ * Finds the newest unbroken run. The crash can tear one entry: the newest, or the oldest, whose
+ * slot it was taking. Returns whether nothing more than that is amiss.
+ */
+static bool find_run(const struct walk *walk, uint64_t *first, uint64_t *end)
+{
+	uint64_t count = walk->side->count, oldest = count - PTD_MIN(count, walk->side->nr_entries);
+	union entry entry;
+
+	*end = count - (count && !read_entry(walk, count - 1, &entry));
+	for (*first = *end; *first > oldest && read_entry(walk, *first - 1, &entry); --*first) {
+		if (entry.stamp.tsc > walk->until && *first == *end)
+			--*end;
+	}
+	return *first <= oldest + (count >= walk->side->nr_entries);
+}
+
+static enum ptd_status read_side(const struct walk *walk, void *owner, uint64_t *lost,
+				 uint64_t *budget, struct ptd_error *err)
+{
+	const struct ptd_record_side *side = walk->side;
+	uint64_t wanted = PTD_MIN(side->count, side->nr_entries), end;
+	union entry entry;
+
+	PTD_TRY(ptd_check_cancel(walk->kernel->host, err));
+	if (!side->count)
+		return PTD_OK;
+	*lost = side->count;
+	if (wanted > *budget) {
+		ptd_kernel_damage(walk->kernel,
+				  "the logger's %s are left out: they pass the limit of %u entries",
+				  walk->kind->name, PTD_MAX_SIDE_ENTRIES);
+		return PTD_OK;
+	}
+	*budget -= wanted;
+	end = *lost;
+	if (!side->nr_entries || side->entry_size < walk->kind->size ||
+	    side->entry_size > MAX_ENTRY_BYTES || !find_run(walk, lost, &end))
+		ptd_kernel_damage(walk->kernel, "some of the logger's %s are lost or damaged",
+				  walk->kind->name);
+	for (uint64_t i = *lost; i < end && read_entry(walk, i, &entry); i++) {
+		if (!walk->kind->add(owner, &entry))
+			return ptd_fail_memory(err);
+	}
+	return PTD_OK;
+}
+
+enum ptd_status ptd_read_shared_side(struct ptd_kernel *kernel, const struct ptd_record *record,
+				     uint64_t *budget, struct ptd_error *err)
+{
+	struct ptd_side *side = &kernel->capture->side;
+
+	side->switch_fn = record->switch_fn;
+	side->sync_fn = record->sync_fn;
+	PTD_TRY(read_side(&(struct walk){ kernel, &record->patches, &patches, UINT64_MAX }, side,
+			  &side->patches_lost, budget, err));
+	return read_side(&(struct walk){ kernel, &record->code, &code, UINT64_MAX }, side,
+			 &side->code_events_lost, budget, err);
+}
+
+enum ptd_status ptd_read_cpu_side(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
+				  unsigned int cpu, uint64_t *budget, struct ptd_error *err)
+{
+	bool stopped = entry->state == PTD_RECORD_FROZEN || entry->state == PTD_RECORD_STOPPED;
+	uint64_t until = stopped && entry->stop_tsc ? entry->stop_tsc : UINT64_MAX;
+	struct ptd_cpu_side *side = &kernel->capture->side.cpus.items[cpu];
+
+	side->traced = true;
+	PTD_TRY(read_side(&(struct walk){ kernel, &entry->switches, &switches, until }, side,
+			  &side->switches_lost, budget, err));
+	return read_side(&(struct walk){ kernel, &entry->syncs, &syncs, until }, side,
+			 &side->syncs_lost, budget, err);
+}

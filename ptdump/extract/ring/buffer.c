@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes rings from those who find them, and puts them in the capture. */
+#include "extract/ring/buffer.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "capture/files.h"
+#include "extract/kernel/steps.h"
+#include "dump/paging.h"
+
+void ptd_say(struct ptd_words *words, const char *fmt, ...)
+{
+	size_t used = strlen(words->text);
+	va_list args;
+
+	if (used + 3 >= sizeof(words->text))
+		return;
+	if (used)
+		used += snprintf(words->text + used, 3, "; ");
+	va_start(args, fmt);
+	vsnprintf(words->text + used, sizeof(words->text) - used, fmt, args);
+	va_end(args);
+}
+
+void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int cpu)
+{
+	struct ptd_ring *ring = &buffer->ring;
+
+	*buffer = (struct ptd_buffer){ .ring = { .cpu = PTD_MAX(cpu, -1), .task.pid = -1 } };
+	if (cpu < 0)
+		return;
+	snprintf(ring->name, sizeof(ring->name), "%d", cpu);
+	ring->offline = ptd_probe_is_offline(kernel, cpu);
+	ring->task = ptd_probe_current_task(kernel, cpu);
+	ring->has_last_ip = kernel->dump->last_ip(kernel->dump, cpu, &ring->last_ip);
+	if (!ring->has_last_ip)
+		ring->last_ip = 0;
+}
+
+void ptd_buffer_number(struct ptd_buffer *buffer, struct ptd_kernel *kernel)
+{
+	snprintf(buffer->ring.name, sizeof(buffer->ring.name), "found-%u",
+		 kernel->rings_found_by_number++);
+}
+
+void ptd_buffer_fini(struct ptd_buffer *buffer)
+{
+	ptd_ring_fini(&buffer->ring);
+	ptd_vec_fini(&buffer->pages.list);
+}
+
+static bool keep(char **slot, const struct ptd_words *words, const char *otherwise)
+{
+	const char *text = words->text[0] ? words->text : otherwise;
+
+	*slot = text ? strdup(text) : NULL;
+	return *slot || !text;
+}
+
+/* Keeps the search of memory from finding this ring a second time. */
+static enum ptd_status claim_pages(const struct ptd_buffer *buffer, struct ptd_kernel *kernel,
+				   struct ptd_error *err)
+{
+	struct ptd_paging paging;
+	bool can_translate = ptd_paging_init(&paging, kernel->dump, err) == PTD_OK;
+
+	ptd_vec_for_each(page, &buffer->pages.list) {
+		uint64_t pa = *page;
+
+		if (ptd_is_kernel_address(pa) &&
+		    !(can_translate && ptd_paging_translate(&paging, *page, &pa)))
+			continue;
+		if (!ptd_vec_push(&kernel->claimed, pa))
+			return ptd_fail_memory(err);
+	}
+	return PTD_OK;
+}
+
+/* A ring that is wholly lost gets no file. */
+static enum ptd_status check_readable(struct ptd_buffer *buffer, struct ptd_kernel *kernel,
+				      struct ptd_error *err)
+{
+	uint8_t bytes[PTD_PAGE_SIZE];
+
+	ptd_vec_for_each(page, &buffer->pages.list) {
+		PTD_TRY(ptd_check_cancel(kernel->host, err));
+		if (ptd_kernel_page(kernel, *page, bytes))
+			return PTD_OK;
+	}
+	ptd_say(&buffer->failure, "none of its ring's %zu pages is in the dump",
+		buffer->pages.list.count);
+	buffer->ring.damaged = true;
+	return PTD_OK;
+}
+
+static enum ptd_status copy(struct ptd_buffer *buffer, struct ptd_kernel *kernel,
+			    struct ptd_error *err)
+{
+	struct ptd_ring *ring = &buffer->ring;
+	struct ptd_outdir *outdir = ring->left_out ? NULL : kernel->request->outdir;
+	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
+
+	PTD_TRY(outdir ? ptd_outdir_create(outdir, &file, "dump.", ring->name, err) :
+			 ptd_outdir_temp_file(kernel->request->outdir, &file.fd, err));
+	PTD_TRY(ptd_buffer_unwrap(buffer, kernel, file.fd, err));
+	PTD_TRY(ptd_capture_map(kernel->capture, file.fd, ring->length, &ring->data, err));
+	PTD_TRY(ptd_ring_mark_zeros(ring, err));
+	return outdir ? ptd_outdir_finish(outdir, &file, err) : PTD_OK;
+}
+
+enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel *kernel,
+				   struct ptd_error *err)
+{
+	struct ptd_capture *capture = kernel->capture;
+	struct ptd_ring *ring = &buffer->ring;
+
+	PTD_TRY(ptd_check_cancel(kernel->host, err));
+	if (!buffer->failure.text[0])
+		PTD_TRY(check_readable(buffer, kernel, err));
+	kernel->rings_seen += !buffer->failure.text[0];
+	kernel->rings_lost += buffer->failure.text[0] && ring->damaged;
+	if (ring->cpu >= 0 && (!buffer->failure.text[0] || ring->damaged))
+		ptd_cpuset_add(&kernel->settled, ring->cpu);
+	if (kernel->request->search)
+		PTD_TRY(claim_pages(buffer, kernel, err));
+	if (!ptd_request_needs(kernel->request, &capture->machine, ring))
+		return PTD_OK;
+	if (capture->rings.count >= PTD_MAX_RINGS)
+		return ptd_fail(err, PTD_LIMIT, "there are more rings than the limit of %u",
+				PTD_MAX_RINGS);
+	if (!buffer->failure.text[0])
+		PTD_TRY(copy(buffer, kernel, err));
+	if (!keep(&ring->found_by, &buffer->found_by, "not found") ||
+	    !keep(&ring->head_by, &buffer->head_by, "not found") ||
+	    !keep(&ring->note, &buffer->note, NULL) ||
+	    !keep(&ring->failure, &buffer->failure, NULL) || !ptd_vec_push(&capture->rings, *ring))
+		return ptd_fail_memory(err);
+	PTD_TRY(ptd_dump_verdict(kernel->dump, PTD_OK, err));
+	ptd_ring_warn(ring, kernel->host);
+	*ring = (struct ptd_ring){ 0 };
+	return PTD_OK;
+}

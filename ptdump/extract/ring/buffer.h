@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A ring as it lies in the dead kernel's memory, on its way to becoming a ptd_ring. */
+#ifndef PTD_EXTRACT_RING_BUFFER_H
+#define PTD_EXTRACT_RING_BUFFER_H
+
+#include "extract/kernel/kernel.h"
+
+#define PTD_MAX_RING_PAGES (PTD_MAX_RING_BYTES / PTD_PAGE_SIZE)
+
+/* A ring's pages in order. Each address is physical or kernel virtual, or 0 if it is not known. */
+struct ptd_pages {
+	PTD_VEC(uint64_t) list;
+};
+
+struct ptd_words {
+	char text[768];
+};
+
+/* Appends to @words, after a semicolon if there are some already. */
+void ptd_say(struct ptd_words *words, const char *fmt, ...) PTD_PRINTF(2, 3);
+
+struct ptd_buffer {
+	/* The finder fills in what it knows, but for the strings, the data and the geometry. */
+	struct ptd_ring ring;
+	struct ptd_words found_by, head_by, note, failure;
+	struct ptd_pages pages;
+	/* Without a head, it is inferred, and head_by says why it had to be. */
+	bool has_head;
+	uint64_t head;
+	bool surely_wrapped; /* if clear, the content decides */
+};
+
+/* For a CPU's ring; with a negative @cpu the caller names it. */
+void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int cpu);
+void ptd_buffer_fini(struct ptd_buffer *buffer);
+/* Names a ring that has neither a CPU nor a task. */
+void ptd_buffer_number(struct ptd_buffer *buffer, struct ptd_kernel *kernel);
+
+/* Counts the ring and, if it is wanted, copies it into the capture. */
+enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel *kernel,
+				   struct ptd_error *err);
+
+/* Settles the head, and writes the bytes to @fd oldest first. Fills the geometry and the holes. */
+enum ptd_status ptd_buffer_unwrap(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int fd,
+				  struct ptd_error *err);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the user asked to see. */
+#ifndef PTD_QUERY_QUERY_H
+#define PTD_QUERY_QUERY_H
+
+#include "base/vec.h"
+
+enum ptd_view {
+	PTD_VIEW_SUMMARY,
+	PTD_VIEW_INFO,
+	PTD_VIEW_STATS,
+	PTD_VIEW_CALLS,
+	PTD_VIEW_STACK,
+	PTD_VIEW_CALLERS,
+	PTD_VIEW_BRANCHES,
+	PTD_VIEW_INSNS,
+	PTD_VIEW_PACKETS,
+};
+
+#define PTD_COUNT_DEFAULT 0
+#define PTD_COUNT_ALL UINT64_MAX
+
+enum ptd_span_kind {
+	PTD_SPAN_NONE,
+	PTD_SPAN_BETWEEN, /* from_ns to to_ns, both included */
+	PTD_SPAN_LAST, /* the last to_ns before the view's end */
+};
+
+/* A zeroed query asks for the summary. */
+struct ptd_query {
+	enum ptd_view view;
+	uint64_t count; /* -n */
+	bool to_trace_end; /* -a */
+	bool merge; /* -m */
+	bool source_lines; /* -l */
+
+	bool has_end; /* -e */
+	char end_ring[32];
+	uint64_t end_psb, end_count;
+
+	PTD_VEC(const char *) only, except; /* -f, -X */
+
+	bool has_pid; /* -p */
+	int32_t pid;
+
+	enum ptd_span_kind span; /* -t */
+	int64_t from_ns, to_ns;
+};
+
+#endif

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Works out which rings a query covers, and where its view of each begins and ends. */
+#include "query/question.h"
+
+#include <inttypes.h>
+
+#include "decode/flow/locate.h"
+#include "capture/crash_log.h"
+#include "report/text/format.h"
+
+/* The point that every ring's view ends at: a position in one ring, and its time in the others. */
+struct anchor {
+	bool is_set;
+	const struct ptd_ring *ring; /* NULL if only the time is known */
+	struct ptd_bound bound;
+	struct ptd_when when;
+};
+
+void ptd_report_fini(struct ptd_report *report)
+{
+	ptd_vec_for_each(scope, &report->scopes)
+		ptd_vec_fini(&scope->ranges);
+	ptd_vec_fini(&report->scopes);
+	ptd_vec_fini(&report->watched);
+	free(report->marks);
+	report->marks = NULL;
+}
+
+enum ptd_status ptd_report_choose(struct ptd_report *report, const struct ptd_cpuset *cpus,
+				  struct ptd_error *err)
+{
+	const struct ptd_query *query = report->query;
+	bool one_ring = !cpus && query->has_end && !query->merge &&
+			query->view != PTD_VIEW_CALLERS && query->view != PTD_VIEW_SUMMARY;
+
+	report->scopes.count = 0;
+	ptd_vec_for_each(ring, &report->capture->rings) {
+		if (cpus ? !ptd_cpuset_has(cpus, ring->cpu) :
+			   one_ring && strcmp(ring->name, query->end_ring))
+			continue;
+		if (!ptd_vec_push(&report->scopes, ptd_scope_whole(ring)))
+			return ptd_fail_memory(err);
+	}
+	return PTD_OK;
+}
+
+static enum ptd_status no_such_period(const struct ptd_ring *ring, uint64_t offset,
+				      struct ptd_error *err)
+{
+	uint64_t first = ptd_next_psb(ring, 0);
+
+	if (first == ring->length)
+		return ptd_fail(err, PTD_NOT_FOUND, "dump.%s has no PSB", ring->name);
+	return ptd_fail(err, PTD_NOT_FOUND,
+			"dump.%s has no PSB at offset %" PRIx64 "; they run from %" PRIx64
+			" to %" PRIx64 ", and the nearest before is %" PRIx64,
+			ring->name, offset, first, ptd_segment_start(ring, ring->length),
+			PTD_MAX(first, ptd_segment_start(ring, offset)));
+}
+
+static enum ptd_status anchor_at_position(struct ptd_report *report, struct anchor *anchor,
+					  struct ptd_error *err)
+{
+	const struct ptd_query *query = report->query;
+	struct ptd_bound bound = { { query->end_psb, 2 * query->end_count + 2 }, PTD_TSC_NEVER };
+	struct ptd_spot spot;
+
+	ptd_vec_for_each(ring, &report->capture->rings)
+		if (!strcmp(ring->name, query->end_ring))
+			anchor->ring = ring;
+	if (!anchor->ring)
+		return ptd_fail(err, PTD_NOT_FOUND,
+				"CPU %s has no trace; -v info lists those that do",
+				query->end_ring);
+	if (query->end_psb && !ptd_is_psb(anchor->ring, query->end_psb))
+		return no_such_period(anchor->ring, query->end_psb, err);
+	PTD_TRY(ptd_locate(report->engine, anchor->ring, bound, &spot, err));
+	if (!spot.count && !ptd_is_psb(anchor->ring, query->end_psb))
+		return no_such_period(anchor->ring, query->end_psb, err);
+	/* One past the last instruction is where an event that closes the period stands. */
+	if (spot.count < query->end_count)
+		return ptd_fail(err, PTD_NOT_FOUND,
+				"the PSB period at %s:%" PRIx64
+				" has only positions +0 to +%" PRIu64,
+				anchor->ring->name, query->end_psb, spot.count);
+	anchor->is_set = true;
+	anchor->bound = bound;
+	anchor->when = spot.when;
+	return PTD_OK;
+}
+
+/* When the kernel began to report the crash, or PTD_TSC_NEVER. */
+static uint64_t logged_tsc(const struct ptd_report *report)
+{
+	const struct ptd_timebase *timebase = &report->capture->timebase;
+
+	if (!report->logged_crash || !timebase->is_dmesg || !timebase->mult)
+		return PTD_TSC_NEVER;
+	return ptd_ns_to_tsc(report->capture, (int64_t)report->logged_crash->ns);
+}
+
+/*
+ * The stack does not always tell whether a ring begins inside the report. It may begin in the
+ * console's driver, or end with the call to panic() that a watchdog makes after printing for a long
+ * time; and a gap in the report can hide a fault that the ring does hold. The log's time settles it.
+ */
+static void check_against_log(struct ptd_report *report, const struct ptd_ring *ring)
+{
+	uint64_t since = ptd_ring_times(report->capture, ring).since, logged = logged_tsc(report);
+
+	if (ring->recorder == PTD_RECORDER_LOGGER || report->crash.kind == PTD_END_FAULT ||
+	    since == PTD_TSC_UNKNOWN || logged == PTD_TSC_NEVER)
+		return;
+	if (since > logged)
+		report->crash = (struct ptd_ending){ .kind = PTD_END_IN_REPORT };
+	else if (report->crash.kind == PTD_END_IN_REPORT)
+		report->crash.kind = PTD_END_OF_TRACE;
+}
+
+static const struct ptd_ring *crashed_ring(const struct ptd_capture *capture)
+{
+	ptd_vec_for_each(ring, &capture->rings)
+		if (ring->cpu >= 0 && ring->cpu == capture->machine.panic_cpu)
+			return ring;
+	return NULL;
+}
+
+static enum ptd_status find_crash(struct ptd_report *report, struct anchor *anchor,
+				  struct ptd_error *err)
+{
+	const struct ptd_ring *ring = crashed_ring(report->capture);
+	uint64_t tsc = report->capture->crash_tsc;
+
+	report->logged_crash = ptd_crash_log_find(report->capture);
+	if (ring) {
+		PTD_TRY(ptd_ending_find(report->engine, ring, &report->crash, err));
+		check_against_log(report, ring);
+		/* Damage may be what hides the crash, and so moves the end of every view. */
+		if (!ptd_ending_has_frame(&report->crash))
+			report->engine->shown_gaps[ptd_ring_index(report->capture, ring)] |=
+				report->engine->gaps[ptd_ring_index(report->capture, ring)];
+	}
+	if (ptd_ending_has_frame(&report->crash))
+		*anchor = (struct anchor){ true, ring, ptd_bound_at(&report->crash.frame),
+					   report->crash.frame.when };
+	else if (tsc && !ring)
+		*anchor = (struct anchor){ true, NULL, PTD_NO_BOUND, { tsc, tsc } };
+	report->crash_tsc = anchor->is_set ? anchor->when.by : PTD_TSC_UNKNOWN;
+	return PTD_OK;
+}
+
+enum ptd_status ptd_time_left_out_crash(const struct ptd_report *base, uint64_t *tsc,
+					struct ptd_error *err)
+{
+	struct ptd_report report = { .capture = base->capture, .engine = base->engine };
+	const struct ptd_ring *ring = crashed_ring(base->capture);
+
+	if (!ring || !ring->left_out)
+		return PTD_OK;
+	PTD_TRY(find_crash(&report, &(struct anchor){ 0 }, err));
+	*tsc = report.crash.kind == PTD_END_IN_REPORT ? logged_tsc(&report) : report.crash_tsc;
+	return PTD_OK;
+}
+
+const char *ptd_reach_text(const struct ptd_scope *scope)
+{
+	if (scope->ending.kind == PTD_END_IN_REPORT)
+		return "Its ring holds only the kernel's report of the crash, not what led to it";
+	if (scope->reach == PTD_BEGINS_AFTER_CRASH)
+		return "Its ring begins after the crash, so what it did until then is overwritten";
+	return "Its ring may begin after the crash, whose time is not known";
+}
+
+/* Ends @scope at the time of the crash, if its ring has that. */
+static void cut_at_crash(const struct ptd_report *report, struct ptd_scope *scope, uint64_t tsc)
+{
+	if (tsc == PTD_TSC_NEVER)
+		scope->reach = PTD_REACH_UNKNOWN;
+	else if (ptd_ring_times(report->capture, scope->ring).since >= tsc)
+		scope->reach = PTD_BEGINS_AFTER_CRASH;
+	else
+		scope->end.tsc = tsc;
+}
+
+static enum ptd_status set_end(struct ptd_report *report, struct ptd_scope *scope,
+			       const struct anchor *anchor, struct ptd_error *err)
+{
+	const struct ptd_query *query = report->query;
+	const struct ptd_ring *ring = scope->ring;
+	bool to_crash = !query->to_trace_end && !query->has_end;
+	bool crashed = ring->cpu >= 0 && ring->cpu == report->capture->machine.panic_cpu;
+
+	if (crashed)
+		scope->ending = report->crash;
+	else if (to_crash)
+		PTD_TRY(ptd_ending_find(report->engine, ring, &scope->ending, err));
+	if (to_crash && ptd_ending_has_frame(&scope->ending))
+		scope->end = ptd_bound_at(&scope->ending.frame);
+
+	if (ring == anchor->ring) {
+		scope->end = anchor->bound;
+	} else if (to_crash && report->crash.kind == PTD_END_IN_REPORT) {
+		if (crashed)
+			scope->reach = PTD_BEGINS_AFTER_CRASH;
+		else
+			cut_at_crash(report, scope, logged_tsc(report));
+	} else if (anchor->is_set && anchor->when.by != PTD_TSC_NEVER) {
+		if (to_crash)
+			cut_at_crash(report, scope, anchor->when.by);
+		else
+			scope->end.tsc = anchor->when.by;
+	} else if (query->has_end) {
+		return ptd_fail(err, PTD_NOT_FOUND,
+				"that position has no known time, so it cannot end CPU %s's view",
+				ring->name);
+	}
+	return PTD_OK;
+}
+
+static enum ptd_status set_span(struct ptd_report *report, struct ptd_scope *scope,
+				const struct anchor *anchor, struct ptd_error *err)
+{
+	const struct ptd_capture *capture = report->capture;
+	const struct ptd_query *query = report->query;
+	struct ptd_spot spot = { .when = anchor->when };
+
+	if (query->span == PTD_SPAN_BETWEEN) {
+		scope->from_tsc = ptd_ns_to_tsc(capture, query->from_ns);
+		scope->end.tsc = PTD_MIN(scope->end.tsc, ptd_ns_to_tsc(capture, query->to_ns + 1));
+		return PTD_OK;
+	}
+	if (!anchor->is_set)
+		PTD_TRY(ptd_locate(report->engine, scope->ring, scope->end, &spot, err));
+	scope->from_tsc = ptd_ns_to_tsc(capture,
+					ptd_tsc_to_ns(capture, spot.when.since) - query->to_ns);
+	return PTD_OK;
+}
+
+/* Refuses a span that no ring in scope reaches into. */
+static enum ptd_status check_span(const struct ptd_report *report, const struct anchor *anchor,
+				  struct ptd_error *err)
+{
+	const struct ptd_capture *capture = report->capture;
+	const struct ptd_query *query = report->query;
+	struct ptd_when all = { PTD_TSC_NEVER, PTD_TSC_UNKNOWN };
+	char since[PTD_TIME_SIZE], by[PTD_TIME_SIZE];
+	bool is_cut;
+
+	ptd_vec_for_each(scope, &report->scopes) {
+		struct ptd_when times = ptd_ring_times(capture, scope->ring);
+
+		if (ptd_has_time(capture, times.since)) {
+			all.since = PTD_MIN(all.since, times.since);
+			all.by = PTD_MAX(all.by, times.by);
+		}
+	}
+	if (all.by == PTD_TSC_UNKNOWN)
+		return ptd_fail(err, PTD_NOT_FOUND, "-t needs times, and %s",
+				capture->timebase.mult ? "this trace has no timestamps" :
+							 "the TSC's rate is not known here");
+	is_cut = anchor->is_set && anchor->when.by < all.by;
+	if (is_cut)
+		all.by = anchor->when.by;
+	if (query->span == PTD_SPAN_LAST || (query->to_ns >= ptd_tsc_to_ns(capture, all.since) &&
+					     query->from_ns <= ptd_tsc_to_ns(capture, all.by)))
+		return PTD_OK;
+	return ptd_fail(
+		err, PTD_NOT_FOUND, "that time span is outside the view, which covers %s-%s%s",
+		ptd_time_text(since, capture, all.since), ptd_time_text(by, capture, all.by),
+		is_cut && !query->has_end ? "; -a goes on past the crash" : "");
+}
+
+enum ptd_status ptd_report_prepare(struct ptd_report *report, const struct ptd_cpuset *cpus,
+				   struct ptd_error *err)
+{
+	const struct ptd_capture *capture = report->capture;
+	const struct ptd_query *query = report->query;
+	struct anchor anchor = { 0 };
+
+	PTD_TRY(ptd_report_choose(report, cpus, err));
+	PTD_TRY(ptd_report_mark_names(report, err));
+	if (query->view == PTD_VIEW_SUMMARY || (!query->to_trace_end && !query->has_end))
+		PTD_TRY(find_crash(report, &anchor, err));
+	if (query->to_trace_end || query->has_end)
+		anchor = (struct anchor){ 0 };
+	if (query->has_end)
+		PTD_TRY(anchor_at_position(report, &anchor, err));
+	if (query->span)
+		PTD_TRY(check_span(report, &anchor, err));
+
+	ptd_vec_for_each(scope, &report->scopes) {
+		if (!capture->is_raw || query->has_end)
+			PTD_TRY(set_end(report, scope, &anchor, err));
+		if (query->span) {
+			PTD_TRY(set_span(report, scope, &anchor, err));
+			scope->first = ptd_segment_by_time(capture, scope->ring, scope->from_tsc);
+		}
+		scope->last = ptd_segment_by_bound(capture, scope->ring, scope->end);
+	}
+	return query->has_pid ? ptd_report_find_task(report, err) : PTD_OK;
+}

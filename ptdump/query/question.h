@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A query applied to a capture: which rings, which part of each, and which functions. */
+#ifndef PTD_QUERY_QUESTION_H
+#define PTD_QUERY_QUESTION_H
+
+#include "decode/stack/ending.h"
+#include "query/query.h"
+
+struct ptd_range {
+	struct ptd_pos start, end;
+};
+
+/* Whether a ring goes back far enough to show what its CPU did at the crash. */
+enum ptd_reach {
+	PTD_REACHES_CRASH, /* or the question does not arise */
+	PTD_BEGINS_AFTER_CRASH,
+	PTD_REACH_UNKNOWN, /* the crash has been overwritten, and its time is not known */
+};
+
+/* The part of one ring that the query covers. */
+struct ptd_scope {
+	const struct ptd_ring *ring;
+	struct ptd_ending ending;
+	struct ptd_bound end;
+	uint64_t from_tsc;
+	uint64_t first, last; /* the segments in which it starts and ends */
+	enum ptd_reach reach; /* unless it reaches the crash, the ring is not cut there */
+	bool by_task;
+	PTD_VEC(struct ptd_range) ranges; /* with -p: when that task ran, in order */
+};
+
+static inline struct ptd_scope ptd_scope_whole(const struct ptd_ring *ring)
+{
+	return (struct ptd_scope){ .ring = ring, .end = PTD_NO_BOUND, .last = ring->length };
+}
+
+#define PTD_MARK_ONLY 1 /* -f */
+#define PTD_MARK_EXCEPT 2 /* -X */
+#define PTD_MARK_BY_NAME 4 /* -f named the function itself, not its module */
+
+struct ptd_report {
+	const struct ptd_capture *capture;
+	const struct ptd_query *query;
+	struct ptd_engine *engine;
+	struct ptd_lines *lines; /* set only with -l, when the engine has one thread */
+	PTD_VEC(struct ptd_scope) scopes;
+	uint8_t *marks; /* PTD_MARK_* for each symbol; NULL without -f or -X */
+	PTD_VEC(uint64_t) watched; /* the instructions that -f names with an offset */
+	/* The crashing CPU's ending, whether or not its ring is in scope. */
+	struct ptd_ending crash;
+	uint64_t crash_tsc; /* by when it crashed; PTD_TSC_UNKNOWN if no trace showed it crash */
+	/* Where the log's report of the crash begins, or NULL. */
+	const struct ptd_log_line *logged_crash;
+};
+
+/*
+ * Completes a @report whose first four members are set. @cpus is NULL for all rings. Fails with
+ * PTD_NOT_FOUND when the query names what the capture lacks. Release @report even then.
+ */
+enum ptd_status ptd_report_prepare(struct ptd_report *report, const struct ptd_cpuset *cpus,
+				   struct ptd_error *err);
+/* Only chooses the rings, each whole, and decodes nothing. */
+enum ptd_status ptd_report_choose(struct ptd_report *report, const struct ptd_cpuset *cpus,
+				  struct ptd_error *err);
+void ptd_report_fini(struct ptd_report *report);
+
+/* If the crashing CPU's ring is not to be saved, sets @tsc to the time at which it ends the others. */
+enum ptd_status ptd_time_left_out_crash(const struct ptd_report *report, uint64_t *tsc,
+					struct ptd_error *err);
+
+/* For a ring that does not reach the crash: a sentence that says so, with no full stop. */
+const char *ptd_reach_text(const struct ptd_scope *scope);
+
+/* A gap is part of the view, or hides what would be. Any thread may call this. */
+static inline void ptd_report_note_gap(const struct ptd_report *report, const struct ptd_ring *ring,
+				       enum ptd_gap gap)
+{
+	_Atomic uint32_t *shown =
+		&report->engine->shown_gaps[ptd_ring_index(report->capture, ring)];
+
+	if (!(*shown >> gap & 1))
+		*shown |= 1u << gap;
+}
+
+static inline uint32_t ptd_report_shown_gaps(const struct ptd_report *report,
+					     const struct ptd_ring *ring)
+{
+	return report->engine->shown_gaps[ptd_ring_index(report->capture, ring)];
+}
+
+bool ptd_scope_has_task_at(const struct ptd_scope *scope, struct ptd_pos pos);
+
+static inline bool ptd_scope_has(const struct ptd_scope *scope, struct ptd_pos pos,
+				 struct ptd_when when)
+{
+	return ptd_within(scope->end, pos, when) && when.since >= scope->from_tsc &&
+	       (!scope->by_task || ptd_scope_has_task_at(scope, pos));
+}
+
+/* Whether code with these PTD_MARK_* passes -f and -X. */
+static inline bool ptd_report_passes(const struct ptd_report *report, unsigned int marks)
+{
+	return !(marks & PTD_MARK_EXCEPT) &&
+	       (!report->query->only.count || (marks & PTD_MARK_ONLY));
+}
+
+static inline bool ptd_report_shows(const struct ptd_report *report, uint32_t sym)
+{
+	return !report->marks || ptd_report_passes(report, report->marks[sym]);
+}
+
+/* names.c: sets report->marks. */
+enum ptd_status ptd_report_mark_names(struct ptd_report *report, struct ptd_error *err);
+/* The marks of every function on @tracker's stack, out to the innermost interrupt. */
+unsigned int ptd_stack_marks(const struct ptd_report *report, const struct ptd_tracker *tracker);
+
+/* tasks.c: sets each scope's ranges. */
+enum ptd_status ptd_report_find_task(struct ptd_report *report, struct ptd_error *err);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Goes through a flow's steps with the position and time of each. */
+#ifndef PTD_QUERY_STEPS_H
+#define PTD_QUERY_STEPS_H
+
+#include "query/listing.h"
+
+struct ptd_step_cursor {
+	const struct ptd_flow *flow;
+	const struct ptd_step *step;
+	struct ptd_pos pos; /* of the event, or just before the block */
+	struct ptd_when when;
+	size_t next;
+	struct ptd_tick_cursor ticks;
+};
+
+/* Start with a cursor in which only `flow` is set. */
+static inline bool ptd_step_next(struct ptd_step_cursor *cursor)
+{
+	const struct ptd_flow *flow = cursor->flow;
+
+	if (cursor->next == flow->steps.count)
+		return false;
+	if (cursor->step)
+		cursor->pos.key += 2 * cursor->step->count;
+	else
+		cursor->pos = (struct ptd_pos){ flow->psb, 2 * flow->first_count };
+	cursor->when = ptd_flow_when(flow, &cursor->ticks, cursor->next);
+	cursor->step = flow->steps.items[cursor->next++];
+	return true;
+}
+
+/* The position of instruction number @index of the block. */
+static inline struct ptd_pos ptd_insn_pos(const struct ptd_step_cursor *cursor, unsigned int index)
+{
+	return (struct ptd_pos){ cursor->pos.psb, cursor->pos.key + 2ull * index + 1 };
+}
+
+/* Where the flow went after a block, or an interrupt. Zeroed if that is not known. */
+static inline struct ptd_place ptd_step_destination(const struct ptd_step_cursor *cursor)
+{
+	const struct ptd_step *next = cursor->flow->steps.items[cursor->next];
+
+	return (struct ptd_place){ next->ip, next->sym };
+}
+
+/* -f and -X hide the gaps that are routine, and never those that hide something. */
+static inline bool ptd_gap_is_shown(const struct ptd_report *report, const struct ptd_step *gap)
+{
+	return gap->gap > PTD_GAP_FILTER || !report->query->only.count;
+}
+
+#endif

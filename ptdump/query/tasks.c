@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds when the task given to -p ran. */
+#include "query/question.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define LISTED_TASKS 12
+
+struct search {
+	int32_t pid;
+	struct ptd_scope *scope;
+	bool is_running, has_moved, out_of_memory;
+	bool is_known; /* the task that is running */
+	uint64_t counted, insns, unknown_insns; /* in this ring; in all; and with no known task */
+	/* For the error message. */
+	struct ptd_task others[LISTED_TASKS];
+	size_t other_count;
+};
+
+bool ptd_scope_has_task_at(const struct ptd_scope *scope, struct ptd_pos pos)
+{
+	size_t low = 0, high = scope->ranges.count;
+
+	while (low < high) {
+		size_t mid = (low + high) / 2;
+
+		if (ptd_pos_before(pos, scope->ranges.items[mid].end))
+			high = mid;
+		else
+			low = mid + 1;
+	}
+	return low < scope->ranges.count && !ptd_pos_before(pos, scope->ranges.items[low].start);
+}
+
+static void remember(struct search *search, const struct ptd_task *task)
+{
+	for (size_t i = 0; i < search->other_count; i++)
+		if (search->others[i].pid == task->pid)
+			return;
+	if (search->other_count < LISTED_TASKS)
+		search->others[search->other_count++] = *task;
+}
+
+static void note_task(struct search *search, const struct ptd_task *task, struct ptd_pos pos)
+{
+	bool is_running = task && task->pid == search->pid;
+
+	if (task)
+		remember(search, task);
+	if (is_running && !search->is_running)
+		search->out_of_memory |= !ptd_vec_push(&search->scope->ranges,
+						       (struct ptd_range){ pos, PTD_POS_MAX });
+	else if (!is_running && search->is_running && !search->out_of_memory)
+		ptd_vec_last(&search->scope->ranges)->end = pos;
+	search->is_running = is_running;
+}
+
+static void count_up_to(struct search *search, uint64_t index)
+{
+	search->insns += index - search->counted;
+	search->unknown_insns += search->is_known ? 0 : index - search->counted;
+	search->counted = index;
+}
+
+static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
+{
+	struct search *search = ctx;
+	bool from_start = !search->has_moved && !tracker->context.id;
+
+	search->is_known |= from_start && tracker->context.task;
+	count_up_to(search, move->index);
+	search->is_known = tracker->context.task;
+	search->has_moved = true;
+	note_task(search, tracker->context.task, from_start ? (struct ptd_pos){ 0 } : move->pos);
+}
+
+static enum ptd_status search_ring(struct ptd_report *report, struct search *search,
+				   struct ptd_error *err)
+{
+	PTD_AUTO(ptd_hindsight_fini) struct ptd_hindsight hindsight = { 0 };
+	PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
+	struct ptd_scope *scope = search->scope;
+
+	PTD_TRY(ptd_hindsight_learn(&hindsight, report->engine, scope->ring, 0, scope->ring->length,
+				    err));
+	ptd_tracker_init(&tracker, report->capture, scope->ring);
+	tracker.hindsight = &hindsight;
+	tracker.bound = scope->end;
+	tracker.wanted = PTD_ALL_MOVES;
+	tracker.on_move = on_move;
+	tracker.ctx = search;
+	PTD_TRY(ptd_tracker_run(&tracker, report->engine, 0, err));
+	count_up_to(search, PTD_MAX(tracker.index, search->counted));
+	return search->out_of_memory ? ptd_fail_memory(err) : PTD_OK;
+}
+
+enum ptd_status ptd_report_find_task(struct ptd_report *report, struct ptd_error *err)
+{
+	struct search search = { .pid = report->query->pid };
+	char unknown[80] = "";
+	bool found = false;
+
+	ptd_vec_for_each(scope, &report->scopes) {
+		search.scope = scope;
+		search.is_running = search.has_moved = search.is_known = false;
+		search.counted = 0;
+		scope->by_task = true;
+		PTD_TRY(search_ring(report, &search, err));
+		found |= scope->ranges.count;
+	}
+	if (search.unknown_insns)
+		snprintf(unknown, sizeof(unknown),
+			 "%" PRIu64 "%% of the instructions have no known task",
+			 (100 * search.unknown_insns - 1) / search.insns + 1);
+	if (found && *unknown)
+		ptd_warn(report->engine->host, "%s, so task %d may have run more than is shown",
+			 unknown, search.pid);
+	if (found)
+		return PTD_OK;
+	ptd_error_set(err, "task %d is not known to have run in this view%s%s%s", search.pid,
+		      *unknown ? ", but " : "", unknown,
+		      search.other_count ? "; known tasks include" : "");
+	for (size_t i = 0; i < search.other_count; i++)
+		ptd_error_set(err, "%s%s %d (%s)", err->message, i ? "," : "", search.others[i].pid,
+			      search.others[i].comm);
+	return PTD_NOT_FOUND;
+}

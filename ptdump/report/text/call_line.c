@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The words of a line of the calls view. */
+#include "report/text/call_line.h"
+
+#define MAX_INDENT_LEVELS 40
+#define COUNT_COLUMNS 4
+
+void ptd_out_stray_return(struct ptd_out *out, const struct ptd_capture *capture,
+			  const struct ptd_move *move)
+{
+	ptd_out_puts(out, " returned ");
+	if (move->via)
+		ptd_out_printf(out, "through %s ", ptd_symbol_name(&capture->symbols, move->via));
+	ptd_out_puts(out, "to ");
+	ptd_out_full_place(out, capture, move->to);
+	if (move->expected.ip) {
+		ptd_out_puts(out, ", not to ");
+		ptd_out_place(out, capture, move->expected);
+	} else {
+		ptd_out_puts(out, ", which no call in the trace accounts for");
+	}
+	if (move->skipped)
+		ptd_out_printf(out, ", skipping %u frame%s", move->skipped,
+			       move->skipped > 1 ? "s" : "");
+}
+
+static void write_fold(struct ptd_out *out, const struct ptd_capture *capture,
+		       const struct ptd_line *line)
+{
+	bool is_loop = line->fold == PTD_FOLD_LOOP;
+	struct ptd_place place = is_loop ? line->move.from : line->move.to;
+	char *at = ptd_out_begin(out, ptd_place_size(capture, place.sym) + 128);
+
+	if (!at)
+		return;
+	at = ptd_put_function(ptd_put_str(at, is_loop ? "loop in " : "recursion in "), capture,
+			      place);
+	at = ptd_put_str(ptd_put_dec(ptd_put_str(at, ", "), line->turns), " times");
+	if (line->body == 1)
+		at = ptd_put_str(at, " (each with the line above)");
+	else if (line->body)
+		at = ptd_put_str(ptd_put_dec(ptd_put_str(at, " (each with the "), line->body),
+				 " lines above)");
+	ptd_out_end(out, at);
+}
+
+static void write_event(struct ptd_out *out, const struct ptd_capture *capture,
+			const struct ptd_move *move)
+{
+	switch (move->kind) {
+	case PTD_MOVE_STRAY:
+		ptd_out_place(out, capture, move->from);
+		ptd_out_stray_return(out, capture, move);
+		break;
+	case PTD_MOVE_GAP:
+		ptd_out_gap(out, capture, move->gap, move->from, move->unloaded);
+		break;
+	case PTD_MOVE_ENTER:
+		ptd_out_puts(out, "user mode -> ");
+		ptd_out_full_place(out, capture, move->to);
+		break;
+	case PTD_MOVE_RESUME:
+		ptd_out_puts(out, "resumes at ");
+		ptd_out_full_place(out, capture, move->to);
+		if (move->restarts)
+			ptd_out_puts(out, "; the call stack restarts");
+		break;
+	default:
+		ptd_out_puts(out, move->task ? "task switch to " : "task switch");
+		if (move->task)
+			ptd_out_task(out, move->task);
+	}
+}
+
+/* What follows "from -> to", or NULL if the move is not of that form. */
+static const char *arrow_suffix(const struct ptd_move *move)
+{
+	switch (move->kind) {
+	case PTD_MOVE_CALL:
+		return "";
+	case PTD_MOVE_JUMP:
+		return " (jump)";
+	case PTD_MOVE_INTERRUPT:
+		return move->is_exception ? " (exception)" : " (interrupt)";
+	case PTD_MOVE_ABORT:
+		return " (transaction abort)";
+	default:
+		return NULL;
+	}
+}
+
+void ptd_line_write(struct ptd_out *out, const struct ptd_report *report,
+		    const struct ptd_line *line, unsigned int level)
+{
+	const struct ptd_capture *capture = report->capture;
+	const struct ptd_move *move = &line->move;
+	const char *suffix = line->fold ? NULL : arrow_suffix(move);
+	unsigned int digits = ptd_decimal_digits(line->insns);
+	char *at = ptd_out_begin(out, 2 * MAX_INDENT_LEVELS + 64 +
+					      ptd_place_size(capture, move->from.sym) +
+					      ptd_place_size(capture, move->to.sym));
+
+	if (!at)
+		return;
+	memset(at, ' ', 2 * MAX_INDENT_LEVELS);
+	at += 2 * PTD_MIN(level, MAX_INDENT_LEVELS);
+	at = ptd_put_str(at, "[+    ") - PTD_MIN(digits, COUNT_COLUMNS);
+	at = ptd_put_str(ptd_put_dec_width(at, line->insns, digits), "] ");
+	if (suffix) {
+		at = ptd_put_str(ptd_put_place(at, capture, move->from), " -> ");
+		at = ptd_put_module(ptd_put_place(at, capture, move->to), capture, move->to.sym);
+		if (*suffix)
+			at = ptd_put_str(at, suffix);
+		if (!report->lines) {
+			ptd_out_end(out, ptd_put_str(at, "\n"));
+			return;
+		}
+	}
+	ptd_out_end(out, at);
+	if (line->fold)
+		write_fold(out, capture, line);
+	else if (!suffix)
+		write_event(out, capture, move);
+	ptd_out_source_line(out, report, move->from.ip);
+}

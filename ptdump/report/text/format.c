@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How every view writes a time, a position, an address, a task and a gap. */
+#include "report/text/format.h"
+
+#include "report/text/same_code.h"
+
+#define NS_PER_SECOND 1000000000
+#define TIME_COLUMNS 15
+
+char *ptd_put_time(char *at, const struct ptd_capture *capture, uint64_t tsc)
+{
+	int64_t ns;
+	uint64_t size;
+
+	if (!ptd_has_time(capture, tsc))
+		return ptd_put_str(at, "-");
+	ns = ptd_tsc_to_ns(capture, tsc);
+	size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
+	if (ns < 0)
+		*at++ = '-';
+	at = ptd_put_dec(at, size / NS_PER_SECOND);
+	*at++ = '.';
+	return ptd_put_dec_width(at, size % NS_PER_SECOND, 9);
+}
+
+static char *put_period(char *at, const struct ptd_ring *ring, uint64_t psb)
+{
+	at = ptd_put_str(ptd_put_str(at, ring->name), ":");
+	return ptd_put_str(ptd_put_hex(at, psb), "+");
+}
+
+char *ptd_put_pos(char *at, const struct ptd_ring *ring, struct ptd_pos pos)
+{
+	return ptd_put_dec(put_period(at, ring, pos.psb), pos.key / 2);
+}
+
+const char *ptd_time_text(char text[PTD_TIME_SIZE], const struct ptd_capture *capture, uint64_t tsc)
+{
+	*ptd_put_time(text, capture, tsc) = '\0';
+	return text;
+}
+
+const char *ptd_pos_text(char text[PTD_POS_SIZE], const struct ptd_ring *ring, struct ptd_pos pos)
+{
+	*ptd_put_pos(text, ring, pos) = '\0';
+	return text;
+}
+
+static inline void update_stamp(struct ptd_stamp *stamp, const struct ptd_capture *capture,
+				const struct ptd_ring *ring, uint64_t tsc, uint64_t psb)
+{
+	char time[PTD_TIME_SIZE], *end = stamp->text;
+	size_t len;
+
+	if (ptd_likely(stamp->len && stamp->tsc == tsc && stamp->psb == psb))
+		return;
+	len = ptd_put_time(time, capture, tsc) - time;
+	end = ptd_put(ptd_put_spaces(end, TIME_COLUMNS - PTD_MIN(len, TIME_COLUMNS)), time, len);
+	end = ptd_put_spaces(end, 2);
+	stamp->time_len = end - stamp->text;
+	stamp->len = put_period(end, ring, psb) - stamp->text;
+	stamp->tsc = tsc;
+	stamp->psb = psb;
+}
+
+char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
+		    const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos)
+{
+	char *start = at;
+
+	update_stamp(stamp, capture, ring, tsc, pos.psb);
+	at = ptd_put_dec(ptd_put(at, stamp->text, stamp->len), pos.key / 2);
+	*at++ = ' ';
+	return ptd_put_padding(at, start, PTD_STAMP_COLUMNS);
+}
+
+char *ptd_put_time_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
+			 const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos)
+{
+	update_stamp(stamp, capture, ring, tsc, pos.psb);
+	memcpy(at, stamp->text, PTD_TIME_SIZE);
+	memset(at + stamp->time_len, ' ', PTD_STAMP_COLUMNS);
+	return at + PTD_STAMP_COLUMNS;
+}
+
+void ptd_out_function(struct ptd_out *out, const struct ptd_capture *capture,
+		      struct ptd_place place)
+{
+	char *at = ptd_out_begin(out, ptd_place_size(capture, place.sym));
+
+	if (at)
+		ptd_out_end(out, ptd_put_function(at, capture, place));
+}
+
+void ptd_out_place(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_place place)
+{
+	char *at = ptd_out_begin(out, ptd_place_size(capture, place.sym));
+
+	if (at)
+		ptd_out_end(out, ptd_put_place(at, capture, place));
+}
+
+void ptd_out_full_place(struct ptd_out *out, const struct ptd_capture *capture,
+			struct ptd_place place)
+{
+	char *at = ptd_out_begin(out, ptd_place_size(capture, place.sym));
+
+	if (at)
+		ptd_out_end(out,
+			    ptd_put_module(ptd_put_place(at, capture, place), capture, place.sym));
+}
+
+void ptd_out_blamed_place(struct ptd_out *out, const struct ptd_capture *capture,
+			  struct ptd_place place)
+{
+	ptd_out_full_place(out, capture, place);
+	ptd_out_twins(out, &capture->symbols, place.sym);
+}
+
+void ptd_out_task(struct ptd_out *out, const struct ptd_task *task)
+{
+	if (task && task->pid >= 0)
+		ptd_out_printf(out, "%d (%s)", task->pid, task->comm);
+	else
+		ptd_out_puts(out, "unknown");
+}
+
+void ptd_out_ring(struct ptd_out *out, const struct ptd_ring *ring)
+{
+	ptd_out_printf(out, "%s %s", ring->cpu >= 0 ? "CPU" : "Ring", ring->name);
+}
+
+void ptd_out_gap(struct ptd_out *out, const struct ptd_capture *capture, enum ptd_gap gap,
+		 struct ptd_place place, const char *unloaded)
+{
+	ptd_out_puts(out, ptd_gaps[gap].is_warning ? "note: " : "gap: ");
+	ptd_out_puts(out, ptd_gaps[gap].text);
+	if (unloaded)
+		ptd_out_printf(out, " (%s)", unloaded);
+	if (place.ip && !ptd_gaps[gap].is_warning) {
+		ptd_out_puts(out, ", at ");
+		ptd_out_full_place(out, capture, place);
+	}
+}
+
+void ptd_out_source_line(struct ptd_out *out, const struct ptd_report *report, uint64_t ip)
+{
+	char found[512], shown[PTD_ESCAPED_SIZE(sizeof(found))];
+
+	if (report->lines && ip &&
+	    report->lines->find(report->lines, ip, report->capture->machine.kaslr_offset, found,
+				sizeof(found))) {
+		ptd_escape(shown, sizeof(shown), found, sizeof(found));
+		ptd_out_printf(out, "  %s", shown);
+	}
+	ptd_out_puts(out, "\n");
+}
+
+void ptd_out_times(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_when times)
+{
+	char since[PTD_TIME_SIZE], by[PTD_TIME_SIZE];
+	double ms;
+
+	if (!ptd_has_time(capture, times.since)) {
+		ptd_out_puts(out, times.since ? "an unknown time: the TSC's rate is not known" :
+						"an unknown time: it has no timestamps");
+		return;
+	}
+	ms = ((double)ptd_tsc_to_ns(capture, times.by) -
+	      (double)ptd_tsc_to_ns(capture, times.since)) /
+	     1e6;
+	ptd_out_printf(out, "%s-%s (%.3f %s)", ptd_time_text(since, capture, times.since),
+		       ptd_time_text(by, capture, times.by), ms < 1000 ? ms : ms / 1000,
+		       ms < 1000 ? "ms" : "s");
+}
+
+void ptd_out_heading(struct ptd_out *out, const struct ptd_report *report,
+		     const struct ptd_scope *scope)
+{
+	if (report->scopes.count < 2)
+		return;
+	ptd_out_puts(out, scope == report->scopes.items ? "== " : "\n== ");
+	ptd_out_ring(out, scope->ring);
+	ptd_out_puts(out, " ==\n");
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sentences on how a CPU's story ends. They state what the trace shows, and never a cause. */
+#include <inttypes.h>
+
+#include "capture/crash_log.h"
+#include "report/text/call_line.h"
+#include "query/final_state.h"
+#include "report/text/same_code.h"
+
+#define GENERAL_PROTECTION "asm_exc_general_protection"
+
+static const struct {
+	const char *handler, *words;
+} exceptions[] = {
+	{ "asm_exc_page_fault", "a page fault" },
+	{ GENERAL_PROTECTION, "a general protection fault" },
+	{ "asm_exc_invalid_op", "an invalid opcode trap" },
+	{ "asm_exc_double_fault", "a double fault" },
+	{ "asm_exc_divide_error", "a divide error" },
+	{ "asm_exc_stack_segment", "a stack segment fault" },
+	{ "asm_exc_control_protection", "a control protection fault" },
+	{ "asm_exc_machine_check", "a machine check" },
+	{ "asm_exc_int3", "a breakpoint" },
+	{ "asm_exc_nmi", "an NMI" },
+};
+
+/* "a page fault at foo+3" */
+static void write_interrupt(struct ptd_out *out, const struct ptd_capture *capture,
+			    const struct ptd_frame *frame)
+{
+	const char *handler = ptd_symbol_name(&capture->symbols, frame->entry.sym), *words = NULL;
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(exceptions); i++)
+		if (!strcmp(handler, exceptions[i].handler))
+			words = exceptions[i].words;
+	ptd_out_puts(out, words					     ?:
+				  frame->kind == PTD_FRAME_EXCEPTION ? "an exception (" :
+								       "an interrupt (");
+	if (!words) {
+		ptd_out_function(out, capture, frame->entry);
+		ptd_out_puts(out, ")");
+	}
+	ptd_out_puts(out, " at ");
+	ptd_out_blamed_place(out, capture, frame->from);
+}
+
+static void write_crash(struct ptd_out *out, const struct ptd_capture *capture,
+			const struct ptd_ending *ending)
+{
+	if (ending->frame.kind >= PTD_FRAME_INTERRUPT) {
+		ptd_out_puts(out, "It took ");
+		write_interrupt(out, capture, &ending->frame);
+		return;
+	}
+	if (ending->has_alarm) {
+		ptd_out_puts(out, "It took ");
+		write_interrupt(out, capture, &ending->alarm);
+		ptd_out_puts(out, ", in which ");
+	}
+	ptd_out_blamed_place(out, capture, ending->frame.from);
+	ptd_out_puts(out, " called ");
+	ptd_out_function(out, capture, ending->frame.entry);
+}
+
+static void write_activity(struct ptd_out *out, const struct ptd_capture *capture,
+			   const struct ptd_story *story)
+{
+	switch (story->activity) {
+	case PTD_ACTIVITY_IDLE:
+		ptd_out_puts(out, "It was idle");
+		break;
+	case PTD_ACTIVITY_AWAY:
+		ptd_out_puts(out, story->away_for <= PTD_GAP_GUEST  ? "It was in " :
+				  story->away_for == PTD_GAP_FILTER ? "It was " :
+								      "Its flow is lost: ");
+		ptd_out_puts(out, ptd_gaps[story->away_for].text);
+		break;
+	default:
+		ptd_out_puts(out,
+			     story->away_for == PTD_GAP_KINDS && !story->scope->ring->ended_early ?
+				     "It was in " :
+				     "It was last seen in ");
+		ptd_out_blamed_place(out, capture, story->trace.entries.items[0].at);
+		if (story->away_for != PTD_GAP_KINDS)
+			ptd_out_printf(out, " (then: %s)", ptd_gaps[story->away_for].text);
+	}
+}
+
+bool ptd_story_ends_at_frame(const struct ptd_report *report, const struct ptd_story *story)
+{
+	const struct ptd_ending *ending = &story->scope->ending;
+
+	return ptd_ending_has_frame(ending) && ending->kind != PTD_END_STOPPED &&
+	       !report->query->has_end &&
+	       ptd_within(story->scope->end, ending->frame.pos, ending->frame.when);
+}
+
+void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report,
+			    const struct ptd_story *story)
+{
+	const struct ptd_scope *scope = story->scope;
+
+	if (scope->ring->failure)
+		ptd_out_printf(out, "Its ring cannot be read: %s", scope->ring->failure);
+	else if (ptd_next_psb(scope->ring, 0) == scope->ring->length)
+		ptd_out_puts(out, scope->ring->length ? "Its ring has no sync point" :
+							"Its ring is empty");
+	else if (scope->reach != PTD_REACHES_CRASH)
+		ptd_out_puts(out, ptd_reach_text(scope));
+	else if (story->activity == PTD_ACTIVITY_NONE)
+		ptd_out_puts(out, "No kernel code was traced in the part that was read");
+	else if (ptd_story_ends_at_frame(report, story))
+		write_crash(out, report->capture, &scope->ending);
+	else
+		write_activity(out, report->capture, story);
+	ptd_out_puts(out, ".");
+}
+
+static void write_function(struct ptd_out *out, const struct ptd_capture *capture,
+			   struct ptd_place place)
+{
+	ptd_out_function(out, capture, place);
+	ptd_out_twins(out, &capture->symbols, place.sym);
+}
+
+static void write_stray(struct ptd_out *out, const struct ptd_capture *capture,
+			const struct ptd_story *story)
+{
+	if (story->since_stray)
+		ptd_out_printf(out, "  %" PRIu64 " instructions before, ", story->since_stray);
+	else
+		ptd_out_puts(out, "  Just before, ");
+	write_function(out, capture, story->stray.from);
+	if (story->stray.expected.ip) {
+		ptd_out_puts(out, ", called from ");
+		write_function(out, capture, story->stray.expected);
+		ptd_out_puts(out, ",");
+	}
+	ptd_out_stray_return(out, capture, &story->stray);
+	ptd_out_puts(out, ".\n");
+}
+
+/* A CPU checks that an address is canonical before it goes there, so the RET itself faults. */
+static void write_faulting_return(struct ptd_out *out, const struct ptd_capture *capture,
+				  const struct ptd_story *story)
+{
+	const struct ptd_frame *fault = &story->scope->ending.frame;
+	const struct ptd_transit *transit = &fault->interrupted;
+	const struct ptd_stack_entry *stack = story->trace.entries.items;
+	bool has_caller = !transit->retpoline && story->trace.entries.count > 1 &&
+			  stack[1].left_by == PTD_FRAME_CALL && !stack[1].is_inferred;
+
+	if (transit->retpoline) {
+		ptd_out_puts(out, "  That RET carries out an indirect branch at ");
+		ptd_out_blamed_place(out, capture, transit->from);
+	} else {
+		ptd_out_puts(out, "  That is the RET of ");
+		write_function(out, capture, transit->how ? transit->from : fault->from);
+	}
+	if (has_caller) {
+		ptd_out_puts(out, ", called from ");
+		write_function(out, capture, stack[1].at);
+	}
+	if (capture->bad_return && ptd_crash_log_ip(capture) == fault->from.ip)
+		ptd_out_printf(out, ". Its %s on the stack is %016" PRIx64,
+			       transit->retpoline ? "target" : "return address",
+			       capture->bad_return);
+	else
+		ptd_out_printf(out, ". Its %s could not be read from the stack",
+			       transit->retpoline ? "target" : "return address");
+	if (has_caller) {
+		ptd_out_puts(out, "; the call left ");
+		ptd_out_place(out, capture, stack[1].at);
+		ptd_out_puts(out, " there");
+	}
+	ptd_out_puts(out, ".\n");
+}
+
+void ptd_story_write_returns(struct ptd_out *out, const struct ptd_report *report,
+			     const struct ptd_story *story)
+{
+	const struct ptd_capture *capture = report->capture;
+	const struct ptd_frame *frame = &story->scope->ending.frame;
+
+	if (ptd_story_ends_at_frame(report, story) && !report->query->to_trace_end &&
+	    story->activity != PTD_ACTIVITY_NONE && frame->kind == PTD_FRAME_EXCEPTION &&
+	    !strcmp(ptd_symbol_name(&capture->symbols, frame->entry.sym), GENERAL_PROTECTION) &&
+	    ptd_code_is_return(&capture->code, frame->from.ip))
+		write_faulting_return(out, capture, story);
+	if (story->has_stray)
+		write_stray(out, capture, story);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A compiler may fold functions with the same body into one. No trace can tell them apart. */
+#ifndef PTD_REPORT_TEXT_SAME_CODE_H
+#define PTD_REPORT_TEXT_SAME_CODE_H
+
+#include "base/out.h"
+#include "capture/symbols.h"
+
+bool ptd_has_twins(const struct ptd_symbols *symbols, uint32_t sym);
+/* " (same code as b, c)", or nothing if @sym has no twins. */
+void ptd_out_twins(struct ptd_out *out, const struct ptd_symbols *symbols, uint32_t sym);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The views. Each writes every ring of a prepared report; docs/views.md describes them. */
+#ifndef PTD_REPORT_VIEW_VIEWS_H
+#define PTD_REPORT_VIEW_VIEWS_H
+
+#include "query/question.h"
+
+typedef enum ptd_status ptd_view_fn(const struct ptd_report *report, struct ptd_out *out,
+				    struct ptd_error *err);
+
+ptd_view_fn ptd_view_summary, ptd_view_info, ptd_view_stats, ptd_view_calls, ptd_view_stack,
+	ptd_view_callers, ptd_view_branches, ptd_view_insns, ptd_view_packets;
+
+/* How many entries -n asks for. A time span says by itself how much is wanted. */
+static inline uint64_t ptd_entry_count(const struct ptd_query *query, uint64_t by_default)
+{
+	return query->count ?: query->span ? PTD_COUNT_ALL : by_default;
+}
+
+#endif
