@@ -54,7 +54,7 @@ struct ptd_capture {
 	PTD_VEC(struct ptd_ring) rings; /* by CPU, then those without one */
 	struct ptd_symbols symbols;
 	struct ptd_code code;
-	struct ptd_side side;
+	struct ptd_sideband sideband;
 	PTD_VEC(struct ptd_log_line) log; /* the kernel log, by time */
 	bool is_raw; /* only PT bytes: one ring, and nothing else */
 	bool damaged; /* something was lost that belongs to no one ring */
@@ -85,9 +85,9 @@ bool ptd_request_needs(const struct ptd_capture_request *request, const struct p
  * flag. PTD_NO_TRACE says why the dump has no ring at all, and how to get one next time. That no
  * wanted CPU has a ring is not an error here.
  */
-enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *dump,
-				  const struct ptd_capture_request *request,
-				  const struct ptd_host *host, struct ptd_error *err);
+enum ptd_status ptd_extract(struct ptd_capture *capture, struct ptd_dump *dump,
+			    const struct ptd_capture_request *request, const struct ptd_host *host,
+			    struct ptd_error *err);
 /* From a saved OUTDIR. */
 enum ptd_status ptd_capture_load(struct ptd_capture *capture, const char *path,
 				 const struct ptd_capture_request *request,

@@ -144,7 +144,7 @@ uint64_t ptd_crash_log_ip(const struct ptd_capture *capture)
 	return found;
 }
 
-void ptd_probe_return_address(struct ptd_kernel *kernel)
+void ptd_extract_return_address(struct ptd_kernel *kernel)
 {
 	const char *rsp = oops_value(kernel->capture, "RSP: 00");
 	uint64_t word;

@@ -43,20 +43,20 @@ enum ptd_status ptd_capture_map(struct ptd_capture *capture, int fd, uint64_t le
 	return PTD_OK;
 }
 
-enum ptd_status ptd_spill_switches(struct ptd_spill *spill, struct ptd_cpu_side *side,
+enum ptd_status ptd_spill_switches(struct ptd_spill *spill, struct ptd_cpu_sideband *sideband,
 				   struct ptd_outdir *outdir, struct ptd_error *err)
 {
-	size_t count = side->switches.count, bytes = count * sizeof(*side->switches.items);
+	size_t count = sideband->switches.count, bytes = count * sizeof(*sideband->switches.items);
 
 	if (!count)
 		return PTD_OK;
 	if (spill->fd < 0)
 		PTD_TRY(ptd_outdir_temp_file(outdir, &spill->fd, err));
-	if (!ptd_write_at(spill->fd, side->switches.items, bytes, spill->bytes))
+	if (!ptd_write_at(spill->fd, sideband->switches.items, bytes, spill->bytes))
 		return ptd_fail_errno(err, "cannot write the copy of the task switches");
 	spill->bytes += bytes;
-	ptd_vec_fini(&side->switches);
-	side->switches.count = count;
+	ptd_vec_fini(&sideband->switches);
+	sideband->switches.count = count;
 	return PTD_OK;
 }
 
@@ -66,9 +66,9 @@ enum ptd_status ptd_spill_map(const struct ptd_spill *spill, struct ptd_capture 
 	const uint8_t *bytes;
 
 	PTD_TRY(ptd_capture_map(capture, spill->fd, spill->bytes, &bytes, err));
-	ptd_vec_for_each(side, &capture->side.cpus) {
-		side->switches.items = (struct ptd_switch *)bytes;
-		bytes += side->switches.count * sizeof(*side->switches.items);
+	ptd_vec_for_each(sideband, &capture->sideband.cpus) {
+		sideband->switches.items = (struct ptd_switch *)bytes;
+		bytes += sideband->switches.count * sizeof(*sideband->switches.items);
 	}
 	return PTD_OK;
 }

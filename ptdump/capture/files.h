@@ -33,7 +33,7 @@ struct ptd_spill {
 };
 
 /* Moves one CPU's switches out, in the order of the CPUs. They are unusable until ptd_spill_map(). */
-enum ptd_status ptd_spill_switches(struct ptd_spill *spill, struct ptd_cpu_side *side,
+enum ptd_status ptd_spill_switches(struct ptd_spill *spill, struct ptd_cpu_sideband *sideband,
 				   struct ptd_outdir *outdir, struct ptd_error *err);
 enum ptd_status ptd_spill_map(const struct ptd_spill *spill, struct ptd_capture *capture,
 			      struct ptd_error *err);

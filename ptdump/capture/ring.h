@@ -71,8 +71,8 @@ struct ptd_ring {
 	bool ended_early;
 
 	bool follows_tasks; /* so it lacks what other tasks did on the CPU */
-	/* Trace before this offset ran before a patch that is not on record. See decode/unsure.c. */
-	uint64_t unsure_end;
+	/* Trace before this offset ran before a patch that is not on record. See extract/recorder/unrecorded.c. */
+	uint64_t unrecorded_end;
 
 	/* Why the ring could not be read, or NULL. If set, there is no data and no dump.N. */
 	char *failure;

@@ -24,7 +24,7 @@ struct ptd_sync {
 	uint64_t patches;
 };
 
-struct ptd_cpu_side {
+struct ptd_cpu_sideband {
 	PTD_VEC(struct ptd_switch) switches;
 	PTD_VEC(struct ptd_sync) syncs;
 	uint64_t switches_lost, syncs_lost;
@@ -60,20 +60,20 @@ struct ptd_site {
 	enum ptd_site_kind kind;
 };
 
-struct ptd_side {
+struct ptd_sideband {
 	/* The functions that read the TSC for each ptd_switch and ptd_sync, or 0. */
 	uint64_t switch_fn, sync_fn;
-	PTD_VEC(struct ptd_cpu_side) cpus; /* by CPU number */
+	PTD_VEC(struct ptd_cpu_sideband) cpus; /* by CPU number */
 	PTD_VEC(struct ptd_patch) patches;
 	PTD_VEC(struct ptd_code_event) code_events;
 	uint64_t patches_lost, code_events_lost;
 	uint64_t
 		unrecorded_until; /* under perf, `patches` may lack any that came before this TSC */
 
-	/* By address. Kept only if some ring has an `unsure_end`. */
+	/* By address. Kept only if some ring has an `unrecorded_end`. */
 	PTD_VEC(struct ptd_site) sites;
 	bool has_all_sites;
-	bool knows_unsure_ends; /* false for a saved folder of format 1 */
+	bool knows_unrecorded_ends; /* false for a saved folder of format 1 */
 };
 
 /* The values are those of the logger's record. */

@@ -47,16 +47,15 @@ static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd
 	if (source->folder) {
 		PTD_TRY(ptd_capture_load(capture, source->folder, &request, host, err));
 	} else {
-		enum ptd_status status = ptd_capture_build(capture, source->dump, &request, host,
-							   err);
+		enum ptd_status status = ptd_extract(capture, source->dump, &request, host, err);
 
 		/* With no OUTDIR, the copies are temporary files. */
 		if (status == PTD_SYSTEM && !outdir && !strstr(err->message, "TMPDIR") &&
 		    strstr(err->message, "cannot write"))
 			ptd_error_set(err, "%s; set TMPDIR to a folder with room", err->message);
 		PTD_TRY(status);
-		PTD_TRY(ptd_find_unsure_ends(capture, host, err));
-		PTD_TRY(ptd_seam_narrow(capture, host, err));
+		PTD_TRY(ptd_find_unrecorded_ends(capture, host, err));
+		PTD_TRY(ptd_check_heads(capture, host, err));
 	}
 	if (source->lines && source->lines->check)
 		return source->lines->check(source->lines, capture->machine.build_id,
@@ -106,15 +105,15 @@ static enum ptd_status choose_cpus(struct ptd_cpuset *cpus, const struct ptd_opt
 	return found ? PTD_OK : PTD_NOT_FOUND;
 }
 
-static enum ptd_status show_view(struct ptd_report *report, const struct ptd_cpuset *cpus,
+static enum ptd_status show_view(struct ptd_question *question, const struct ptd_cpuset *cpus,
 				 struct ptd_out *out, struct ptd_error *err)
 {
-	enum ptd_view view = report->query->view;
+	enum ptd_view view = question->query->view;
 	enum ptd_status status;
 
-	PTD_TRY(view == PTD_VIEW_INFO ? ptd_report_choose(report, cpus, err) :
-					ptd_report_prepare(report, cpus, err));
-	status = views[view](report, out, err);
+	PTD_TRY(view == PTD_VIEW_INFO ? ptd_question_choose(question, cpus, err) :
+					ptd_question_prepare(question, cpus, err));
+	status = views[view](question, out, err);
 	return status == PTD_OK ? ptd_out_flush(out, err) : status;
 }
 
@@ -126,8 +125,8 @@ static enum ptd_status run(const struct ptd_options *options, const struct ptd_s
 	const struct ptd_host *host = out->host;
 	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
 	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
-	PTD_AUTO(ptd_report_fini)
-	struct ptd_report report = {
+	PTD_AUTO(ptd_question_fini)
+	struct ptd_question question = {
 		.capture = &capture,
 		.query = outdir ? &summary : &options->query,
 		.engine = &engine,
@@ -140,15 +139,16 @@ static enum ptd_status run(const struct ptd_options *options, const struct ptd_s
 	if (cpus)
 		PTD_TRY(choose_cpus(&chosen, options, &capture, host, err));
 	/* Source lines may come from crash, which only the main thread may call. */
-	PTD_TRY(ptd_engine_init(&engine, &capture, report.lines ? 1 : options->threads, host, err));
+	PTD_TRY(ptd_engine_init(&engine, &capture, question.lines ? 1 : options->threads, host,
+				err));
 	if (outdir) {
-		PTD_TRY(ptd_time_left_out_crash(&report, &capture.crash_tsc, err));
-		PTD_TRY(ptd_result_write(options, &report, cpus, outdir, out, err));
+		PTD_TRY(ptd_time_left_out_crash(&question, &capture.crash_tsc, err));
+		PTD_TRY(ptd_result_write(options, &question, cpus, outdir, out, err));
 	} else {
-		PTD_TRY(show_view(&report, cpus, out, err));
+		PTD_TRY(show_view(&question, cpus, out, err));
 	}
-	ptd_result_warn(&report);
-	*partial = ptd_result_is_partial(&report);
+	ptd_result_warn(&question);
+	*partial = ptd_result_is_partial(&question);
 	return PTD_OK;
 }
 

@@ -19,7 +19,7 @@ struct ptd_source {
 	struct ptd_dump *dump;
 	const char *folder; /* a saved OUTDIR */
 	const char *raw_file;
-	struct ptd_lines *lines; /* NULL when source lines cannot be had */
+	struct ptd_source_lines *lines; /* NULL when source lines cannot be had */
 };
 
 /*

@@ -5,30 +5,30 @@
 #include "report/export/exports.h"
 #include "report/export/manifest.h"
 
-static enum ptd_status write_file(const struct ptd_report *report, ptd_view_fn *fill,
+static enum ptd_status write_file(const struct ptd_question *question, ptd_view_fn *fill,
 				  struct ptd_outdir *outdir, const char *stem, const char *suffix,
 				  struct ptd_error *err)
 {
 	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 
 	PTD_TRY(ptd_outdir_create(outdir, &file, stem, suffix, err));
-	PTD_TRY(fill(report, &file.out, err));
+	PTD_TRY(fill(question, &file.out, err));
 	return ptd_outdir_finish(outdir, &file, err);
 }
 
 /* Writes the whole of one view of one ring. */
-static enum ptd_status write_view(const struct ptd_report *base, const struct ptd_ring *ring,
+static enum ptd_status write_view(const struct ptd_question *base, const struct ptd_ring *ring,
 				  ptd_view_fn *view, struct ptd_outdir *outdir, const char *stem,
 				  struct ptd_error *err)
 {
 	static const struct ptd_query whole = { .count = PTD_COUNT_ALL, .to_trace_end = true };
 	struct ptd_scope scope = ptd_scope_whole(ring);
-	struct ptd_report report = { .capture = base->capture,
-				     .query = &whole,
-				     .engine = base->engine,
-				     .scopes = { &scope, 1, 1 } };
+	struct ptd_question question = { .capture = base->capture,
+					 .query = &whole,
+					 .engine = base->engine,
+					 .scopes = { &scope, 1, 1 } };
 
-	return write_file(&report, view, outdir, stem, ring->name, err);
+	return write_file(&question, view, outdir, stem, ring->name, err);
 }
 
 /* A reader who has left the pager still wants the folder. */
@@ -43,10 +43,10 @@ static enum ptd_status announce(struct ptd_out *out, const struct ptd_ring *ring
 }
 
 static enum ptd_status write_rings(const struct ptd_options *options,
-				   const struct ptd_report *report, struct ptd_outdir *outdir,
+				   const struct ptd_question *question, struct ptd_outdir *outdir,
 				   struct ptd_out *out, struct ptd_error *err)
 {
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		const struct ptd_ring *ring = scope->ring;
 
 		if (ring->failure)
@@ -54,14 +54,14 @@ static enum ptd_status write_rings(const struct ptd_options *options,
 		PTD_TRY(announce(out, ring, "buffer dump: dump.", err));
 		if (options->save_only)
 			continue;
-		PTD_TRY(write_view(report, ring, ptd_view_packets, outdir, "decode.", err));
+		PTD_TRY(write_view(question, ring, ptd_view_packets, outdir, "decode.", err));
 		PTD_TRY(announce(out, ring, "packet decode: decode.", err));
-		PTD_TRY(write_view(report, ring, ptd_view_calls, outdir, "calls.", err));
+		PTD_TRY(write_view(question, ring, ptd_view_calls, outdir, "calls.", err));
 	}
 	return PTD_OK;
 }
 
-static enum ptd_status write_perf(const struct ptd_report *report, struct ptd_outdir *outdir,
+static enum ptd_status write_perf(const struct ptd_question *question, struct ptd_outdir *outdir,
 				  struct ptd_error *err)
 {
 	static const struct {
@@ -75,72 +75,75 @@ static enum ptd_status write_perf(const struct ptd_report *report, struct ptd_ou
 	};
 
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(files); i++)
-		PTD_TRY(write_file(report, files[i].fill, outdir, PTD_PERF_FOLDER "/",
+		PTD_TRY(write_file(question, files[i].fill, outdir, PTD_PERF_FOLDER "/",
 				   files[i].name, err));
 	return PTD_OK;
 }
 
 /* Unlike the rest of OUTDIR, the timeline follows the user's query. */
 static enum ptd_status write_timeline(const struct ptd_options *options,
-				      const struct ptd_report *base, const struct ptd_cpuset *cpus,
-				      struct ptd_outdir *outdir, struct ptd_error *err)
+				      const struct ptd_question *base,
+				      const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
+				      struct ptd_error *err)
 {
-	PTD_AUTO(ptd_report_fini)
-	struct ptd_report report = { .capture = base->capture,
-				     .query = &options->query,
-				     .engine = base->engine };
+	PTD_AUTO(ptd_question_fini)
+	struct ptd_question question = { .capture = base->capture,
+					 .query = &options->query,
+					 .engine = base->engine };
 
-	PTD_TRY(ptd_report_prepare(&report, cpus, err));
-	return write_file(&report, ptd_timeline, outdir, PTD_TIMELINE_FILE, "", err);
+	PTD_TRY(ptd_question_prepare(&question, cpus, err));
+	return write_file(&question, ptd_timeline, outdir, PTD_TIMELINE_FILE, "", err);
 }
 
-static enum ptd_status write_summary(const struct ptd_report *report,
-				     const struct ptd_stories *stories, struct ptd_outdir *outdir,
-				     struct ptd_error *err)
+static enum ptd_status write_summary(const struct ptd_question *question,
+				     const struct ptd_final_states *states,
+				     struct ptd_outdir *outdir, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 
 	PTD_TRY(ptd_outdir_create(outdir, &file, PTD_SUMMARY_FILE, "", err));
-	ptd_summary_write(&file.out, report, stories);
+	ptd_summary_write(&file.out, question, states);
 	return ptd_outdir_finish(outdir, &file, err);
 }
 
-/* @stories is NULL when nothing was decoded, and then all of the code is kept. */
-static enum ptd_status commit(const struct ptd_report *report, const struct ptd_stories *stories,
-			      struct ptd_outdir *outdir, struct ptd_error *err)
+/* @states is NULL when nothing was decoded, and then all of the code is kept. */
+static enum ptd_status commit(const struct ptd_question *question,
+			      const struct ptd_final_states *states, struct ptd_outdir *outdir,
+			      struct ptd_error *err)
 {
-	json_auto_t *manifest = ptd_manifest_make(report, stories, ptd_result_is_partial(report));
+	json_auto_t *manifest = ptd_manifest_make(question, states,
+						  ptd_result_is_partial(question));
 
 	if (!manifest)
 		return ptd_fail_memory(err);
 	if (!ptd_outdir_is_source(outdir))
-		PTD_TRY(ptd_capture_save(report->capture, outdir, stories, err));
+		PTD_TRY(ptd_capture_save(question->capture, outdir, states, err));
 	return ptd_outdir_commit(outdir, manifest, err);
 }
 
-static enum ptd_status write_all(const struct ptd_options *options, struct ptd_report *report,
+static enum ptd_status write_all(const struct ptd_options *options, struct ptd_question *question,
 				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
 				 struct ptd_out *out, struct ptd_error *err)
 {
-	PTD_AUTO(ptd_stories_fini) struct ptd_stories stories = { 0 };
+	PTD_AUTO(ptd_final_states_fini) struct ptd_final_states states = { 0 };
 	bool decodes = !options->save_only;
 
 	if (decodes)
-		PTD_TRY(ptd_report_prepare(report, cpus, err));
+		PTD_TRY(ptd_question_prepare(question, cpus, err));
 	/* First, so that a filter that names nothing is refused before the long work. */
 	if (options->exports & PTD_EXPORT_TIMELINE)
-		PTD_TRY(write_timeline(options, report, cpus, outdir, err));
-	PTD_TRY(write_rings(options, report, outdir, out, err));
+		PTD_TRY(write_timeline(options, question, cpus, outdir, err));
+	PTD_TRY(write_rings(options, question, outdir, out, err));
 	if (decodes) {
-		PTD_TRY(ptd_stories_read(&stories, report, err));
-		PTD_TRY(write_summary(report, &stories, outdir, err));
+		PTD_TRY(ptd_final_states_read(&states, question, err));
+		PTD_TRY(write_summary(question, &states, outdir, err));
 	}
 	if (options->exports & PTD_EXPORT_PERF)
-		PTD_TRY(write_perf(report, outdir, err));
-	return commit(report, decodes ? &stories : NULL, outdir, err);
+		PTD_TRY(write_perf(question, outdir, err));
+	return commit(question, decodes ? &states : NULL, outdir, err);
 }
 
-enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_report *report,
+enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_question *question,
 				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
 				 struct ptd_out *out, struct ptd_error *err)
 {
@@ -148,29 +151,29 @@ enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_r
 	bool saves_first = ptd_outdir_is_new(outdir) && (!options->save_only || options->exports);
 	enum ptd_status status;
 
-	PTD_TRY(ptd_report_choose(report, cpus, err));
+	PTD_TRY(ptd_question_choose(question, cpus, err));
 	if (saves_first)
-		PTD_TRY(commit(report, NULL, outdir, err));
-	status = write_all(options, report, cpus, outdir, out, err);
+		PTD_TRY(commit(question, NULL, outdir, err));
+	status = write_all(options, question, cpus, outdir, out, err);
 	if (saves_first && (status == PTD_SYSTEM || status == PTD_CANCELLED))
-		ptd_warn(report->engine->host, "%s has the whole trace, as -r saves it",
+		ptd_warn(question->engine->host, "%s has the whole trace, as -r saves it",
 			 options->outdir);
 	return status;
 }
 
 /* These views say which gaps bear on them. The others answer for all that was read. */
-static bool is_slice(const struct ptd_report *report)
+static bool is_slice(const struct ptd_question *question)
 {
-	enum ptd_view view = report->query->view;
+	enum ptd_view view = question->query->view;
 
 	return view != PTD_VIEW_SUMMARY && view != PTD_VIEW_INFO && view != PTD_VIEW_PACKETS;
 }
 
-static bool met_gap(const struct ptd_report *report, const struct ptd_ring *ring, size_t gap)
+static bool met_gap(const struct ptd_question *question, const struct ptd_ring *ring, size_t gap)
 {
-	uint32_t met = report->engine->gaps[ptd_ring_index(report->capture, ring)];
+	uint32_t met = question->engine->gaps[ptd_ring_index(question->capture, ring)];
 
-	return (is_slice(report) ? ptd_report_shown_gaps(report, ring) : met) >> gap & 1;
+	return (is_slice(question) ? ptd_question_shown_gaps(question, ring) : met) >> gap & 1;
 }
 
 /* Whether the dump's holes are all that is wrong with @ring. A view marks those that it meets. */
@@ -187,59 +190,60 @@ static bool has_only_holes(const struct ptd_ring *ring)
 }
 
 /* A view that goes back to the ring's start may also lack what lies before its first PSB. */
-static bool is_spared(const struct ptd_report *report, const struct ptd_scope *scope)
+static bool is_spared(const struct ptd_question *question, const struct ptd_scope *scope)
 {
-	return is_slice(report) && has_only_holes(scope->ring) &&
-	       (scope->first || report->query->count != PTD_COUNT_ALL ||
+	return is_slice(question) && has_only_holes(scope->ring) &&
+	       (scope->first || question->query->count != PTD_COUNT_ALL ||
 		scope->ring->holes.items[0].offset > ptd_next_psb(scope->ring, 0));
 }
 
-bool ptd_result_is_partial(const struct ptd_report *report)
+bool ptd_result_is_partial(const struct ptd_question *question)
 {
-	bool is_partial = report->capture->damaged;
+	bool is_partial = question->capture->damaged;
 
-	ptd_vec_for_each(scope, &report->scopes) {
-		is_partial |= scope->ring->damaged && !is_spared(report, scope);
+	ptd_vec_for_each(scope, &question->scopes) {
+		is_partial |= scope->ring->damaged && !is_spared(question, scope);
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
-			is_partial |= ptd_gaps[gap].is_damage && met_gap(report, scope->ring, gap);
+			is_partial |= ptd_gaps[gap].is_damage &&
+				      met_gap(question, scope->ring, gap);
 	}
 	return is_partial;
 }
 
-void ptd_result_warn(const struct ptd_report *report)
+void ptd_result_warn(const struct ptd_question *question)
 {
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		const struct ptd_ring *ring = scope->ring;
 		const char *kind = ring->cpu < 0 ? "ring" : "CPU";
 		bool is_unsure = false;
 
 		if (ring->length && ptd_next_psb(ring, 0) == ring->length)
-			ptd_warn(report->engine->host,
+			ptd_warn(question->engine->host,
 				 "%s %s: no sync point, so nothing in it can be decoded", kind,
 				 ring->name);
 		/* The summary says this itself. */
-		if (scope->reach != PTD_REACHES_CRASH && report->query->view != PTD_VIEW_SUMMARY)
-			ptd_warn(report->engine->host, "%s %s: this is later work. %s", kind,
+		if (scope->reach != PTD_REACHES_CRASH && question->query->view != PTD_VIEW_SUMMARY)
+			ptd_warn(question->engine->host, "%s %s: this is later work. %s", kind,
 				 ring->name, ptd_reach_text(scope));
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++) {
 			/* The capture has already warned of its holes. */
-			if (!met_gap(report, ring, gap) || gap == PTD_GAP_TRACE_MISSING ||
+			if (!met_gap(question, ring, gap) || gap == PTD_GAP_TRACE_MISSING ||
 			    gap == PTD_GAP_TRACE_ZEROS || gap == PTD_GAP_ALTERED)
 				continue;
 			if (gap == PTD_GAP_ASTRAY)
 				ptd_warn(
-					report->engine->host,
+					question->engine->host,
 					"%s %s: a branch leads into the middle of an instruction; it is a wild one, or the trace is damaged",
 					kind, ring->name);
 			else if (ptd_gaps[gap].is_damage)
-				ptd_warn(report->engine->host, "%s %s has a gap: %s", kind,
+				ptd_warn(question->engine->host, "%s %s has a gap: %s", kind,
 					 ring->name, ptd_gaps[gap].text);
 			else if (ptd_gaps[gap].is_warning)
 				is_unsure = true;
 		}
 		if (is_unsure)
 			ptd_warn(
-				report->engine->host,
+				question->engine->host,
 				"%s %s: the kernel's code changed in ways that are not on record, so flow through the changed places may be wrong",
 				kind, ring->name);
 	}

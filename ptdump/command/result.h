@@ -7,16 +7,16 @@
 #include "query/question.h"
 
 /*
- * Writes every file but the dump.N, which the capture has, and names them on @out. @report is not
+ * Writes every file but the dump.N, which the capture has, and names them on @out. @question is not
  * yet prepared, and @cpus is NULL for all. Then commits @outdir.
  */
-enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_report *report,
+enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_question *question,
 				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
 				 struct ptd_out *out, struct ptd_error *err);
 
-/* Whether damage cost anything in @report's rings, as far as they have been decoded. */
-bool ptd_result_is_partial(const struct ptd_report *report);
+/* Whether damage cost anything in @question's rings, as far as they have been decoded. */
+bool ptd_result_is_partial(const struct ptd_question *question);
 /* Warns of the damage that only decoding shows. */
-void ptd_result_warn(const struct ptd_report *report);
+void ptd_result_warn(const struct ptd_question *question);
 
 #endif

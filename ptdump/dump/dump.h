@@ -59,13 +59,13 @@ static inline bool ptd_dump_is_of_capture_kernel(struct ptd_dump *dump)
 }
 
 /* Source lines, for -l. Main thread only. */
-struct ptd_lines {
+struct ptd_source_lines {
 	/* Writes "fs/read_write.c:582". @addr is relocated by @kaslr_offset if in the kernel proper. */
-	bool (*find)(struct ptd_lines *lines, uint64_t addr, uint64_t kaslr_offset, char *text,
-		     size_t size);
+	bool (*find)(struct ptd_source_lines *lines, uint64_t addr, uint64_t kaslr_offset,
+		     char *text, size_t size);
 	/* Refuses lines that are another kernel's. NULL if that is ruled out. @build_id may be "". */
-	enum ptd_status (*check)(struct ptd_lines *lines, const char *build_id, const char *release,
-				 struct ptd_error *err);
+	enum ptd_status (*check)(struct ptd_source_lines *lines, const char *build_id,
+				 const char *release, struct ptd_error *err);
 };
 
 #endif

@@ -22,7 +22,7 @@ enum address_rule {
 };
 
 /* Reads on through memory of unknown extent, never touching a page before it is needed. */
-struct stream {
+struct name_stream {
 	struct ptd_dump *dump;
 	uint64_t next_read;
 	size_t at, size;
@@ -41,7 +41,7 @@ struct tables {
 	bool whole, has_base;
 };
 
-static uint8_t next_byte(struct stream *stream)
+static uint8_t next_byte(struct name_stream *stream)
 {
 	if (ptd_unlikely(stream->at == stream->size)) {
 		stream->at = 0;
@@ -56,7 +56,7 @@ static uint8_t next_byte(struct stream *stream)
 	return stream->bytes[stream->at++];
 }
 
-static uint64_t next_number(struct stream *stream, unsigned int size)
+static uint64_t next_number(struct name_stream *stream, unsigned int size)
 {
 	uint64_t value = 0;
 
@@ -108,7 +108,7 @@ static enum ptd_status find_tables(struct tables *tables, struct ptd_dump *dump,
 static enum ptd_status read_tokens(struct tokens *tokens, struct ptd_dump *dump,
 				   const struct tables *tables, struct ptd_error *err)
 {
-	struct stream stream = { .dump = dump, .next_read = tables->token_table };
+	struct name_stream stream = { .dump = dump, .next_read = tables->token_table };
 	uint16_t starts[TOKENS];
 	size_t offset = 0;
 
@@ -132,7 +132,7 @@ static enum ptd_status read_tokens(struct tokens *tokens, struct ptd_dump *dump,
 }
 
 /* Expands the next name, type letter first. Returns its length, or 0 if it is too long. */
-static size_t next_name(struct stream *stream, const struct tokens *tokens, char *name)
+static size_t next_name(struct name_stream *stream, const struct tokens *tokens, char *name)
 {
 	unsigned int count = next_byte(stream);
 	size_t len = 0;
@@ -159,8 +159,8 @@ static enum ptd_status read_entries(struct ptd_symtab *symtab, struct ptd_dump *
 				    const struct tables *tables, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_free_ptr) struct tokens *tokens = calloc(1, sizeof(*tokens));
-	struct stream addresses = { .dump = dump, .next_read = tables->addresses };
-	struct stream names = { .dump = dump, .next_read = tables->names };
+	struct name_stream addresses = { .dump = dump, .next_read = tables->addresses };
+	struct name_stream names = { .dump = dump, .next_read = tables->names };
 	char name[PTD_MAX_SYMBOL_LENGTH + COPY_STEP] = "";
 
 	if (!tokens)

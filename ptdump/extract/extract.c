@@ -59,7 +59,7 @@ static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logg
 		return ptd_fail(err, PTD_CORRUPT, "tracing was on, but no ring can be read%s",
 				kernel->request->search ? "" : "; -s searches all memory for them");
 	PTD_TRY(check_absence(kernel, err));
-	if (ptd_probe_feature(kernel, PTD_FEATURE_INTEL_PT, &has_pt) && !has_pt)
+	if (ptd_kernel_feature(kernel, PTD_FEATURE_INTEL_PT, &has_pt) && !has_pt)
 		return ptd_fail(
 			err, PTD_NO_TRACE, "the dump holds no trace: the CPU has no Intel PT; %s",
 			capture->machine.is_guest ?
@@ -143,23 +143,23 @@ static enum ptd_status find_rings(struct ptd_kernel *kernel, struct ptd_error *e
 
 static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
 {
-	PTD_TRY(ptd_probe_machine(kernel, err));
+	PTD_TRY(ptd_extract_machine(kernel, err));
 	PTD_TRY(ptd_dump_verdict(kernel->dump, find_rings(kernel, err), err));
 	if (kernel->request->outdir)
 		PTD_TRY(ptd_outdir_secure(kernel->request->outdir, err));
 	ptd_progress(kernel->host, "copying code and symbols", 0, 1);
-	PTD_TRY(ptd_probe_symbols(kernel, err));
-	PTD_TRY(ptd_probe_code(kernel, err));
-	PTD_TRY(ptd_probe_log(kernel, err));
-	ptd_probe_return_address(kernel);
-	ptd_probe_timebase(kernel);
-	PTD_TRY(ptd_probe_perf_records(kernel, err));
-	return ptd_probe_sites(kernel, err);
+	PTD_TRY(ptd_extract_symbols(kernel, err));
+	PTD_TRY(ptd_extract_code(kernel, err));
+	PTD_TRY(ptd_extract_log(kernel, err));
+	ptd_extract_return_address(kernel);
+	ptd_extract_timebase(kernel);
+	PTD_TRY(ptd_extract_perf_records(kernel, err));
+	return ptd_extract_sites(kernel, err);
 }
 
-enum ptd_status ptd_capture_build(struct ptd_capture *capture, struct ptd_dump *dump,
-				  const struct ptd_capture_request *request,
-				  const struct ptd_host *host, struct ptd_error *err)
+enum ptd_status ptd_extract(struct ptd_capture *capture, struct ptd_dump *dump,
+			    const struct ptd_capture_request *request, const struct ptd_host *host,
+			    struct ptd_error *err)
 {
 	struct ptd_kernel kernel = {
 		.capture = capture,
@@ -191,17 +191,17 @@ void ptd_capture_note_loss(struct ptd_capture *capture, const struct ptd_host *h
 		capture->losses.items[capture->losses.count++] = copy;
 }
 
-static void side_fini(struct ptd_side *side)
+static void sideband_fini(struct ptd_sideband *sideband)
 {
-	ptd_vec_for_each(cpu, &side->cpus) {
+	ptd_vec_for_each(cpu, &sideband->cpus) {
 		if (cpu->switches.allocated)
 			ptd_vec_fini(&cpu->switches);
 		ptd_vec_fini(&cpu->syncs);
 	}
-	ptd_vec_fini(&side->cpus);
-	ptd_vec_fini(&side->patches);
-	ptd_vec_fini(&side->code_events);
-	ptd_vec_fini(&side->sites);
+	ptd_vec_fini(&sideband->cpus);
+	ptd_vec_fini(&sideband->patches);
+	ptd_vec_fini(&sideband->code_events);
+	ptd_vec_fini(&sideband->sites);
 }
 
 void ptd_capture_fini(struct ptd_capture *capture)
@@ -211,7 +211,7 @@ void ptd_capture_fini(struct ptd_capture *capture)
 	ptd_vec_fini(&capture->rings);
 	ptd_symbols_fini(&capture->symbols);
 	ptd_vec_fini(&capture->code.pages);
-	side_fini(&capture->side);
+	sideband_fini(&capture->sideband);
 	ptd_vec_for_each(line, &capture->log)
 		free(line->text);
 	ptd_vec_fini(&capture->log);

@@ -35,9 +35,9 @@ static bool is_named(const char *name, const char *pattern, bool is_plain)
 	return !fnmatch(pattern, name, 0) || (name[len] && !fnmatch(pattern, stem, 0));
 }
 
-static bool mark_name(struct ptd_report *report, const char *name, uint8_t mark)
+static bool mark_name(struct ptd_question *question, const char *name, uint8_t mark)
 {
-	const struct ptd_symbols *symbols = &report->capture->symbols;
+	const struct ptd_symbols *symbols = &question->capture->symbols;
 	bool found = false, is_plain = !strpbrk(name, "*?[");
 
 	for (uint32_t sym = 1; sym < symbols->table.count; sym++) {
@@ -49,12 +49,12 @@ static bool mark_name(struct ptd_report *report, const char *name, uint8_t mark)
 							ptd_symbols_find(symbols, symbol->addr);
 
 			if (owner)
-				report->marks[owner] |= mark == PTD_MARK_ONLY ?
-								mark | PTD_MARK_BY_NAME :
-								mark;
+				question->matches[owner] |= mark == PTD_MATCH_ONLY ?
+								    mark | PTD_MATCH_BY_NAME :
+								    mark;
 			found = true;
 		} else if (symbol->module_len && is_module(ptd_symbol_module(symbols, sym), name)) {
-			report->marks[sym] |= mark;
+			question->matches[sym] |= mark;
 			found = true;
 		}
 	}
@@ -151,10 +151,10 @@ static bool begins_instruction(const struct ptd_capture *capture, uint32_t sym, 
 }
 
 /* Watches the instruction at @offset in each function that is called just @name. */
-static enum ptd_status watch_offset(struct ptd_report *report, const char *name, uint64_t offset,
-				    struct ptd_error *err)
+static enum ptd_status watch_offset(struct ptd_question *question, const char *name,
+				    uint64_t offset, struct ptd_error *err)
 {
-	const struct ptd_symbols *symbols = &report->capture->symbols;
+	const struct ptd_symbols *symbols = &question->capture->symbols;
 	bool exists = false, found = false;
 
 	for (uint32_t sym = 1; sym < symbols->table.count; sym++) {
@@ -166,10 +166,10 @@ static enum ptd_status watch_offset(struct ptd_report *report, const char *name,
 		exists = true;
 		owner = ptd_symbols_find(symbols, start);
 		if (offset >= symbols->table.items[owner].size ||
-		    !begins_instruction(report->capture, owner, start + offset))
+		    !begins_instruction(question->capture, owner, start + offset))
 			continue;
 		found = true;
-		if (!ptd_vec_push(&report->watched, start + offset))
+		if (!ptd_vec_push(&question->watched, start + offset))
 			return ptd_fail_memory(err);
 	}
 	if (!exists)
@@ -198,14 +198,14 @@ static const char *pass_lead(const char *text)
 }
 
 /* Names are pasted from an oops or a view: "? f+0x10/0x20 [module]", "f+16", "f()", "[module]". */
-static enum ptd_status mark_typed(struct ptd_report *report, const char *typed, uint8_t mark,
+static enum ptd_status mark_typed(struct ptd_question *question, const char *typed, uint8_t mark,
 				  struct ptd_error *err)
 {
 	const char *lead = pass_lead(typed), *start = lead + (*lead == '[');
 	size_t len = strcspn(start, start == lead ? " \t\r\n+(" : "]");
 	const char *rest = start + len + strspn(start + len, " \t\r\n");
 	PTD_AUTO(ptd_free_ptr) char *name = strndup(start, len);
-	bool is_callers = report->query->view == PTD_VIEW_CALLERS && mark == PTD_MARK_ONLY;
+	bool is_callers = question->query->view == PTD_VIEW_CALLERS && mark == PTD_MATCH_ONLY;
 	char *end = NULL;
 	uint64_t offset = 0;
 	bool is_bare; /* an offset with no size after it */
@@ -215,52 +215,53 @@ static enum ptd_status mark_typed(struct ptd_report *report, const char *typed, 
 	if (*rest == '+')
 		offset = strtoull(rest + 1, &end, strncasecmp(rest, "+0x", 3) ? 10 : 16);
 	if (end && (end == rest + 1 || !strchr(" \t\r\n/", *end)))
-		return no_such_name(&report->capture->symbols, typed, err);
+		return no_such_name(&question->capture->symbols, typed, err);
 	is_bare = end && *end != '/';
 	if (offset && is_callers && is_bare)
-		return watch_offset(report, name, offset, err);
-	if (!(len && strchr("+([]", *rest) && mark_name(report, name, mark)) &&
-	    !mark_name(report, typed, mark))
-		return no_such_name(&report->capture->symbols, typed, err);
+		return watch_offset(question, name, offset, err);
+	if (!(len && strchr("+([]", *rest) && mark_name(question, name, mark)) &&
+	    !mark_name(question, typed, mark))
+		return no_such_name(&question->capture->symbols, typed, err);
 	if (offset && (is_callers || is_bare))
-		ptd_warn(report->engine->host,
+		ptd_warn(question->engine->host,
 			 "this takes all of %s; for one instruction, use -v callers -f %s+%" PRIu64,
 			 name, name, offset);
 	return PTD_OK;
 }
 
-enum ptd_status ptd_report_mark_names(struct ptd_report *report, struct ptd_error *err)
+enum ptd_status ptd_question_mark_names(struct ptd_question *question, struct ptd_error *err)
 {
-	const struct ptd_symbols *symbols = &report->capture->symbols;
-	const struct ptd_query *query = report->query;
+	const struct ptd_symbols *symbols = &question->capture->symbols;
+	const struct ptd_query *query = question->query;
 
 	if (!query->only.count && !query->except.count)
 		return PTD_OK;
-	report->marks = calloc(symbols->table.count, 1);
-	if (!report->marks)
+	question->matches = calloc(symbols->table.count, 1);
+	if (!question->matches)
 		return ptd_fail_memory(err);
 	ptd_vec_for_each(name, &query->only)
-		PTD_TRY(mark_typed(report, *name, PTD_MARK_ONLY, err));
+		PTD_TRY(mark_typed(question, *name, PTD_MATCH_ONLY, err));
 	ptd_vec_for_each(name, &query->except)
-		PTD_TRY(mark_typed(report, *name, PTD_MARK_EXCEPT, err));
+		PTD_TRY(mark_typed(question, *name, PTD_MATCH_EXCEPT, err));
 	return PTD_OK;
 }
 
-unsigned int ptd_stack_marks(const struct ptd_report *report, const struct ptd_tracker *tracker)
+unsigned int ptd_stack_matches(const struct ptd_question *question,
+			       const struct ptd_tracker *tracker)
 {
 	const struct ptd_outer_frame *outer = NULL;
-	size_t outer_count = ptd_outer_frames(tracker->hindsight, &tracker->context, &outer);
-	unsigned int marks = 0;
+	size_t outer_count = ptd_outer_frames(tracker->lookahead, &tracker->stack, &outer);
+	unsigned int matches = 0;
 
-	for (size_t i = tracker->context.frames.count; i--;) {
-		const struct ptd_frame *frame = &tracker->context.frames.items[i];
+	for (size_t i = tracker->stack.frames.count; i--;) {
+		const struct ptd_frame *frame = &tracker->stack.frames.items[i];
 
-		marks |= report->marks[frame->entry.sym];
+		matches |= question->matches[frame->entry.sym];
 		if (frame->kind >= PTD_FRAME_INTERRUPT)
-			return marks;
-		marks |= report->marks[frame->from.sym];
+			return matches;
+		matches |= question->matches[frame->from.sym];
 	}
 	for (size_t i = 0; i < outer_count && !outer[i].is_interrupt && !outer[i].is_inferred; i++)
-		marks |= report->marks[outer[i].back.sym];
-	return marks;
+		matches |= question->matches[outer[i].back.sym];
+	return matches;
 }

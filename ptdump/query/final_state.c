@@ -22,16 +22,16 @@
 
 /* Each interrupt gets a level of its own, which goes when it returns. */
 struct level {
-	struct ptd_folder folder;
-	struct ptd_line_list lines;
+	struct ptd_folding folding;
+	struct ptd_call_lines lines;
 };
 
-struct reader {
-	struct ptd_story *story;
+struct state_reader {
+	struct ptd_final_state *state;
 	struct level levels[MAX_NESTING];
 	size_t nesting;
-	struct ptd_line_list taken;
-	size_t stray_context;
+	struct ptd_call_lines taken;
+	size_t stray_stack;
 	uint64_t last_interrupt; /* the instruction count when one last returned */
 	bool out_of_memory;
 	struct ptd_pos last_calls_end;
@@ -43,10 +43,10 @@ static const char *const idle_functions[] = {
 	"pv_native_safe_halt", "play_dead_common", "native_play_dead", NULL,
 };
 
-static void reader_free(struct reader **reader)
+static void reader_free(struct state_reader **reader)
 {
 	for (size_t i = 0; *reader && i < MAX_NESTING; i++) {
-		ptd_folder_fini(&(*reader)->levels[i].folder);
+		ptd_folding_fini(&(*reader)->levels[i].folding);
 		ptd_vec_fini(&(*reader)->levels[i].lines.all);
 	}
 	if (*reader)
@@ -54,8 +54,8 @@ static void reader_free(struct reader **reader)
 	free(*reader);
 }
 
-static void append_lines(struct reader *reader, struct ptd_line_list *to,
-			 const struct ptd_line_list *from)
+static void append_lines(struct state_reader *reader, struct ptd_call_lines *to,
+			 const struct ptd_call_lines *from)
 {
 	if (to->all.count > 2 * KEPT_LINES) {
 		memmove(to->all.items, to->all.items + to->all.count - KEPT_LINES,
@@ -63,19 +63,19 @@ static void append_lines(struct reader *reader, struct ptd_line_list *to,
 		to->all.count = KEPT_LINES;
 	}
 	ptd_vec_for_each(line, &from->all)
-		if (ptd_line_is_shown(line))
+		if (ptd_call_line_is_shown(line))
 			reader->out_of_memory |= !ptd_vec_push(&to->all, *line);
 }
 
-static void take_lines(struct reader *reader, struct level *level, bool flush)
+static void take_lines(struct state_reader *reader, struct level *level, bool flush)
 {
-	ptd_folder_take(&level->folder, &reader->taken, flush);
-	reader->out_of_memory |= level->folder.out_of_memory;
+	ptd_folding_take(&level->folding, &reader->taken, flush);
+	reader->out_of_memory |= level->folding.out_of_memory;
 	append_lines(reader, &level->lines, &reader->taken);
 }
 
 /* Makes the interrupts that are under way part of the story. */
-static void keep_interrupts(struct reader *reader)
+static void keep_interrupts(struct state_reader *reader)
 {
 	struct level *base = &reader->levels[0];
 
@@ -83,31 +83,31 @@ static void keep_interrupts(struct reader *reader)
 	for (size_t i = 1; i <= reader->nesting; i++) {
 		take_lines(reader, &reader->levels[i], true);
 		append_lines(reader, &base->lines, &reader->levels[i].lines);
-		base->folder.taken_index = reader->levels[i].folder.taken_index;
+		base->folding.taken_index = reader->levels[i].folding.taken_index;
 	}
 	reader->nesting = 0;
 }
 
-static void enter_interrupt(struct reader *reader)
+static void enter_interrupt(struct state_reader *reader)
 {
-	struct ptd_folder *outer, *folder;
+	struct ptd_folding *outer, *folding;
 
 	if (reader->nesting == MAX_NESTING - 1)
 		keep_interrupts(reader);
-	outer = &reader->levels[reader->nesting].folder;
-	folder = &reader->levels[++reader->nesting].folder;
-	ptd_folder_take(folder, &reader->taken, true);
+	outer = &reader->levels[reader->nesting].folding;
+	folding = &reader->levels[++reader->nesting].folding;
+	ptd_folding_take(folding, &reader->taken, true);
 	reader->levels[reader->nesting].lines.all.count = 0;
-	folder->taken_index = outer->taken_index;
+	folding->taken_index = outer->taken_index;
 	ptd_vec_for_each(line, &outer->lines.all)
-		if (ptd_line_is_shown(line))
-			folder->taken_index = line->end_index;
+		if (ptd_call_line_is_shown(line))
+			folding->taken_index = line->end_index;
 }
 
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
 {
-	struct reader *reader = ctx;
-	struct ptd_story *story = reader->story;
+	struct state_reader *reader = ctx;
+	struct ptd_final_state *state = reader->state;
 	struct level *level;
 
 	if (!ptd_pos_before(move->pos, reader->last_calls_end))
@@ -121,17 +121,17 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 		reader->nesting -= reader->nesting > 0;
 		return;
 	case PTD_MOVE_STRAY:
-		story->has_stray = true;
-		story->stray = *move;
-		reader->stray_context = tracker->context.id;
+		state->has_stray = true;
+		state->stray = *move;
+		reader->stray_stack = tracker->stack.id;
 		break;
 	case PTD_MOVE_GAP:
-		story->saw_patching |= ptd_gaps[move->gap].is_warning &&
+		state->saw_patching |= ptd_gaps[move->gap].is_warning &&
 				       move->gap != PTD_GAP_ASTRAY;
-		story->damage = ptd_gaps[move->gap].is_damage ? move->gap : story->damage;
+		state->damage = ptd_gaps[move->gap].is_damage ? move->gap : state->damage;
 		break;
 	case PTD_MOVE_ENTER:
-		story->has_stray = false;
+		state->has_stray = false;
 		/* fall through */
 	case PTD_MOVE_SWITCH:
 	case PTD_MOVE_RESUME:
@@ -141,45 +141,45 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 		break;
 	}
 	level = &reader->levels[reader->nesting];
-	ptd_folder_add(&level->folder, tracker, move);
-	if (level->folder.sealed > KEPT_LINES / 16)
+	ptd_folding_add(&level->folding, tracker, move);
+	if (level->folding.sealed > KEPT_LINES / 16)
 		take_lines(reader, level, false);
 }
 
-static bool starts_a_stack(const struct ptd_line *line)
+static bool starts_a_stack(const struct ptd_call_line *line)
 {
 	return line->move.kind == PTD_MOVE_ENTER || line->move.kind == PTD_MOVE_SWITCH ||
 	       (line->move.kind == PTD_MOVE_RESUME && line->move.restarts);
 }
 
 /* Picks the last @wanted lines of the final stack, less the detail of calls that have returned. */
-static void pick_lines(struct reader *reader, uint64_t wanted)
+static void pick_lines(struct state_reader *reader, uint64_t wanted)
 {
-	const struct ptd_line_list *all = &reader->levels[0].lines;
-	struct ptd_story *story = reader->story;
-	struct ptd_line_list *picked = &story->lines;
+	const struct ptd_call_lines *all = &reader->levels[0].lines;
+	struct ptd_final_state *state = reader->state;
+	struct ptd_call_lines *picked = &state->lines;
 	unsigned int floor = UINT32_MAX;
 	size_t in_body = 0;
 
 	for (size_t i = all->all.count; i-- && picked->all.count < wanted;) {
-		const struct ptd_line *line = &all->all.items[i];
-		unsigned int level = ptd_line_level(line);
+		const struct ptd_call_line *line = &all->all.items[i];
+		unsigned int level = ptd_call_line_level(line);
 		bool is_detail = !in_body && floor != UINT32_MAX && level > floor + DETAIL_DEPTH &&
 				 line->move.kind != PTD_MOVE_GAP;
 
 		in_body -= in_body > 0;
-		story->hides_deeper_calls |= is_detail;
+		state->hides_deeper_calls |= is_detail;
 		if (is_detail)
 			continue;
 		reader->out_of_memory |= !ptd_vec_push(&picked->all, *line);
-		story->hides_interrupts = line->move.index < reader->last_interrupt;
+		state->hides_interrupts = line->move.index < reader->last_interrupt;
 		floor = PTD_MIN(floor, level);
 		in_body = PTD_MAX(in_body, line->body);
 		if (starts_a_stack(line))
 			break;
 	}
 	for (size_t i = 0; i < picked->all.count / 2; i++) {
-		struct ptd_line line = picked->all.items[i];
+		struct ptd_call_line line = picked->all.items[i];
 
 		picked->all.items[i] = picked->all.items[picked->all.count - 1 - i];
 		picked->all.items[picked->all.count - 1 - i] = line;
@@ -213,67 +213,68 @@ static enum ptd_activity find_activity(const struct ptd_tracker *tracker,
 }
 
 /* What a watchdog prints before it panics, and the interrupt that stops a CPU, are not its story. */
-static struct ptd_pos last_calls_end(const struct ptd_report *report,
+static struct ptd_pos last_calls_end(const struct ptd_question *question,
 				     const struct ptd_ending *ending)
 {
-	if (report->query->to_trace_end || report->query->has_end)
+	if (question->query->to_trace_end || question->query->has_end)
 		return PTD_POS_MAX;
 	if (ending->has_alarm)
 		return ptd_bound_at(&ending->alarm).pos;
 	return ending->kind == PTD_END_STOPPED ? ending->frame.pos : PTD_POS_MAX;
 }
 
-static enum ptd_status read_story(struct ptd_story *story, const struct ptd_report *report,
-				  uint64_t look_back, struct ptd_error *err)
+static enum ptd_status read_state(struct ptd_final_state *state,
+				  const struct ptd_question *question, uint64_t look_back,
+				  struct ptd_error *err)
 {
-	PTD_AUTO(ptd_hindsight_fini) struct ptd_hindsight hindsight = { 0 };
+	PTD_AUTO(ptd_lookahead_fini) struct ptd_lookahead lookahead = { 0 };
 	PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
-	PTD_AUTO(reader_free) struct reader *reader = calloc(1, sizeof(*reader));
-	const struct ptd_scope *scope = story->scope;
-	uint64_t first = ptd_segment_before(scope->ring, scope->last, look_back);
-	uint64_t wanted = report->query->count ?: story->crashed ? CRASHED_LINES : OTHER_LINES;
+	PTD_AUTO(reader_free) struct state_reader *reader = calloc(1, sizeof(*reader));
+	const struct ptd_scope *scope = state->scope;
+	uint64_t first = ptd_period_before(scope->ring, scope->last, look_back);
+	uint64_t wanted = question->query->count ?: state->crashed ? CRASHED_LINES : OTHER_LINES;
 
 	if (!reader)
 		return ptd_fail_memory(err);
-	reader->story = story;
-	reader->last_calls_end = last_calls_end(report, &scope->ending);
-	PTD_TRY(ptd_hindsight_learn(&hindsight, report->engine, scope->ring, first,
-				    scope->last + (story->crashed ? 8 : 2) * look_back, err));
-	ptd_tracker_init(&tracker, report->capture, scope->ring);
-	tracker.hindsight = &hindsight;
+	reader->state = state;
+	reader->last_calls_end = last_calls_end(question, &scope->ending);
+	PTD_TRY(ptd_lookahead_learn(&lookahead, question->engine, scope->ring, first,
+				    scope->last + (state->crashed ? 8 : 2) * look_back, err));
+	ptd_tracker_init(&tracker, question->capture, scope->ring);
+	tracker.lookahead = &lookahead;
 	tracker.bound = scope->end;
 	tracker.wanted = PTD_FOLD_MOVES | PTD_MOVES(IRET);
 	tracker.on_move = on_move;
 	tracker.ctx = reader;
-	PTD_TRY(ptd_tracker_run(&tracker, report->engine, first, err));
+	PTD_TRY(ptd_tracker_run(&tracker, question->engine, first, err));
 
 	keep_interrupts(reader);
 	pick_lines(reader, PTD_MIN(wanted, MAX_LINES));
-	if (reader->out_of_memory || !ptd_tracker_backtrace(&tracker, &story->trace))
+	if (reader->out_of_memory || !ptd_tracker_backtrace(&tracker, &state->trace))
 		return ptd_fail_memory(err);
-	story->activity = find_activity(&tracker, &story->trace);
-	story->away_for = tracker.is_away ? tracker.away_for : PTD_GAP_KINDS;
-	story->pos = tracker.pos;
-	story->when = tracker.when;
-	story->from_ring_start = !first;
-	story->has_stray &= reader->stray_context == tracker.context.id;
-	story->since_stray = tracker.index - story->stray.index;
+	state->activity = find_activity(&tracker, &state->trace);
+	state->away_for = tracker.is_away ? tracker.away_for : PTD_GAP_KINDS;
+	state->pos = tracker.pos;
+	state->when = tracker.when;
+	state->from_ring_start = !first;
+	state->has_stray &= reader->stray_stack == tracker.stack.id;
+	state->since_stray = tracker.index - state->stray.index;
 	return PTD_OK;
 }
 
-enum ptd_status ptd_stories_read(struct ptd_stories *stories, const struct ptd_report *report,
-				 struct ptd_error *err)
+enum ptd_status ptd_final_states_read(struct ptd_final_states *states,
+				      const struct ptd_question *question, struct ptd_error *err)
 {
-	uint64_t share = SHARED_LOOK_BACK / PTD_MAX(report->capture->machine.nr_cpus, 1);
-	int crash_cpu = report->capture->machine.panic_cpu;
+	uint64_t share = SHARED_LOOK_BACK / PTD_MAX(question->capture->machine.nr_cpus, 1);
+	int crash_cpu = question->capture->machine.panic_cpu;
 
 	share = PTD_MIN(PTD_MAX(share, MIN_LOOK_BACK), MAX_LOOK_BACK);
-	ptd_vec_for_each(scope, &report->scopes) {
-		struct ptd_story story = {
+	ptd_vec_for_each(scope, &question->scopes) {
+		struct ptd_final_state state = {
 			.scope = scope,
 			.away_for = PTD_GAP_KINDS,
 			.damage = PTD_GAP_KINDS,
-			.times = ptd_ring_times(report->capture, scope->ring),
+			.times = ptd_ring_times(question->capture, scope->ring),
 			.trace.task.pid = -1,
 			.crashed = scope->ring->cpu < 0 ?
 					   scope->ending.kind != PTD_END_OF_TRACE &&
@@ -281,21 +282,21 @@ enum ptd_status ptd_stories_read(struct ptd_stories *stories, const struct ptd_r
 					   scope->ring->cpu == crash_cpu,
 		};
 
-		if (!ptd_vec_push(&stories->all, story))
+		if (!ptd_vec_push(&states->all, state))
 			return ptd_fail_memory(err);
 		/* What a CPU did later would be taken for what it did at the crash. */
 		if (scope->reach == PTD_REACHES_CRASH)
-			PTD_TRY(read_story(ptd_vec_last(&stories->all), report,
-					   story.crashed ? CRASHED_LOOK_BACK : share, err));
+			PTD_TRY(read_state(ptd_vec_last(&states->all), question,
+					   state.crashed ? CRASHED_LOOK_BACK : share, err));
 	}
 	return PTD_OK;
 }
 
-void ptd_stories_fini(struct ptd_stories *stories)
+void ptd_final_states_fini(struct ptd_final_states *states)
 {
-	ptd_vec_for_each(story, &stories->all) {
-		ptd_backtrace_fini(&story->trace);
-		ptd_vec_fini(&story->lines.all);
+	ptd_vec_for_each(state, &states->all) {
+		ptd_backtrace_fini(&state->trace);
+		ptd_vec_fini(&state->lines.all);
 	}
-	ptd_vec_fini(&stories->all);
+	ptd_vec_fini(&states->all);
 }

@@ -13,7 +13,7 @@ enum ptd_activity {
 	PTD_ACTIVITY_AWAY, /* in a gap, such as user mode */
 };
 
-struct ptd_story {
+struct ptd_final_state {
 	const struct ptd_scope *scope;
 	bool crashed;
 	enum ptd_activity activity;
@@ -25,7 +25,7 @@ struct ptd_story {
 	bool from_ring_start; /* or else only the end of the ring was read */
 
 	/* The last calls, without the interrupts that returned. */
-	struct ptd_line_list lines;
+	struct ptd_call_lines lines;
 	bool hides_deeper_calls, hides_interrupts;
 	/* The last return on this stack that missed its caller, and the instructions since. */
 	bool has_stray;
@@ -35,29 +35,30 @@ struct ptd_story {
 	bool saw_patching; /* the kernel changed its code, and nothing recorded how */
 };
 
-struct ptd_stories {
-	PTD_VEC(struct ptd_story) all; /* one for each scope */
+struct ptd_final_states {
+	PTD_VEC(struct ptd_final_state) all; /* one for each scope */
 };
 
-enum ptd_status ptd_stories_read(struct ptd_stories *stories, const struct ptd_report *report,
-				 struct ptd_error *err);
-void ptd_stories_fini(struct ptd_stories *stories);
+enum ptd_status ptd_final_states_read(struct ptd_final_states *states,
+				      const struct ptd_question *question, struct ptd_error *err);
+void ptd_final_states_fini(struct ptd_final_states *states);
 
 /* summary.c */
-void ptd_summary_write(struct ptd_out *out, const struct ptd_report *report,
-		       const struct ptd_stories *stories);
+void ptd_summary_write(struct ptd_out *out, const struct ptd_question *question,
+		       const struct ptd_final_states *states);
 /* The last calls, each after @prefix. */
-void ptd_story_write_lines(struct ptd_out *out, const struct ptd_report *report,
-			   const struct ptd_story *story, const char *prefix);
+void ptd_write_final_lines(struct ptd_out *out, const struct ptd_question *question,
+			   const struct ptd_final_state *state, const char *prefix);
 
-/* story_ending.c */
+/* state_ending.c */
 /* Whether the view reaches the fault, or the call that began the crash. */
-bool ptd_story_ends_at_frame(const struct ptd_report *report, const struct ptd_story *story);
+bool ptd_final_state_ends_at_frame(const struct ptd_question *question,
+				   const struct ptd_final_state *state);
 /* One sentence on how the CPU's story ends, with no newline. */
-void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report,
-			    const struct ptd_story *story);
+void ptd_write_final_ending(struct ptd_out *out, const struct ptd_question *question,
+			    const struct ptd_final_state *state);
 /* A line for each return near the end that did not go back to its caller. */
-void ptd_story_write_returns(struct ptd_out *out, const struct ptd_report *report,
-			     const struct ptd_story *story);
+void ptd_write_final_returns(struct ptd_out *out, const struct ptd_question *question,
+			     const struct ptd_final_state *state);
 
 #endif

@@ -14,7 +14,7 @@ static uint64_t emit(struct ptd_lister *lister, struct ptd_worker *worker, struc
 {
 	struct ptd_sink sink = { .out = out,
 				 .skip = skip,
-				 .with_times = lister->window.report->query->merge };
+				 .with_times = lister->window.question->query->merge };
 
 	lister->listing->emit(&lister->window, worker, &sink);
 	return sink.count - skip;
@@ -51,7 +51,7 @@ static void close_window(struct ptd_lister *lister)
 /* Lets a listing that has held entries back give them up. */
 static enum ptd_status flush(struct ptd_lister *lister, struct ptd_out *out, struct ptd_error *err)
 {
-	struct ptd_worker *worker = lister->window.report->engine->workers[0];
+	struct ptd_worker *worker = lister->window.question->engine->workers[0];
 
 	worker->flow_count = 0;
 	follow(lister, worker);
@@ -79,8 +79,8 @@ enum ptd_status ptd_lister_write(struct ptd_lister *lister, uint64_t bytes, stru
 	if (listing->open && !lister->is_open)
 		PTD_TRY(listing->open(window, err));
 	lister->is_open = true;
-	memset(lister->skips, 0, window->report->engine->threads * sizeof(*lister->skips));
-	PTD_TRY(ptd_engine_run(window->report->engine, &pass, err));
+	memset(lister->skips, 0, window->question->engine->threads * sizeof(*lister->skips));
+	PTD_TRY(ptd_engine_run(window->question->engine, &pass, err));
 	lister->next = pass.last < last ? ptd_next_psb(ring, pass.last + 1) : ring->length;
 	lister->is_done = lister->is_over || lister->next == ring->length || lister->next > last;
 	if (lister->is_done && listing->follow)
@@ -95,8 +95,7 @@ static void aim(struct ptd_lister *lister, uint64_t first, bool only_counting)
 	struct ptd_window *window = &lister->window;
 
 	window->first = first;
-	window->warm_from = ptd_segment_before(window->scope->ring, first,
-					       lister->listing->warm_up);
+	window->warm_from = ptd_period_before(window->scope->ring, first, lister->listing->warm_up);
 	window->only_counting = only_counting;
 	lister->next = window->warm_from;
 	lister->count = 0;
@@ -105,20 +104,20 @@ static void aim(struct ptd_lister *lister, uint64_t first, bool only_counting)
 
 enum ptd_status ptd_lister_start(struct ptd_lister *lister, struct ptd_error *err)
 {
-	const struct ptd_report *report = lister->window.report;
+	const struct ptd_question *question = lister->window.question;
 	const struct ptd_scope *scope = lister->window.scope;
-	uint64_t wanted = ptd_entry_count(report->query, lister->listing->default_count);
+	uint64_t wanted = ptd_entry_count(question->query, lister->listing->default_count);
 	uint64_t first = scope->first;
 
 	lister->is_done = scope->first > scope->last || (scope->by_task && !scope->ranges.count);
 	if (lister->is_done)
 		return PTD_OK;
-	lister->skips = calloc(report->engine->threads, sizeof(*lister->skips));
+	lister->skips = calloc(question->engine->threads, sizeof(*lister->skips));
 	if (!lister->skips)
 		return ptd_fail_memory(err);
 	for (uint64_t reach = 1; wanted != PTD_COUNT_ALL;
 	     reach = (scope->last - first) * WINDOW_GROWTH) {
-		first = PTD_MAX(scope->first, ptd_segment_before(scope->ring, scope->last, reach));
+		first = PTD_MAX(scope->first, ptd_period_before(scope->ring, scope->last, reach));
 		aim(lister, first, true);
 		PTD_TRY(ptd_lister_write(lister, UINT64_MAX, NULL, err));
 		if (lister->count >= wanted || first == scope->first) {
@@ -141,7 +140,8 @@ void ptd_lister_fini(struct ptd_lister *lister)
 /* That there is no entry is a claim about the gaps too. */
 static void write_empty(const struct ptd_lister *lister, struct ptd_out *out)
 {
-	uint32_t gaps = ptd_report_shown_gaps(lister->window.report, lister->window.scope->ring);
+	uint32_t gaps = ptd_question_shown_gaps(lister->window.question,
+						lister->window.scope->ring);
 
 	ptd_out_puts(out, lister->window.scope->ring->failure ? "-- its ring cannot be read\n" :
 								lister->listing->when_empty);
@@ -150,17 +150,18 @@ static void write_empty(const struct ptd_lister *lister, struct ptd_out *out)
 			ptd_out_printf(out, "-- one may lie in a gap: %s\n", ptd_gaps[gap].text);
 }
 
-enum ptd_status ptd_listing_show(const struct ptd_listing *listing, const struct ptd_report *report,
-				 struct ptd_out *out, struct ptd_error *err)
+enum ptd_status ptd_listing_show(const struct ptd_listing *listing,
+				 const struct ptd_question *question, struct ptd_out *out,
+				 struct ptd_error *err)
 {
-	if (report->query->merge)
-		return ptd_listing_merge(listing, report, out, err);
-	ptd_vec_for_each(scope, &report->scopes) {
+	if (question->query->merge)
+		return ptd_listing_merge(listing, question, out, err);
+	ptd_vec_for_each(scope, &question->scopes) {
 		PTD_AUTO(ptd_lister_fini)
 		struct ptd_lister lister = { .listing = listing,
-					     .window = { .report = report, .scope = scope } };
+					     .window = { .question = question, .scope = scope } };
 
-		ptd_out_heading(out, report, scope);
+		ptd_out_heading(out, question, scope);
 		PTD_TRY(ptd_lister_start(&lister, err));
 		if (!lister.is_done)
 			PTD_TRY(ptd_lister_write(&lister, UINT64_MAX, out, err));

@@ -27,9 +27,9 @@ static inline bool ptd_sink_entry(struct ptd_sink *sink, struct ptd_when when)
 
 /* One run over a ring. */
 struct ptd_window {
-	const struct ptd_report *report;
+	const struct ptd_question *question;
 	const struct ptd_scope *scope;
-	uint64_t warm_from; /* decoding starts at this segment */
+	uint64_t warm_from; /* decoding starts at this period */
 	uint64_t first; /* and entries count from this one */
 	bool only_counting;
 	void *state; /* the listing's own */
@@ -56,8 +56,9 @@ struct ptd_listing {
 	void (*close)(struct ptd_window *window); /* also when `open` failed */
 };
 
-enum ptd_status ptd_listing_show(const struct ptd_listing *listing, const struct ptd_report *report,
-				 struct ptd_out *out, struct ptd_error *err);
+enum ptd_status ptd_listing_show(const struct ptd_listing *listing,
+				 const struct ptd_question *question, struct ptd_out *out,
+				 struct ptd_error *err);
 
 /* Writes the last entries of one scope, a part at a time. It must not be moved once started. */
 struct ptd_lister {
@@ -67,21 +68,21 @@ struct ptd_lister {
 	_Atomic uint64_t count; /* of entries counted, or written */
 	bool is_done;
 
-	uint64_t next; /* the segment to go on from */
+	uint64_t next; /* the period to go on from */
 	uint64_t skip, *skips; /* entries to leave out, and each worker's share of them */
 	bool is_open, is_over;
 };
 
 /* @lister has its listing, and its window's report and scope. Release it even after a failure. */
 enum ptd_status ptd_lister_start(struct ptd_lister *lister, struct ptd_error *err);
-/* Writes the entries of about the next @bytes of trace, and at least of one segment. */
+/* Writes the entries of about the next @bytes of trace, and at least of one period. */
 enum ptd_status ptd_lister_write(struct ptd_lister *lister, uint64_t bytes, struct ptd_out *out,
 				 struct ptd_error *err);
 void ptd_lister_fini(struct ptd_lister *lister);
 
 /* merge.c */
 enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,
-				  const struct ptd_report *report, struct ptd_out *out,
+				  const struct ptd_question *question, struct ptd_out *out,
 				  struct ptd_error *err);
 
 #endif

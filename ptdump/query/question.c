@@ -16,29 +16,29 @@ struct anchor {
 	struct ptd_when when;
 };
 
-void ptd_report_fini(struct ptd_report *report)
+void ptd_question_fini(struct ptd_question *question)
 {
-	ptd_vec_for_each(scope, &report->scopes)
+	ptd_vec_for_each(scope, &question->scopes)
 		ptd_vec_fini(&scope->ranges);
-	ptd_vec_fini(&report->scopes);
-	ptd_vec_fini(&report->watched);
-	free(report->marks);
-	report->marks = NULL;
+	ptd_vec_fini(&question->scopes);
+	ptd_vec_fini(&question->watched);
+	free(question->matches);
+	question->matches = NULL;
 }
 
-enum ptd_status ptd_report_choose(struct ptd_report *report, const struct ptd_cpuset *cpus,
-				  struct ptd_error *err)
+enum ptd_status ptd_question_choose(struct ptd_question *question, const struct ptd_cpuset *cpus,
+				    struct ptd_error *err)
 {
-	const struct ptd_query *query = report->query;
+	const struct ptd_query *query = question->query;
 	bool one_ring = !cpus && query->has_end && !query->merge &&
 			query->view != PTD_VIEW_CALLERS && query->view != PTD_VIEW_SUMMARY;
 
-	report->scopes.count = 0;
-	ptd_vec_for_each(ring, &report->capture->rings) {
+	question->scopes.count = 0;
+	ptd_vec_for_each(ring, &question->capture->rings) {
 		if (cpus ? !ptd_cpuset_has(cpus, ring->cpu) :
 			   one_ring && strcmp(ring->name, query->end_ring))
 			continue;
-		if (!ptd_vec_push(&report->scopes, ptd_scope_whole(ring)))
+		if (!ptd_vec_push(&question->scopes, ptd_scope_whole(ring)))
 			return ptd_fail_memory(err);
 	}
 	return PTD_OK;
@@ -54,18 +54,18 @@ static enum ptd_status no_such_period(const struct ptd_ring *ring, uint64_t offs
 	return ptd_fail(err, PTD_NOT_FOUND,
 			"dump.%s has no PSB at offset %" PRIx64 "; they run from %" PRIx64
 			" to %" PRIx64 ", and the nearest before is %" PRIx64,
-			ring->name, offset, first, ptd_segment_start(ring, ring->length),
-			PTD_MAX(first, ptd_segment_start(ring, offset)));
+			ring->name, offset, first, ptd_period_start(ring, ring->length),
+			PTD_MAX(first, ptd_period_start(ring, offset)));
 }
 
-static enum ptd_status anchor_at_position(struct ptd_report *report, struct anchor *anchor,
+static enum ptd_status anchor_at_position(struct ptd_question *question, struct anchor *anchor,
 					  struct ptd_error *err)
 {
-	const struct ptd_query *query = report->query;
+	const struct ptd_query *query = question->query;
 	struct ptd_bound bound = { { query->end_psb, 2 * query->end_count + 2 }, PTD_TSC_NEVER };
-	struct ptd_spot spot;
+	struct ptd_location location;
 
-	ptd_vec_for_each(ring, &report->capture->rings)
+	ptd_vec_for_each(ring, &question->capture->rings)
 		if (!strcmp(ring->name, query->end_ring))
 			anchor->ring = ring;
 	if (!anchor->ring)
@@ -74,29 +74,29 @@ static enum ptd_status anchor_at_position(struct ptd_report *report, struct anch
 				query->end_ring);
 	if (query->end_psb && !ptd_is_psb(anchor->ring, query->end_psb))
 		return no_such_period(anchor->ring, query->end_psb, err);
-	PTD_TRY(ptd_locate(report->engine, anchor->ring, bound, &spot, err));
-	if (!spot.count && !ptd_is_psb(anchor->ring, query->end_psb))
+	PTD_TRY(ptd_locate(question->engine, anchor->ring, bound, &location, err));
+	if (!location.count && !ptd_is_psb(anchor->ring, query->end_psb))
 		return no_such_period(anchor->ring, query->end_psb, err);
 	/* One past the last instruction is where an event that closes the period stands. */
-	if (spot.count < query->end_count)
+	if (location.count < query->end_count)
 		return ptd_fail(err, PTD_NOT_FOUND,
 				"the PSB period at %s:%" PRIx64
 				" has only positions +0 to +%" PRIu64,
-				anchor->ring->name, query->end_psb, spot.count);
+				anchor->ring->name, query->end_psb, location.count);
 	anchor->is_set = true;
 	anchor->bound = bound;
-	anchor->when = spot.when;
+	anchor->when = location.when;
 	return PTD_OK;
 }
 
 /* When the kernel began to report the crash, or PTD_TSC_NEVER. */
-static uint64_t logged_tsc(const struct ptd_report *report)
+static uint64_t logged_tsc(const struct ptd_question *question)
 {
-	const struct ptd_timebase *timebase = &report->capture->timebase;
+	const struct ptd_timebase *timebase = &question->capture->timebase;
 
-	if (!report->logged_crash || !timebase->is_dmesg || !timebase->mult)
+	if (!question->logged_crash || !timebase->is_dmesg || !timebase->mult)
 		return PTD_TSC_NEVER;
-	return ptd_ns_to_tsc(report->capture, (int64_t)report->logged_crash->ns);
+	return ptd_ns_to_tsc(question->capture, (int64_t)question->logged_crash->ns);
 }
 
 /*
@@ -104,17 +104,18 @@ static uint64_t logged_tsc(const struct ptd_report *report)
  * console's driver, or end with the call to panic() that a watchdog makes after printing for a long
  * time; and a gap in the report can hide a fault that the ring does hold. The log's time settles it.
  */
-static void check_against_log(struct ptd_report *report, const struct ptd_ring *ring)
+static void check_against_log(struct ptd_question *question, const struct ptd_ring *ring)
 {
-	uint64_t since = ptd_ring_times(report->capture, ring).since, logged = logged_tsc(report);
+	uint64_t since = ptd_ring_times(question->capture, ring).since,
+		 logged = logged_tsc(question);
 
-	if (ring->recorder == PTD_RECORDER_LOGGER || report->crash.kind == PTD_END_FAULT ||
+	if (ring->recorder == PTD_RECORDER_LOGGER || question->crash.kind == PTD_END_FAULT ||
 	    since == PTD_TSC_UNKNOWN || logged == PTD_TSC_NEVER)
 		return;
 	if (since > logged)
-		report->crash = (struct ptd_ending){ .kind = PTD_END_IN_REPORT };
-	else if (report->crash.kind == PTD_END_IN_REPORT)
-		report->crash.kind = PTD_END_OF_TRACE;
+		question->crash = (struct ptd_ending){ .kind = PTD_END_IN_REPORT };
+	else if (question->crash.kind == PTD_END_IN_REPORT)
+		question->crash.kind = PTD_END_OF_TRACE;
 }
 
 static const struct ptd_ring *crashed_ring(const struct ptd_capture *capture)
@@ -125,40 +126,41 @@ static const struct ptd_ring *crashed_ring(const struct ptd_capture *capture)
 	return NULL;
 }
 
-static enum ptd_status find_crash(struct ptd_report *report, struct anchor *anchor,
+static enum ptd_status find_crash(struct ptd_question *question, struct anchor *anchor,
 				  struct ptd_error *err)
 {
-	const struct ptd_ring *ring = crashed_ring(report->capture);
-	uint64_t tsc = report->capture->crash_tsc;
+	const struct ptd_ring *ring = crashed_ring(question->capture);
+	uint64_t tsc = question->capture->crash_tsc;
 
-	report->logged_crash = ptd_crash_log_find(report->capture);
+	question->logged_crash = ptd_crash_log_find(question->capture);
 	if (ring) {
-		PTD_TRY(ptd_ending_find(report->engine, ring, &report->crash, err));
-		check_against_log(report, ring);
+		PTD_TRY(ptd_ending_find(question->engine, ring, &question->crash, err));
+		check_against_log(question, ring);
 		/* Damage may be what hides the crash, and so moves the end of every view. */
-		if (!ptd_ending_has_frame(&report->crash))
-			report->engine->shown_gaps[ptd_ring_index(report->capture, ring)] |=
-				report->engine->gaps[ptd_ring_index(report->capture, ring)];
+		if (!ptd_ending_has_frame(&question->crash))
+			question->engine->shown_gaps[ptd_ring_index(question->capture, ring)] |=
+				question->engine->gaps[ptd_ring_index(question->capture, ring)];
 	}
-	if (ptd_ending_has_frame(&report->crash))
-		*anchor = (struct anchor){ true, ring, ptd_bound_at(&report->crash.frame),
-					   report->crash.frame.when };
+	if (ptd_ending_has_frame(&question->crash))
+		*anchor = (struct anchor){ true, ring, ptd_bound_at(&question->crash.frame),
+					   question->crash.frame.when };
 	else if (tsc && !ring)
 		*anchor = (struct anchor){ true, NULL, PTD_NO_BOUND, { tsc, tsc } };
-	report->crash_tsc = anchor->is_set ? anchor->when.by : PTD_TSC_UNKNOWN;
+	question->crash_tsc = anchor->is_set ? anchor->when.by : PTD_TSC_UNKNOWN;
 	return PTD_OK;
 }
 
-enum ptd_status ptd_time_left_out_crash(const struct ptd_report *base, uint64_t *tsc,
+enum ptd_status ptd_time_left_out_crash(const struct ptd_question *base, uint64_t *tsc,
 					struct ptd_error *err)
 {
-	struct ptd_report report = { .capture = base->capture, .engine = base->engine };
+	struct ptd_question question = { .capture = base->capture, .engine = base->engine };
 	const struct ptd_ring *ring = crashed_ring(base->capture);
 
 	if (!ring || !ring->left_out)
 		return PTD_OK;
-	PTD_TRY(find_crash(&report, &(struct anchor){ 0 }, err));
-	*tsc = report.crash.kind == PTD_END_IN_REPORT ? logged_tsc(&report) : report.crash_tsc;
+	PTD_TRY(find_crash(&question, &(struct anchor){ 0 }, err));
+	*tsc = question.crash.kind == PTD_END_IN_REPORT ? logged_tsc(&question) :
+							  question.crash_tsc;
 	return PTD_OK;
 }
 
@@ -172,41 +174,41 @@ const char *ptd_reach_text(const struct ptd_scope *scope)
 }
 
 /* Ends @scope at the time of the crash, if its ring has that. */
-static void cut_at_crash(const struct ptd_report *report, struct ptd_scope *scope, uint64_t tsc)
+static void cut_at_crash(const struct ptd_question *question, struct ptd_scope *scope, uint64_t tsc)
 {
 	if (tsc == PTD_TSC_NEVER)
 		scope->reach = PTD_REACH_UNKNOWN;
-	else if (ptd_ring_times(report->capture, scope->ring).since >= tsc)
+	else if (ptd_ring_times(question->capture, scope->ring).since >= tsc)
 		scope->reach = PTD_BEGINS_AFTER_CRASH;
 	else
 		scope->end.tsc = tsc;
 }
 
-static enum ptd_status set_end(struct ptd_report *report, struct ptd_scope *scope,
+static enum ptd_status set_end(struct ptd_question *question, struct ptd_scope *scope,
 			       const struct anchor *anchor, struct ptd_error *err)
 {
-	const struct ptd_query *query = report->query;
+	const struct ptd_query *query = question->query;
 	const struct ptd_ring *ring = scope->ring;
 	bool to_crash = !query->to_trace_end && !query->has_end;
-	bool crashed = ring->cpu >= 0 && ring->cpu == report->capture->machine.panic_cpu;
+	bool crashed = ring->cpu >= 0 && ring->cpu == question->capture->machine.panic_cpu;
 
 	if (crashed)
-		scope->ending = report->crash;
+		scope->ending = question->crash;
 	else if (to_crash)
-		PTD_TRY(ptd_ending_find(report->engine, ring, &scope->ending, err));
+		PTD_TRY(ptd_ending_find(question->engine, ring, &scope->ending, err));
 	if (to_crash && ptd_ending_has_frame(&scope->ending))
 		scope->end = ptd_bound_at(&scope->ending.frame);
 
 	if (ring == anchor->ring) {
 		scope->end = anchor->bound;
-	} else if (to_crash && report->crash.kind == PTD_END_IN_REPORT) {
+	} else if (to_crash && question->crash.kind == PTD_END_IN_REPORT) {
 		if (crashed)
 			scope->reach = PTD_BEGINS_AFTER_CRASH;
 		else
-			cut_at_crash(report, scope, logged_tsc(report));
+			cut_at_crash(question, scope, logged_tsc(question));
 	} else if (anchor->is_set && anchor->when.by != PTD_TSC_NEVER) {
 		if (to_crash)
-			cut_at_crash(report, scope, anchor->when.by);
+			cut_at_crash(question, scope, anchor->when.by);
 		else
 			scope->end.tsc = anchor->when.by;
 	} else if (query->has_end) {
@@ -217,12 +219,12 @@ static enum ptd_status set_end(struct ptd_report *report, struct ptd_scope *scop
 	return PTD_OK;
 }
 
-static enum ptd_status set_span(struct ptd_report *report, struct ptd_scope *scope,
+static enum ptd_status set_span(struct ptd_question *question, struct ptd_scope *scope,
 				const struct anchor *anchor, struct ptd_error *err)
 {
-	const struct ptd_capture *capture = report->capture;
-	const struct ptd_query *query = report->query;
-	struct ptd_spot spot = { .when = anchor->when };
+	const struct ptd_capture *capture = question->capture;
+	const struct ptd_query *query = question->query;
+	struct ptd_location location = { .when = anchor->when };
 
 	if (query->span == PTD_SPAN_BETWEEN) {
 		scope->from_tsc = ptd_ns_to_tsc(capture, query->from_ns);
@@ -230,23 +232,23 @@ static enum ptd_status set_span(struct ptd_report *report, struct ptd_scope *sco
 		return PTD_OK;
 	}
 	if (!anchor->is_set)
-		PTD_TRY(ptd_locate(report->engine, scope->ring, scope->end, &spot, err));
+		PTD_TRY(ptd_locate(question->engine, scope->ring, scope->end, &location, err));
 	scope->from_tsc = ptd_ns_to_tsc(capture,
-					ptd_tsc_to_ns(capture, spot.when.since) - query->to_ns);
+					ptd_tsc_to_ns(capture, location.when.since) - query->to_ns);
 	return PTD_OK;
 }
 
 /* Refuses a span that no ring in scope reaches into. */
-static enum ptd_status check_span(const struct ptd_report *report, const struct anchor *anchor,
+static enum ptd_status check_span(const struct ptd_question *question, const struct anchor *anchor,
 				  struct ptd_error *err)
 {
-	const struct ptd_capture *capture = report->capture;
-	const struct ptd_query *query = report->query;
+	const struct ptd_capture *capture = question->capture;
+	const struct ptd_query *query = question->query;
 	struct ptd_when all = { PTD_TSC_NEVER, PTD_TSC_UNKNOWN };
 	char since[PTD_TIME_SIZE], by[PTD_TIME_SIZE];
 	bool is_cut;
 
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		struct ptd_when times = ptd_ring_times(capture, scope->ring);
 
 		if (ptd_has_time(capture, times.since)) {
@@ -270,32 +272,32 @@ static enum ptd_status check_span(const struct ptd_report *report, const struct 
 		is_cut && !query->has_end ? "; -a goes on past the crash" : "");
 }
 
-enum ptd_status ptd_report_prepare(struct ptd_report *report, const struct ptd_cpuset *cpus,
-				   struct ptd_error *err)
+enum ptd_status ptd_question_prepare(struct ptd_question *question, const struct ptd_cpuset *cpus,
+				     struct ptd_error *err)
 {
-	const struct ptd_capture *capture = report->capture;
-	const struct ptd_query *query = report->query;
+	const struct ptd_capture *capture = question->capture;
+	const struct ptd_query *query = question->query;
 	struct anchor anchor = { 0 };
 
-	PTD_TRY(ptd_report_choose(report, cpus, err));
-	PTD_TRY(ptd_report_mark_names(report, err));
+	PTD_TRY(ptd_question_choose(question, cpus, err));
+	PTD_TRY(ptd_question_mark_names(question, err));
 	if (query->view == PTD_VIEW_SUMMARY || (!query->to_trace_end && !query->has_end))
-		PTD_TRY(find_crash(report, &anchor, err));
+		PTD_TRY(find_crash(question, &anchor, err));
 	if (query->to_trace_end || query->has_end)
 		anchor = (struct anchor){ 0 };
 	if (query->has_end)
-		PTD_TRY(anchor_at_position(report, &anchor, err));
+		PTD_TRY(anchor_at_position(question, &anchor, err));
 	if (query->span)
-		PTD_TRY(check_span(report, &anchor, err));
+		PTD_TRY(check_span(question, &anchor, err));
 
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		if (!capture->is_raw || query->has_end)
-			PTD_TRY(set_end(report, scope, &anchor, err));
+			PTD_TRY(set_end(question, scope, &anchor, err));
 		if (query->span) {
-			PTD_TRY(set_span(report, scope, &anchor, err));
-			scope->first = ptd_segment_by_time(capture, scope->ring, scope->from_tsc);
+			PTD_TRY(set_span(question, scope, &anchor, err));
+			scope->first = ptd_period_by_time(capture, scope->ring, scope->from_tsc);
 		}
-		scope->last = ptd_segment_by_bound(capture, scope->ring, scope->end);
+		scope->last = ptd_period_by_bound(capture, scope->ring, scope->end);
 	}
-	return query->has_pid ? ptd_report_find_task(report, err) : PTD_OK;
+	return query->has_pid ? ptd_question_find_task(question, err) : PTD_OK;
 }

@@ -23,7 +23,7 @@ struct ptd_scope {
 	struct ptd_ending ending;
 	struct ptd_bound end;
 	uint64_t from_tsc;
-	uint64_t first, last; /* the segments in which it starts and ends */
+	uint64_t first, last; /* the periods in which it starts and ends */
 	enum ptd_reach reach; /* unless it reaches the crash, the ring is not cut there */
 	bool by_task;
 	PTD_VEC(struct ptd_range) ranges; /* with -p: when that task ran, in order */
@@ -34,17 +34,17 @@ static inline struct ptd_scope ptd_scope_whole(const struct ptd_ring *ring)
 	return (struct ptd_scope){ .ring = ring, .end = PTD_NO_BOUND, .last = ring->length };
 }
 
-#define PTD_MARK_ONLY 1 /* -f */
-#define PTD_MARK_EXCEPT 2 /* -X */
-#define PTD_MARK_BY_NAME 4 /* -f named the function itself, not its module */
+#define PTD_MATCH_ONLY 1 /* -f */
+#define PTD_MATCH_EXCEPT 2 /* -X */
+#define PTD_MATCH_BY_NAME 4 /* -f named the function itself, not its module */
 
-struct ptd_report {
+struct ptd_question {
 	const struct ptd_capture *capture;
 	const struct ptd_query *query;
 	struct ptd_engine *engine;
-	struct ptd_lines *lines; /* set only with -l, when the engine has one thread */
+	struct ptd_source_lines *lines; /* set only with -l, when the engine has one thread */
 	PTD_VEC(struct ptd_scope) scopes;
-	uint8_t *marks; /* PTD_MARK_* for each symbol; NULL without -f or -X */
+	uint8_t *matches; /* PTD_MATCH_* for each symbol; NULL without -f or -X */
 	PTD_VEC(uint64_t) watched; /* the instructions that -f names with an offset */
 	/* The crashing CPU's ending, whether or not its ring is in scope. */
 	struct ptd_ending crash;
@@ -54,38 +54,38 @@ struct ptd_report {
 };
 
 /*
- * Completes a @report whose first four members are set. @cpus is NULL for all rings. Fails with
- * PTD_NOT_FOUND when the query names what the capture lacks. Release @report even then.
+ * Completes a @question whose first four members are set. @cpus is NULL for all rings. Fails with
+ * PTD_NOT_FOUND when the query names what the capture lacks. Release @question even then.
  */
-enum ptd_status ptd_report_prepare(struct ptd_report *report, const struct ptd_cpuset *cpus,
-				   struct ptd_error *err);
+enum ptd_status ptd_question_prepare(struct ptd_question *question, const struct ptd_cpuset *cpus,
+				     struct ptd_error *err);
 /* Only chooses the rings, each whole, and decodes nothing. */
-enum ptd_status ptd_report_choose(struct ptd_report *report, const struct ptd_cpuset *cpus,
-				  struct ptd_error *err);
-void ptd_report_fini(struct ptd_report *report);
+enum ptd_status ptd_question_choose(struct ptd_question *question, const struct ptd_cpuset *cpus,
+				    struct ptd_error *err);
+void ptd_question_fini(struct ptd_question *question);
 
 /* If the crashing CPU's ring is not to be saved, sets @tsc to the time at which it ends the others. */
-enum ptd_status ptd_time_left_out_crash(const struct ptd_report *report, uint64_t *tsc,
+enum ptd_status ptd_time_left_out_crash(const struct ptd_question *question, uint64_t *tsc,
 					struct ptd_error *err);
 
 /* For a ring that does not reach the crash: a sentence that says so, with no full stop. */
 const char *ptd_reach_text(const struct ptd_scope *scope);
 
 /* A gap is part of the view, or hides what would be. Any thread may call this. */
-static inline void ptd_report_note_gap(const struct ptd_report *report, const struct ptd_ring *ring,
-				       enum ptd_gap gap)
+static inline void ptd_question_note_gap(const struct ptd_question *question,
+					 const struct ptd_ring *ring, enum ptd_gap gap)
 {
 	_Atomic uint32_t *shown =
-		&report->engine->shown_gaps[ptd_ring_index(report->capture, ring)];
+		&question->engine->shown_gaps[ptd_ring_index(question->capture, ring)];
 
 	if (!(*shown >> gap & 1))
 		*shown |= 1u << gap;
 }
 
-static inline uint32_t ptd_report_shown_gaps(const struct ptd_report *report,
-					     const struct ptd_ring *ring)
+static inline uint32_t ptd_question_shown_gaps(const struct ptd_question *question,
+					       const struct ptd_ring *ring)
 {
-	return report->engine->shown_gaps[ptd_ring_index(report->capture, ring)];
+	return question->engine->shown_gaps[ptd_ring_index(question->capture, ring)];
 }
 
 bool ptd_scope_has_task_at(const struct ptd_scope *scope, struct ptd_pos pos);
@@ -97,24 +97,25 @@ static inline bool ptd_scope_has(const struct ptd_scope *scope, struct ptd_pos p
 	       (!scope->by_task || ptd_scope_has_task_at(scope, pos));
 }
 
-/* Whether code with these PTD_MARK_* passes -f and -X. */
-static inline bool ptd_report_passes(const struct ptd_report *report, unsigned int marks)
+/* Whether code with these PTD_MATCH_* passes -f and -X. */
+static inline bool ptd_question_passes(const struct ptd_question *question, unsigned int matches)
 {
-	return !(marks & PTD_MARK_EXCEPT) &&
-	       (!report->query->only.count || (marks & PTD_MARK_ONLY));
+	return !(matches & PTD_MATCH_EXCEPT) &&
+	       (!question->query->only.count || (matches & PTD_MATCH_ONLY));
 }
 
-static inline bool ptd_report_shows(const struct ptd_report *report, uint32_t sym)
+static inline bool ptd_question_shows(const struct ptd_question *question, uint32_t sym)
 {
-	return !report->marks || ptd_report_passes(report, report->marks[sym]);
+	return !question->matches || ptd_question_passes(question, question->matches[sym]);
 }
 
-/* names.c: sets report->marks. */
-enum ptd_status ptd_report_mark_names(struct ptd_report *report, struct ptd_error *err);
-/* The marks of every function on @tracker's stack, out to the innermost interrupt. */
-unsigned int ptd_stack_marks(const struct ptd_report *report, const struct ptd_tracker *tracker);
+/* names.c: sets question->matches. */
+enum ptd_status ptd_question_mark_names(struct ptd_question *question, struct ptd_error *err);
+/* The matches of every function on @tracker's stack, out to the innermost interrupt. */
+unsigned int ptd_stack_matches(const struct ptd_question *question,
+			       const struct ptd_tracker *tracker);
 
 /* tasks.c: sets each scope's ranges. */
-enum ptd_status ptd_report_find_task(struct ptd_report *report, struct ptd_error *err);
+enum ptd_status ptd_question_find_task(struct ptd_question *question, struct ptd_error *err);
 
 #endif

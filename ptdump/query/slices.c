@@ -31,19 +31,19 @@ static void pop_to(struct ptd_slices *slices, int64_t depth, bool is_seen)
 /* The filters work as in the calls view. */
 static void push(struct ptd_slices *slices, struct ptd_slice slice)
 {
-	const struct ptd_report *report = slices->report;
+	const struct ptd_question *question = slices->question;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with a count, there are items */
-	unsigned int outer = slices->stack.count ? ptd_vec_last(&slices->stack)->marks : 0;
+	unsigned int outer = slices->stack.count ? ptd_vec_last(&slices->stack)->matches : 0;
 
-	if (slice.kind >= PTD_SLICE_CALL && report->marks)
-		slice.marks = report->marks[slice.place.sym];
+	if (slice.kind >= PTD_SLICE_CALL && question->matches)
+		slice.matches = question->matches[slice.place.sym];
 	if (slice.kind < PTD_SLICE_INTERRUPT)
-		slice.marks |= outer;
+		slice.matches |= outer;
 	if (slice.kind == PTD_SLICE_GAP && slice.gap > PTD_GAP_FILTER)
 		slice.passes = true;
 	else if (slice.kind != PTD_SLICE_TASK)
-		slice.passes = ptd_report_passes(
-			report, slice.marks | (slice.kind == PTD_SLICE_EXCEPTION ? outer : 0));
+		slice.passes = ptd_question_passes(
+			question, slice.matches | (slice.kind == PTD_SLICE_EXCEPTION ? outer : 0));
 	slices->out_of_memory |= !ptd_vec_push(&slices->stack, slice);
 }
 
@@ -72,18 +72,18 @@ static enum ptd_slice_kind kind_of(const struct ptd_frame *frame)
 static void fill(struct ptd_slices *slices, const struct ptd_tracker *tracker,
 		 struct ptd_place here)
 {
-	const struct ptd_context *context = &tracker->context;
-	const struct ptd_frame *frames = context->frames.items;
+	const struct ptd_stack *stack = &tracker->stack;
+	const struct ptd_frame *frames = stack->frames.items;
 	const struct ptd_outer_frame *outer = NULL;
-	int64_t outer_count = (int64_t)ptd_outer_frames(tracker->hindsight, context, &outer);
-	int64_t innermost = outer_count + (int64_t)context->frames.count;
+	int64_t outer_count = (int64_t)ptd_outer_frames(tracker->lookahead, stack, &outer);
+	int64_t innermost = outer_count + (int64_t)stack->frames.count;
 
 	if (!top(slices))
 		push(slices,
 		     (struct ptd_slice){ .kind = PTD_SLICE_TASK,
 					 .depth = TASK_DEPTH,
-					 .task = context->task ? *context->task :
-								 (struct ptd_task){ .pid = -1 } });
+					 .task = stack->task ? *stack->task :
+							       (struct ptd_task){ .pid = -1 } });
 	for (int64_t depth = top_depth(slices) + 1; depth <= innermost && depth >= 0; depth++) {
 		struct ptd_slice slice = { .kind = PTD_SLICE_CALL, .depth = depth };
 
@@ -98,7 +98,7 @@ static void fill(struct ptd_slices *slices, const struct ptd_tracker *tracker,
 			if (depth < outer_count)
 				slice.place = outer[outer_count - depth - 1].back;
 			else
-				slice.place = context->frames.count ? frames[0].from : here;
+				slice.place = stack->frames.count ? frames[0].from : here;
 			if (depth && outer[outer_count - depth].is_interrupt)
 				slice.kind = PTD_SLICE_INTERRUPT;
 		}
@@ -174,7 +174,7 @@ void ptd_slices_follow(struct ptd_slices *slices, const struct ptd_tracker *trac
 	if (top(slices) && top(slices)->kind == PTD_SLICE_GAP)
 		pop(slices, true);
 	unwind(slices, move);
-	if (top(slices) && !is_same_task(slices->stack.items, tracker->context.task))
+	if (top(slices) && !is_same_task(slices->stack.items, tracker->stack.task))
 		pop_to(slices, TASK_DEPTH - 1, false);
 	fill(slices, tracker, move->to);
 	if (move->kind == PTD_MOVE_ENTER && top(slices))

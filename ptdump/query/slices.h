@@ -21,7 +21,7 @@ struct ptd_slice {
 	struct ptd_task task;
 	enum ptd_gap gap;
 	const char *unloaded;
-	unsigned int marks; /* PTD_MARK_* of it and its callers, out to an interrupt */
+	unsigned int matches; /* PTD_MATCH_* of it and its callers, out to an interrupt */
 	bool passes; /* -f and -X */
 	bool is_new; /* the last move began it */
 	bool is_open; /* the user's to set */
@@ -29,7 +29,7 @@ struct ptd_slice {
 
 /* Set the first three members of a zeroed one. */
 struct ptd_slices {
-	const struct ptd_report *report;
+	const struct ptd_question *question;
 	/* Called for each open slice that ends; @is_seen if the trace shows that end. */
 	void (*on_end)(void *ctx, struct ptd_slice *slice, bool is_seen);
 	void *ctx;

@@ -45,9 +45,9 @@ static inline struct ptd_place ptd_step_destination(const struct ptd_step_cursor
 }
 
 /* -f and -X hide the gaps that are routine, and never those that hide something. */
-static inline bool ptd_gap_is_shown(const struct ptd_report *report, const struct ptd_step *gap)
+static inline bool ptd_gap_is_shown(const struct ptd_question *question, const struct ptd_step *gap)
 {
-	return gap->gap > PTD_GAP_FILTER || !report->query->only.count;
+	return gap->gap > PTD_GAP_FILTER || !question->query->only.count;
 }
 
 #endif

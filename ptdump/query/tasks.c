@@ -7,7 +7,7 @@
 
 #define LISTED_TASKS 12
 
-struct search {
+struct task_search {
 	int32_t pid;
 	struct ptd_scope *scope;
 	bool is_running, has_moved, out_of_memory;
@@ -33,7 +33,7 @@ bool ptd_scope_has_task_at(const struct ptd_scope *scope, struct ptd_pos pos)
 	return low < scope->ranges.count && !ptd_pos_before(pos, scope->ranges.items[low].start);
 }
 
-static void remember(struct search *search, const struct ptd_task *task)
+static void remember(struct task_search *search, const struct ptd_task *task)
 {
 	for (size_t i = 0; i < search->other_count; i++)
 		if (search->others[i].pid == task->pid)
@@ -42,7 +42,7 @@ static void remember(struct search *search, const struct ptd_task *task)
 		search->others[search->other_count++] = *task;
 }
 
-static void note_task(struct search *search, const struct ptd_task *task, struct ptd_pos pos)
+static void note_task(struct task_search *search, const struct ptd_task *task, struct ptd_pos pos)
 {
 	bool is_running = task && task->pid == search->pid;
 
@@ -56,7 +56,7 @@ static void note_task(struct search *search, const struct ptd_task *task, struct
 	search->is_running = is_running;
 }
 
-static void count_up_to(struct search *search, uint64_t index)
+static void count_up_to(struct task_search *search, uint64_t index)
 {
 	search->insns += index - search->counted;
 	search->unknown_insns += search->is_known ? 0 : index - search->counted;
@@ -65,48 +65,48 @@ static void count_up_to(struct search *search, uint64_t index)
 
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
 {
-	struct search *search = ctx;
-	bool from_start = !search->has_moved && !tracker->context.id;
+	struct task_search *search = ctx;
+	bool from_start = !search->has_moved && !tracker->stack.id;
 
-	search->is_known |= from_start && tracker->context.task;
+	search->is_known |= from_start && tracker->stack.task;
 	count_up_to(search, move->index);
-	search->is_known = tracker->context.task;
+	search->is_known = tracker->stack.task;
 	search->has_moved = true;
-	note_task(search, tracker->context.task, from_start ? (struct ptd_pos){ 0 } : move->pos);
+	note_task(search, tracker->stack.task, from_start ? (struct ptd_pos){ 0 } : move->pos);
 }
 
-static enum ptd_status search_ring(struct ptd_report *report, struct search *search,
+static enum ptd_status search_ring(struct ptd_question *question, struct task_search *search,
 				   struct ptd_error *err)
 {
-	PTD_AUTO(ptd_hindsight_fini) struct ptd_hindsight hindsight = { 0 };
+	PTD_AUTO(ptd_lookahead_fini) struct ptd_lookahead lookahead = { 0 };
 	PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
 	struct ptd_scope *scope = search->scope;
 
-	PTD_TRY(ptd_hindsight_learn(&hindsight, report->engine, scope->ring, 0, scope->ring->length,
-				    err));
-	ptd_tracker_init(&tracker, report->capture, scope->ring);
-	tracker.hindsight = &hindsight;
+	PTD_TRY(ptd_lookahead_learn(&lookahead, question->engine, scope->ring, 0,
+				    scope->ring->length, err));
+	ptd_tracker_init(&tracker, question->capture, scope->ring);
+	tracker.lookahead = &lookahead;
 	tracker.bound = scope->end;
 	tracker.wanted = PTD_ALL_MOVES;
 	tracker.on_move = on_move;
 	tracker.ctx = search;
-	PTD_TRY(ptd_tracker_run(&tracker, report->engine, 0, err));
+	PTD_TRY(ptd_tracker_run(&tracker, question->engine, 0, err));
 	count_up_to(search, PTD_MAX(tracker.index, search->counted));
 	return search->out_of_memory ? ptd_fail_memory(err) : PTD_OK;
 }
 
-enum ptd_status ptd_report_find_task(struct ptd_report *report, struct ptd_error *err)
+enum ptd_status ptd_question_find_task(struct ptd_question *question, struct ptd_error *err)
 {
-	struct search search = { .pid = report->query->pid };
+	struct task_search search = { .pid = question->query->pid };
 	char unknown[80] = "";
 	bool found = false;
 
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		search.scope = scope;
 		search.is_running = search.has_moved = search.is_known = false;
 		search.counted = 0;
 		scope->by_task = true;
-		PTD_TRY(search_ring(report, &search, err));
+		PTD_TRY(search_ring(question, &search, err));
 		found |= scope->ranges.count;
 	}
 	if (search.unknown_insns)
@@ -114,7 +114,7 @@ enum ptd_status ptd_report_find_task(struct ptd_report *report, struct ptd_error
 			 "%" PRIu64 "%% of the instructions have no known task",
 			 (100 * search.unknown_insns - 1) / search.insns + 1);
 	if (found && *unknown)
-		ptd_warn(report->engine->host, "%s, so task %d may have run more than is shown",
+		ptd_warn(question->engine->host, "%s, so task %d may have run more than is shown",
 			 unknown, search.pid);
 	if (found)
 		return PTD_OK;

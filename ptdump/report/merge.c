@@ -15,7 +15,7 @@
 
 #define ENTRY_HEADER (1 + sizeof(struct ptd_when))
 #define CANCEL_CHECK_ENTRIES 4096
-/* Bytes of trace. A ring's parts double from one segment, so that the first line comes soon. */
+/* Bytes of trace. A ring's parts double from one period, so that the first line comes soon. */
 #define MAX_PART (64u << 10)
 #define MAX_ALL_PARTS (1u << 20)
 
@@ -30,7 +30,7 @@ struct stream {
 };
 
 struct merge {
-	const struct ptd_report *report;
+	const struct ptd_question *question;
 	struct ptd_out *out, spool;
 	PTD_VEC(struct stream) streams;
 	PTD_VEC(struct stream *) heap; /* earliest next entry first */
@@ -105,19 +105,19 @@ static enum ptd_status load_entry(struct merge *merge, struct stream *stream, st
 static enum ptd_status add_streams(struct merge *merge, const struct ptd_listing *listing,
 				   struct ptd_error *err)
 {
-	const struct ptd_report *report = merge->report;
+	const struct ptd_question *question = merge->question;
 
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		struct stream stream = {
 			.lister = { .listing = listing,
-				    .window = { .report = report, .scope = scope } },
+				    .window = { .question = question, .scope = scope } },
 			.ring = scope->ring,
-			.coverage = ptd_ring_times(report->capture, scope->ring).since,
+			.coverage = ptd_ring_times(question->capture, scope->ring).since,
 		};
 
-		if (!ptd_has_time(report->capture, stream.coverage))
-			ptd_warn(report->engine->host, "dump.%s has no times, so -m leaves it out",
-				 scope->ring->name);
+		if (!ptd_has_time(question->capture, stream.coverage))
+			ptd_warn(question->engine->host,
+				 "dump.%s has no times, so -m leaves it out", scope->ring->name);
 		else if (!ptd_vec_push(&merge->streams, stream))
 			return ptd_fail_memory(err);
 	}
@@ -185,14 +185,14 @@ static void mark_coverage(struct merge *merge, uint64_t until)
 		ptd_out_puts(merge->out, "-- ");
 		ptd_out_ring(merge->out, stream->ring);
 		ptd_out_printf(merge->out, "'s trace starts at %s\n",
-			       ptd_time_text(time, merge->report->capture, stream->coverage));
+			       ptd_time_text(time, merge->question->capture, stream->coverage));
 	}
 }
 
 /* Goes through the log lines before @until. They belong here only if they share our clock. */
 static void pass_log(struct merge *merge, uint64_t until, bool show)
 {
-	const struct ptd_capture *capture = merge->report->capture;
+	const struct ptd_capture *capture = merge->question->capture;
 
 	for (; capture->timebase.is_dmesg && merge->next_log < capture->log.count;
 	     merge->next_log++) {
@@ -216,7 +216,7 @@ static void mark_doubt(struct merge *merge, const struct stream *stream, bool sh
 		ptd_out_puts(merge->out, "-- order unknown: the clock cannot tell whether ");
 		ptd_out_ring(merge->out, stream->ring);
 		ptd_out_printf(merge->out, "'s lines from %s ran before or after ",
-			       ptd_time_text(since, merge->report->capture, stream->when.since));
+			       ptd_time_text(since, merge->question->capture, stream->when.since));
 		ptd_out_ring(merge->out, other->stream->ring);
 		ptd_out_puts(merge->out, "'s last above\n");
 	}
@@ -255,40 +255,41 @@ static enum ptd_status take_entry(struct merge *merge, bool show, bool is_first,
 }
 
 /* The log goes on to the view's end, though no entry may be that late. */
-static uint64_t log_end(const struct ptd_report *report)
+static uint64_t log_end(const struct ptd_question *question)
 {
 	uint64_t end = 0;
 
-	ptd_vec_for_each(scope, &report->scopes)
+	ptd_vec_for_each(scope, &question->scopes)
 		if (scope->end.tsc != PTD_TSC_NEVER || scope->end.pos.psb == UINT64_MAX)
 			end = PTD_MAX(end, scope->end.tsc);
-	return report->query->to_trace_end || end != PTD_TSC_NEVER ? end : 0;
+	return question->query->to_trace_end || end != PTD_TSC_NEVER ? end : 0;
 }
 
 enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,
-				  const struct ptd_report *report, struct ptd_out *out,
+				  const struct ptd_question *question, struct ptd_out *out,
 				  struct ptd_error *err)
 {
-	PTD_AUTO(merge_fini) struct merge merge = { .report = report, .out = out, .spool.fd = -1 };
-	uint64_t wanted = ptd_entry_count(report->query, listing->default_count);
+	PTD_AUTO(merge_fini)
+	struct merge merge = { .question = question, .out = out, .spool.fd = -1 };
+	uint64_t wanted = ptd_entry_count(question->query, listing->default_count);
 	uint64_t count = 0, skip = 0;
 	int fd;
 
 	PTD_TRY(add_streams(&merge, listing, err));
 	PTD_TRY(ptd_temp_file(&fd, err));
-	ptd_out_init(&merge.spool, fd, "a temporary file (set TMPDIR)", report->engine->host);
+	ptd_out_init(&merge.spool, fd, "a temporary file (set TMPDIR)", question->engine->host);
 	PTD_TRY(start_streams(&merge, err));
-	if (!report->capture->timebase.is_dmesg)
+	if (!question->capture->timebase.is_dmesg)
 		ptd_out_puts(out, "-- the kernel log is left out: its clock is not the trace's\n");
 	ptd_vec_for_each(stream, &merge.streams)
 		skip += stream->lister.total;
 	skip -= PTD_MIN(skip, wanted);
 	for (; merge.heap.count && !out->error; count++) {
 		if (count % CANCEL_CHECK_ENTRIES == 0)
-			PTD_TRY(ptd_check_cancel(report->engine->host, err));
+			PTD_TRY(ptd_check_cancel(question->engine->host, err));
 		PTD_TRY(take_entry(&merge, count >= skip, count == skip, err));
 	}
 	mark_coverage(&merge, PTD_TSC_NEVER);
-	pass_log(&merge, log_end(report), count);
+	pass_log(&merge, log_end(question), count);
 	return PTD_OK;
 }

@@ -24,87 +24,87 @@ struct store {
 	uint64_t stored_pages;
 	const uint8_t *code; /* what is left of code.bin */
 	uint64_t code_len;
-	size_t side_budget; /* how many more entries the CPUs may have between them */
+	size_t sideband_budget; /* how many more entries the CPUs may have between them */
 	bool spills;
 	struct ptd_spill spill;
 	uint64_t previous; /* the address or the offset that the next one is counted from */
 };
 
-static void store_cpu(struct ptd_codec *codec, const struct store *store, int *cpu)
+static void store_cpu(struct ptd_wire *wire, const struct store *store, int *cpu)
 {
-	ptd_codec_field(codec, *cpu);
-	ptd_codec_require(codec, *cpu >= -1 && *cpu < (int64_t)store->capture->machine.nr_cpus,
-			  "it names a CPU that the machine does not have");
+	ptd_wire_field(wire, *cpu);
+	ptd_wire_require(wire, *cpu >= -1 && *cpu < (int64_t)store->capture->machine.nr_cpus,
+			 "it names a CPU that the machine does not have");
 }
 
-static void store_machine(struct ptd_codec *codec, struct store *store)
+static void store_machine(struct ptd_wire *wire, struct store *store)
 {
 	struct ptd_machine *machine = &store->capture->machine;
 	struct ptd_timebase *timebase = &store->capture->timebase;
 
-	ptd_codec_chars(codec, machine->release, sizeof(machine->release));
-	ptd_codec_chars(codec, machine->build_id, sizeof(machine->build_id));
-	ptd_codec_require(codec, !machine->build_id[strspn(machine->build_id, "0123456789abcdef")],
-			  "the build id is not hex");
-	ptd_codec_field(codec, machine->kaslr_offset);
-	ptd_codec_field(codec, machine->nr_cpus);
+	ptd_wire_chars(wire, machine->release, sizeof(machine->release));
+	ptd_wire_chars(wire, machine->build_id, sizeof(machine->build_id));
+	ptd_wire_require(wire, !machine->build_id[strspn(machine->build_id, "0123456789abcdef")],
+			 "the build id is not hex");
+	ptd_wire_field(wire, machine->kaslr_offset);
+	ptd_wire_field(wire, machine->nr_cpus);
 	if (machine->nr_cpus > PTD_MAX_CPUS)
-		ptd_codec_fail(codec, PTD_LIMIT, "it has more CPUs than the limit");
-	store_cpu(codec, store, &machine->panic_cpu);
-	ptd_codec_field(codec, machine->is_guest);
-	ptd_codec_field(codec, machine->family);
-	ptd_codec_field(codec, machine->model);
-	ptd_codec_field(codec, machine->stepping);
-	ptd_codec_field(codec, machine->tsc_khz);
-	ptd_codec_field(codec, machine->tsc_art_num);
-	ptd_codec_field(codec, machine->tsc_art_den);
-	ptd_codec_field(codec, machine->max_nonturbo_ratio);
-	ptd_codec_field(codec, timebase->tsc);
-	ptd_codec_field(codec, timebase->ns);
-	ptd_codec_field(codec, timebase->mult);
-	ptd_codec_field(codec, timebase->shift);
-	ptd_codec_field(codec, timebase->is_dmesg);
-	ptd_codec_require(codec, timebase->shift < 64, "the clock's shift is too large");
+		ptd_wire_fail(wire, PTD_LIMIT, "it has more CPUs than the limit");
+	store_cpu(wire, store, &machine->panic_cpu);
+	ptd_wire_field(wire, machine->is_guest);
+	ptd_wire_field(wire, machine->family);
+	ptd_wire_field(wire, machine->model);
+	ptd_wire_field(wire, machine->stepping);
+	ptd_wire_field(wire, machine->tsc_khz);
+	ptd_wire_field(wire, machine->tsc_art_num);
+	ptd_wire_field(wire, machine->tsc_art_den);
+	ptd_wire_field(wire, machine->max_nonturbo_ratio);
+	ptd_wire_field(wire, timebase->tsc);
+	ptd_wire_field(wire, timebase->ns);
+	ptd_wire_field(wire, timebase->mult);
+	ptd_wire_field(wire, timebase->shift);
+	ptd_wire_field(wire, timebase->is_dmesg);
+	ptd_wire_require(wire, timebase->shift < 64, "the clock's shift is too large");
 }
 
-static void store_task(struct ptd_codec *codec, struct ptd_task *task)
+static void store_task(struct ptd_wire *wire, struct ptd_task *task)
 {
-	ptd_codec_field(codec, task->pid);
-	ptd_codec_chars(codec, task->comm, sizeof(task->comm));
+	ptd_wire_field(wire, task->pid);
+	ptd_wire_chars(wire, task->comm, sizeof(task->comm));
 }
 
-static void store_hole(struct ptd_codec *codec, void *item, void *ctx)
+static void store_hole(struct ptd_wire *wire, void *item, void *ctx)
 {
 	const struct ptd_ring *ring = ctx;
 	struct ptd_hole *hole = item;
 	uint64_t earliest = hole == ring->holes.items ? 0 : hole[-1].offset + hole[-1].size;
 
-	ptd_codec_field(codec, hole->offset);
-	ptd_codec_field(codec, hole->size);
-	ptd_codec_field(codec, hole->cause);
-	ptd_codec_require(codec,
-			  hole->cause <= PTD_HOLE_ALTERED && hole->offset >= earliest &&
-				  hole->offset < ring->length && hole->size &&
-				  hole->size <= ring->length - hole->offset,
-			  "a hole is out of place");
+	ptd_wire_field(wire, hole->offset);
+	ptd_wire_field(wire, hole->size);
+	ptd_wire_field(wire, hole->cause);
+	ptd_wire_require(wire,
+			 hole->cause <= PTD_HOLE_ALTERED && hole->offset >= earliest &&
+				 hole->offset < ring->length && hole->size &&
+				 hole->size <= ring->length - hole->offset,
+			 "a hole is out of place");
 }
 
-static void store_registers(struct ptd_codec *codec, struct ptd_ring *ring)
+static void store_registers(struct ptd_wire *wire, struct ptd_ring *ring)
 {
-	ptd_codec_field(codec, ring->has_ctl);
-	ptd_codec_field(codec, ring->ctl);
-	ptd_codec_field(codec, ring->has_status);
-	ptd_codec_field(codec, ring->status);
-	ptd_codec_field(codec, ring->has_output);
-	ptd_codec_field(codec, ring->output_base);
-	ptd_codec_field(codec, ring->output_mask_ptrs);
+	ptd_wire_field(wire, ring->has_ctl);
+	ptd_wire_field(wire, ring->ctl);
+	ptd_wire_field(wire, ring->has_status);
+	ptd_wire_field(wire, ring->status);
+	ptd_wire_field(wire, ring->has_output);
+	ptd_wire_field(wire, ring->output_base);
+	ptd_wire_field(wire, ring->output_mask_ptrs);
 	for (size_t i = 0; i < PTD_ADDR_RANGES; i++) {
-		ptd_codec_field(codec, ring->ranges[i].first);
-		ptd_codec_field(codec, ring->ranges[i].last);
+		ptd_wire_field(wire, ring->ranges[i].first);
+		ptd_wire_field(wire, ring->ranges[i].last);
 	}
-	ptd_codec_field(codec, ring->stop_tsc);
-	ptd_codec_field(codec, ring->has_last_ip);
-	ptd_codec_field(codec, ring->last_ip);
+	ptd_wire_field(wire, ring->stop_tsc);
+	ptd_wire_field(wire, ring->has_last_ip);
+	ptd_wire_field(wire, ring->last_ip);
 }
 
 /* The name becomes part of a path, and the order rules out two rings of one name. */
@@ -122,125 +122,125 @@ static bool is_well_named(const struct ptd_ring *ring, const struct ptd_ring *be
 	       (!before || (before->cpu >= 0 && before->cpu < ring->cpu));
 }
 
-static void store_ring(struct ptd_codec *codec, void *item, void *ctx)
+static void store_ring(struct ptd_wire *wire, void *item, void *ctx)
 {
 	const struct store *store = ctx;
 	struct ptd_ring *ring = item;
 
-	ptd_codec_chars(codec, ring->name, sizeof(ring->name));
-	store_cpu(codec, store, &ring->cpu);
-	ptd_codec_require(
-		codec, is_well_named(ring, ring == store->capture->rings.items ? NULL : ring - 1),
-		"a ring has a name that ptdump does not give");
-	ptd_codec_field(codec, ring->offline);
-	ptd_codec_field(codec, ring->recorder);
-	store_task(codec, &ring->task);
-	ptd_codec_field(codec, ring->ended_early);
-	ptd_codec_field(codec, ring->damaged);
-	ptd_codec_string(codec, &ring->failure, false);
-	ptd_codec_string(codec, &ring->found_by, true);
-	ptd_codec_string(codec, &ring->head_by, true);
-	ptd_codec_string(codec, &ring->note, false);
-	ptd_codec_field(codec, ring->size);
-	ptd_codec_field(codec, ring->head);
-	ptd_codec_field(codec, ring->length);
-	ptd_codec_field(codec, ring->wrapped);
-	ptd_codec_field(codec, ring->head_inferred);
-	ptd_codec_require(codec,
-			  ring->recorder <= PTD_RECORDER_LOGGER &&
-				  ring->size <= PTD_MAX_RING_BYTES && ring->head <= ring->size &&
-				  ring->length <= ring->size && !(ring->failure && ring->length),
-			  "a ring's description is impossible");
-	ptd_codec_list(codec, &ring->holes, PTD_MAX_LIST_LENGTH, store_hole, ring);
-	store_registers(codec, ring);
+	ptd_wire_chars(wire, ring->name, sizeof(ring->name));
+	store_cpu(wire, store, &ring->cpu);
+	ptd_wire_require(wire,
+			 is_well_named(ring, ring == store->capture->rings.items ? NULL : ring - 1),
+			 "a ring has a name that ptdump does not give");
+	ptd_wire_field(wire, ring->offline);
+	ptd_wire_field(wire, ring->recorder);
+	store_task(wire, &ring->task);
+	ptd_wire_field(wire, ring->ended_early);
+	ptd_wire_field(wire, ring->damaged);
+	ptd_wire_string(wire, &ring->failure, false);
+	ptd_wire_string(wire, &ring->found_by, true);
+	ptd_wire_string(wire, &ring->head_by, true);
+	ptd_wire_string(wire, &ring->note, false);
+	ptd_wire_field(wire, ring->size);
+	ptd_wire_field(wire, ring->head);
+	ptd_wire_field(wire, ring->length);
+	ptd_wire_field(wire, ring->wrapped);
+	ptd_wire_field(wire, ring->head_inferred);
+	ptd_wire_require(wire,
+			 ring->recorder <= PTD_RECORDER_LOGGER &&
+				 ring->size <= PTD_MAX_RING_BYTES && ring->head <= ring->size &&
+				 ring->length <= ring->size && !(ring->failure && ring->length),
+			 "a ring's description is impossible");
+	ptd_wire_list(wire, &ring->holes, PTD_MAX_LIST_LENGTH, store_hole, ring);
+	store_registers(wire, ring);
 }
 
-static void store_loss(struct ptd_codec *codec, void *item, void *unused)
+static void store_loss(struct ptd_wire *wire, void *item, void *unused)
 {
 	(void)unused;
-	ptd_codec_string(codec, item, true);
+	ptd_wire_string(wire, item, true);
 }
 
-static void store_rings(struct ptd_codec *codec, struct store *store)
+static void store_rings(struct ptd_wire *wire, struct store *store)
 {
 	__auto_type rings = &store->capture->rings;
 	size_t count = 0;
 
-	if (codec->out) {
+	if (wire->out) {
 		ptd_vec_for_each(ring, rings)
 			count += !ring->left_out;
-		ptd_codec_number(codec, count);
+		ptd_wire_number(wire, count);
 		ptd_vec_for_each(ring, rings)
 			if (!ring->left_out)
-				store_ring(codec, ring, store);
+				store_ring(wire, ring, store);
 	} else {
-		ptd_codec_list(codec, rings, PTD_MAX_RINGS, store_ring, store);
+		ptd_wire_list(wire, rings, PTD_MAX_RINGS, store_ring, store);
 	}
-	ptd_codec_field(codec, store->capture->damaged);
-	ptd_codec_list(codec, &store->capture->losses, PTD_MAX_LOSSES, store_loss, NULL);
+	ptd_wire_field(wire, store->capture->damaged);
+	ptd_wire_list(wire, &store->capture->losses, PTD_MAX_LOSSES, store_loss, NULL);
 }
 
 /* Addresses go as steps from the one before, which are small and pack well. */
-static uint64_t store_step(struct ptd_codec *codec, struct store *store, uint64_t value)
+static uint64_t store_step(struct ptd_wire *wire, struct store *store, uint64_t value)
 {
-	uint64_t step = ptd_codec_number(codec, value - store->previous);
+	uint64_t step = ptd_wire_number(wire, value - store->previous);
 
-	ptd_codec_require(codec, step <= UINT64_MAX - store->previous, "a list is out of order");
+	ptd_wire_require(wire, step <= UINT64_MAX - store->previous, "a list is out of order");
 	store->previous += step;
 	return store->previous;
 }
 
-static void read_symbol(struct ptd_codec *codec, struct store *store)
+static void read_symbol(struct ptd_wire *wire, struct store *store)
 {
 	char name[PTD_MAX_SYMBOL_LENGTH + 1], module[PTD_MAX_SYMBOL_LENGTH + 1];
-	uint64_t addr = store_step(codec, store, 0), size = ptd_codec_number(codec, 0);
+	uint64_t addr = store_step(wire, store, 0), size = ptd_wire_number(wire, 0);
 	enum ptd_status status;
 	struct ptd_error err;
 
-	ptd_codec_chars(codec, name, sizeof(name));
-	ptd_codec_chars(codec, module, sizeof(module));
+	ptd_wire_chars(wire, name, sizeof(name));
+	ptd_wire_chars(wire, module, sizeof(module));
 	status = ptd_symbols_add(&store->capture->symbols, addr, addr + (size ?: 1), name, module,
 				 &err);
 	if (status != PTD_OK)
-		ptd_codec_fail(codec, status,
-			       status == PTD_LIMIT ? "it has more symbols than the limit" :
-						     "out of memory");
+		ptd_wire_fail(wire, status,
+			      status == PTD_LIMIT ? "it has more symbols than the limit" :
+						    "out of memory");
 }
 
-static void store_symbols(struct ptd_codec *codec, struct store *store)
+static void store_symbols(struct ptd_wire *wire, struct store *store)
 {
 	const struct ptd_symbols *symbols = &store->capture->symbols;
-	uint64_t count = ptd_codec_number(codec, PTD_MAX(symbols->table.count, 1) - 1);
+	uint64_t count = ptd_wire_number(wire, PTD_MAX(symbols->table.count, 1) - 1);
 
-	for (uint64_t i = 1; i <= count && codec->status == PTD_OK; i++) {
-		if (!codec->out) {
-			read_symbol(codec, store);
+	for (uint64_t i = 1; i <= count && wire->status == PTD_OK; i++) {
+		if (!wire->out) {
+			read_symbol(wire, store);
 			continue;
 		}
-		store_step(codec, store, symbols->table.items[i].addr);
-		ptd_codec_number(codec, symbols->table.items[i].size);
-		ptd_codec_chars(codec, (char *)ptd_symbol_name(symbols, i), 0);
-		ptd_codec_chars(codec, (char *)ptd_symbol_module(symbols, i), 0);
+		store_step(wire, store, symbols->table.items[i].addr);
+		ptd_wire_number(wire, symbols->table.items[i].size);
+		ptd_wire_chars(wire, (char *)ptd_symbol_name(symbols, i), 0);
+		ptd_wire_chars(wire, (char *)ptd_symbol_module(symbols, i), 0);
 	}
 }
 
-static void store_page(struct ptd_codec *codec, void *item, void *ctx)
+static void store_page(struct ptd_wire *wire, void *item, void *ctx)
 {
 	struct ptd_code_page *page = item;
 	struct store *store = ctx;
-	uint64_t frame = store_step(codec, store, page->addr / PTD_PAGE_SIZE);
+	uint64_t frame = store_step(wire, store, page->addr / PTD_PAGE_SIZE);
 	uint64_t kind = ptd_store_keeps(page, store->only_walked) ? PAGE_STORED :
 			page->bytes				  ? PTD_CODE_LEFT_OUT :
 								    page->lack;
 
-	kind = ptd_codec_number(codec, kind);
+	kind = ptd_wire_number(wire, kind);
 	store->stored_pages += kind == PAGE_STORED;
-	if (codec->out)
+	if (wire->out)
 		return;
 	page->addr = frame * PTD_PAGE_SIZE;
 	page->lack = kind == PAGE_STORED ? PTD_CODE_ALTERED : kind;
-	ptd_codec_require(
-		codec,
+	ptd_wire_require(
+		wire,
 		kind <= PTD_CODE_ALTERED && frame <= UINT64_MAX / PTD_PAGE_SIZE &&
 			(page == store->capture->code.pages.items || page->addr > page[-1].addr),
 		"a code page is out of place");
@@ -251,114 +251,115 @@ static void store_page(struct ptd_codec *codec, void *item, void *ctx)
 	}
 }
 
-static void store_code(struct ptd_codec *codec, struct store *store)
+static void store_code(struct ptd_wire *wire, struct store *store)
 {
-	ptd_codec_list(codec, &store->capture->code.pages, PTD_MAX_CODE_BYTES / PTD_PAGE_SIZE,
-		       store_page, store);
+	ptd_wire_list(wire, &store->capture->code.pages, PTD_MAX_CODE_BYTES / PTD_PAGE_SIZE,
+		      store_page, store);
 }
 
-static void store_line(struct ptd_codec *codec, void *item, void *store)
+static void store_line(struct ptd_wire *wire, void *item, void *store)
 {
 	struct ptd_log_line *line = item;
-	uint64_t ns = store_step(codec, store, line->ns);
+	uint64_t ns = store_step(wire, store, line->ns);
 
-	if (!codec->out)
+	if (!wire->out)
 		line->ns = ns;
-	ptd_codec_string(codec, &line->text, true);
+	ptd_wire_string(wire, &line->text, true);
 }
 
-static void store_log(struct ptd_codec *codec, struct store *store)
+static void store_log(struct ptd_wire *wire, struct store *store)
 {
-	ptd_codec_list(codec, &store->capture->log, PTD_MAX_LOG_BYTES / sizeof(struct ptd_log_line),
-		       store_line, store);
+	ptd_wire_list(wire, &store->capture->log, PTD_MAX_LOG_BYTES / sizeof(struct ptd_log_line),
+		      store_line, store);
 }
 
-static void store_switch(struct ptd_codec *codec, void *item, void *unused)
+static void store_switch(struct ptd_wire *wire, void *item, void *unused)
 {
 	struct ptd_switch *task_switch = item;
 
 	(void)unused;
-	ptd_codec_field(codec, task_switch->tsc);
-	store_task(codec, &task_switch->prev);
-	store_task(codec, &task_switch->next);
+	ptd_wire_field(wire, task_switch->tsc);
+	store_task(wire, &task_switch->prev);
+	store_task(wire, &task_switch->next);
 }
 
-static void store_sync(struct ptd_codec *codec, void *item, void *unused)
+static void store_sync(struct ptd_wire *wire, void *item, void *unused)
 {
 	struct ptd_sync *sync = item;
 
 	(void)unused;
-	ptd_codec_field(codec, sync->tsc);
-	ptd_codec_field(codec, sync->patches);
+	ptd_wire_field(wire, sync->tsc);
+	ptd_wire_field(wire, sync->patches);
 }
 
-static void store_cpu_side(struct ptd_codec *codec, void *item, void *ctx)
+static void store_cpu_sideband(struct ptd_wire *wire, void *item, void *ctx)
 {
-	struct ptd_cpu_side *side = item;
+	struct ptd_cpu_sideband *sideband = item;
 	struct store *store = ctx;
-	size_t *budget = &store->side_budget;
+	size_t *budget = &store->sideband_budget;
 	struct ptd_error err;
 
-	ptd_codec_field(codec, side->traced);
-	ptd_codec_field(codec, side->switches_lost);
-	ptd_codec_list(codec, &side->switches, *budget, store_switch, NULL);
-	*budget -= side->switches.count;
-	ptd_codec_field(codec, side->syncs_lost);
-	ptd_codec_list(codec, &side->syncs, *budget, store_sync, NULL);
-	*budget -= side->syncs.count;
-	if (!codec->out && store->spills &&
-	    ptd_spill_switches(&store->spill, side, NULL, &err) != PTD_OK)
-		ptd_codec_fail(codec, PTD_SYSTEM,
-			       "there is no room for a temporary file (set TMPDIR)");
+	ptd_wire_field(wire, sideband->traced);
+	ptd_wire_field(wire, sideband->switches_lost);
+	ptd_wire_list(wire, &sideband->switches, *budget, store_switch, NULL);
+	*budget -= sideband->switches.count;
+	ptd_wire_field(wire, sideband->syncs_lost);
+	ptd_wire_list(wire, &sideband->syncs, *budget, store_sync, NULL);
+	*budget -= sideband->syncs.count;
+	if (!wire->out && store->spills &&
+	    ptd_spill_switches(&store->spill, sideband, NULL, &err) != PTD_OK)
+		ptd_wire_fail(wire, PTD_SYSTEM,
+			      "there is no room for a temporary file (set TMPDIR)");
 }
 
-static void store_patch(struct ptd_codec *codec, void *item, void *unused)
+static void store_patch(struct ptd_wire *wire, void *item, void *unused)
 {
 	struct ptd_patch *patch = item;
 
 	(void)unused;
-	ptd_codec_field(codec, patch->tsc);
-	ptd_codec_field(codec, patch->addr);
-	ptd_codec_field(codec, patch->len);
-	if (!ptd_codec_require(
-		    codec, patch->len <= PTD_PATCH_BYTES && patch->addr + patch->len > patch->addr,
+	ptd_wire_field(wire, patch->tsc);
+	ptd_wire_field(wire, patch->addr);
+	ptd_wire_field(wire, patch->len);
+	if (!ptd_wire_require(
+		    wire, patch->len <= PTD_PATCH_BYTES && patch->addr + patch->len > patch->addr,
 		    "a patch has an impossible length"))
 		return;
-	ptd_codec_bytes(codec, patch->old_bytes, patch->len);
-	ptd_codec_bytes(codec, patch->new_bytes, patch->len);
+	ptd_wire_bytes(wire, patch->old_bytes, patch->len);
+	ptd_wire_bytes(wire, patch->new_bytes, patch->len);
 }
 
-static void store_code_event(struct ptd_codec *codec, void *item, void *unused)
+static void store_code_event(struct ptd_wire *wire, void *item, void *unused)
 {
 	struct ptd_code_event *event = item;
 
 	(void)unused;
-	ptd_codec_field(codec, event->tsc);
-	ptd_codec_field(codec, event->addr);
-	ptd_codec_field(codec, event->size);
-	ptd_codec_field(codec, event->gone);
-	ptd_codec_chars(codec, event->name, sizeof(event->name));
+	ptd_wire_field(wire, event->tsc);
+	ptd_wire_field(wire, event->addr);
+	ptd_wire_field(wire, event->size);
+	ptd_wire_field(wire, event->gone);
+	ptd_wire_chars(wire, event->name, sizeof(event->name));
 }
 
-static void store_logger(struct ptd_codec *codec, struct store *store)
+static void store_logger(struct ptd_wire *wire, struct store *store)
 {
 	struct ptd_freeze *freeze = &store->capture->freeze;
-	struct ptd_side *side = &store->capture->side;
+	struct ptd_sideband *sideband = &store->capture->sideband;
 
-	store->side_budget = PTD_MAX_SIDE_ENTRIES;
-	ptd_codec_field(codec, freeze->reason);
-	ptd_codec_chars(codec, freeze->reason_text, sizeof(freeze->reason_text));
-	store_cpu(codec, store, &freeze->cpu);
-	ptd_codec_field(codec, freeze->held);
-	ptd_codec_field(codec, freeze->tsc);
-	ptd_codec_field(codec, freeze->ip);
-	ptd_codec_field(codec, side->switch_fn);
-	ptd_codec_field(codec, side->sync_fn);
-	ptd_codec_list(codec, &side->cpus, store->capture->machine.nr_cpus, store_cpu_side, store);
-	ptd_codec_field(codec, side->patches_lost);
-	ptd_codec_list(codec, &side->patches, store->side_budget, store_patch, NULL);
-	ptd_codec_field(codec, side->code_events_lost);
-	ptd_codec_list(codec, &side->code_events, store->side_budget, store_code_event, NULL);
+	store->sideband_budget = PTD_MAX_SIDEBAND_ENTRIES;
+	ptd_wire_field(wire, freeze->reason);
+	ptd_wire_chars(wire, freeze->reason_text, sizeof(freeze->reason_text));
+	store_cpu(wire, store, &freeze->cpu);
+	ptd_wire_field(wire, freeze->held);
+	ptd_wire_field(wire, freeze->tsc);
+	ptd_wire_field(wire, freeze->ip);
+	ptd_wire_field(wire, sideband->switch_fn);
+	ptd_wire_field(wire, sideband->sync_fn);
+	ptd_wire_list(wire, &sideband->cpus, store->capture->machine.nr_cpus, store_cpu_sideband,
+		      store);
+	ptd_wire_field(wire, sideband->patches_lost);
+	ptd_wire_list(wire, &sideband->patches, store->sideband_budget, store_patch, NULL);
+	ptd_wire_field(wire, sideband->code_events_lost);
+	ptd_wire_list(wire, &sideband->code_events, store->sideband_budget, store_code_event, NULL);
 }
 
 static void write_sums(struct ptd_out *out, const uint8_t *bytes, uint64_t length)
@@ -367,77 +368,76 @@ static void write_sums(struct ptd_out *out, const uint8_t *bytes, uint64_t lengt
 		ptd_out_write(out, &(uint32_t){ ptd_sum_of(bytes, length, block) }, PTD_SUM_BYTES);
 }
 
-static void store_sums(struct ptd_codec *codec, struct store *store)
+static void store_sums(struct ptd_wire *wire, struct store *store)
 {
 	struct ptd_code *code = &store->capture->code;
 
 	ptd_vec_for_each(ring, &store->capture->rings) {
-		if (!codec->out)
-			ring->sums = ptd_codec_take(codec,
-						    ptd_sum_count(ring->length) * PTD_SUM_BYTES);
+		if (!wire->out)
+			ring->sums = ptd_wire_take(wire,
+						   ptd_sum_count(ring->length) * PTD_SUM_BYTES);
 		else if (!ring->left_out)
-			write_sums(codec->out, ring->data, ring->length);
+			write_sums(wire->out, ring->data, ring->length);
 	}
-	if (!codec->out) {
-		code->sums = ptd_codec_take(codec, store->stored_pages * PTD_SUM_BYTES);
+	if (!wire->out) {
+		code->sums = ptd_wire_take(wire, store->stored_pages * PTD_SUM_BYTES);
 		return;
 	}
 	ptd_vec_for_each(page, &code->pages) {
 		if (ptd_store_keeps(page, store->only_walked))
-			write_sums(codec->out, page->bytes, PTD_PAGE_SIZE);
+			write_sums(wire->out, page->bytes, PTD_PAGE_SIZE);
 	}
 }
 
-static void store_crash(struct ptd_codec *codec, struct store *store)
+static void store_crash(struct ptd_wire *wire, struct store *store)
 {
-	ptd_codec_field(codec, store->capture->crash_tsc);
-	ptd_codec_field(codec, store->capture->bad_return);
+	ptd_wire_field(wire, store->capture->crash_tsc);
+	ptd_wire_field(wire, store->capture->bad_return);
 }
 
-static void store_site(struct ptd_codec *codec, void *item, void *store)
+static void store_site(struct ptd_wire *wire, void *item, void *store)
 {
 	struct ptd_site *site = item;
-	uint64_t addr = store_step(codec, store, site->addr);
-	uint64_t reach = ptd_codec_number(codec,
-					  (uint32_t)(site->target ? site->target - addr : 0));
+	uint64_t addr = store_step(wire, store, site->addr);
+	uint64_t reach = ptd_wire_number(wire, (uint32_t)(site->target ? site->target - addr : 0));
 
-	if (!codec->out) {
+	if (!wire->out) {
 		site->addr = addr;
 		site->target = reach ? addr + (int32_t)reach : 0;
 	}
-	ptd_codec_field(codec, site->kind);
-	ptd_codec_require(codec, site->kind <= PTD_SITE_TAIL_CALL,
-			  "a patch site is of no known kind");
+	ptd_wire_field(wire, site->kind);
+	ptd_wire_require(wire, site->kind <= PTD_SITE_TAIL_CALL,
+			 "a patch site is of no known kind");
 }
 
-static void store_unrecorded(struct ptd_codec *codec, struct store *store)
+static void store_unrecorded(struct ptd_wire *wire, struct store *store)
 {
-	struct ptd_side *side = &store->capture->side;
+	struct ptd_sideband *sideband = &store->capture->sideband;
 
-	ptd_codec_field(codec, side->knows_unsure_ends);
-	ptd_codec_field(codec, side->unrecorded_until);
+	ptd_wire_field(wire, sideband->knows_unrecorded_ends);
+	ptd_wire_field(wire, sideband->unrecorded_until);
 	ptd_vec_for_each(ring, &store->capture->rings) {
 		if (ring->left_out)
 			continue;
-		ptd_codec_field(codec, ring->follows_tasks);
-		ptd_codec_field(codec, ring->unsure_end);
+		ptd_wire_field(wire, ring->follows_tasks);
+		ptd_wire_field(wire, ring->unrecorded_end);
 	}
-	ptd_codec_field(codec, side->has_all_sites);
-	ptd_codec_list(codec, &side->sites, PTD_MAX_SIDE_ENTRIES, store_site, store);
+	ptd_wire_field(wire, sideband->has_all_sites);
+	ptd_wire_list(wire, &sideband->sites, PTD_MAX_SIDEBAND_ENTRIES, store_site, store);
 }
 
-static void (*const sections[])(struct ptd_codec *codec, struct store *store) = {
+static void (*const sections[])(struct ptd_wire *wire, struct store *store) = {
 	store_machine, store_rings, store_symbols, store_code,	     store_log,
 	store_logger,  store_sums,  store_crash,   store_unrecorded,
 };
 
-static void store_sections(struct ptd_codec *codec, struct store *store, uint64_t format)
+static void store_sections(struct ptd_wire *wire, struct store *store, uint64_t format)
 {
 	for (size_t i = 0; i < (format == 1 ? FORMAT_1_SECTIONS : PTD_ARRAY_SIZE(sections)); i++) {
 		store->previous = 0;
-		if (ptd_codec_require(codec, ptd_codec_number(codec, i + 1) == i + 1,
-				      "a section is out of place"))
-			sections[i](codec, store);
+		if (ptd_wire_require(wire, ptd_wire_number(wire, i + 1) == i + 1,
+				     "a section is out of place"))
+			sections[i](wire, store);
 	}
 }
 
@@ -446,11 +446,11 @@ void ptd_store_write(const struct ptd_capture *capture, bool only_walked, struct
 	/* Writing changes nothing in it. */
 	struct store store = { .capture = (struct ptd_capture *)capture,
 			       .only_walked = only_walked };
-	struct ptd_codec codec = { .out = out };
+	struct ptd_wire wire = { .out = out };
 
 	ptd_out_write(out, MAGIC, MAGIC_BYTES);
-	ptd_codec_number(&codec, PTD_FORMAT);
-	store_sections(&codec, &store, PTD_FORMAT);
+	ptd_wire_number(&wire, PTD_FORMAT);
+	store_sections(&wire, &store, PTD_FORMAT);
 }
 
 enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes, size_t len,
@@ -459,23 +459,23 @@ enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes
 	struct store store = {
 		.capture = capture, .code = code, .code_len = code_len, .spill.fd = -1
 	};
-	struct ptd_codec codec = { 0 };
+	struct ptd_wire wire = { 0 };
 	enum ptd_status status = PTD_OK;
 	uint64_t format;
 
 	if (len < MAGIC_BYTES || memcmp(bytes, MAGIC, MAGIC_BYTES))
 		return ptd_fail(err, PTD_CORRUPT, "ptdump did not write it");
-	codec.at = bytes + MAGIC_BYTES;
-	codec.end = bytes + len;
-	format = ptd_codec_number(&codec, 0);
+	wire.at = bytes + MAGIC_BYTES;
+	wire.end = bytes + len;
+	format = ptd_wire_number(&wire, 0);
 	if (format > PTD_FORMAT)
 		return ptd_fail(err, PTD_UNSUPPORTED,
 				"it is of a format past %u; a newer ptdump may read it",
 				PTD_FORMAT);
 	store.spills = len > SMALL_FILE_BYTES;
-	store_sections(&codec, &store, format);
-	if (codec.status != PTD_OK)
-		status = ptd_fail(err, codec.status, "%s", codec.why);
+	store_sections(&wire, &store, format);
+	if (wire.status != PTD_OK)
+		status = ptd_fail(err, wire.status, "%s", wire.why);
 	else if (store.spills)
 		status = ptd_spill_map(&store.spill, capture, err);
 	ptd_spill_fini(&store.spill);

@@ -7,20 +7,20 @@
 #define MAX_NUMBER_BYTES 10
 #define MAX_STRING_BYTES 16384
 
-void ptd_codec_fail(struct ptd_codec *codec, enum ptd_status status, const char *why)
+void ptd_wire_fail(struct ptd_wire *wire, enum ptd_status status, const char *why)
 {
-	if (codec->status != PTD_OK)
+	if (wire->status != PTD_OK)
 		return;
-	codec->status = status;
-	codec->why = why;
-	codec->at = codec->end;
+	wire->status = status;
+	wire->why = why;
+	wire->at = wire->end;
 }
 
-bool ptd_codec_require(struct ptd_codec *codec, bool condition, const char *why)
+bool ptd_wire_require(struct ptd_wire *wire, bool condition, const char *why)
 {
-	if (!condition && !codec->out)
-		ptd_codec_fail(codec, PTD_CORRUPT, why);
-	return codec->status == PTD_OK;
+	if (!condition && !wire->out)
+		ptd_wire_fail(wire, PTD_CORRUPT, why);
+	return wire->status == PTD_OK;
 }
 
 static void write_number(struct ptd_out *out, uint64_t value)
@@ -35,89 +35,89 @@ static void write_number(struct ptd_out *out, uint64_t value)
 	ptd_out_end(out, at);
 }
 
-uint64_t ptd_codec_number(struct ptd_codec *codec, uint64_t value)
+uint64_t ptd_wire_number(struct ptd_wire *wire, uint64_t value)
 {
-	if (codec->out) {
-		write_number(codec->out, value);
+	if (wire->out) {
+		write_number(wire->out, value);
 		return value;
 	}
 	value = 0;
-	for (unsigned int shift = 0; shift < 64 && codec->at < codec->end; shift += 7) {
-		uint8_t byte = *codec->at++;
+	for (unsigned int shift = 0; shift < 64 && wire->at < wire->end; shift += 7) {
+		uint8_t byte = *wire->at++;
 
 		value |= (uint64_t)(byte & 0x7f) << shift;
 		if (byte < 0x80)
 			return value;
 	}
-	ptd_codec_fail(codec, PTD_CORRUPT, "it is cut short");
+	ptd_wire_fail(wire, PTD_CORRUPT, "it is cut short");
 	return 0;
 }
 
-const uint8_t *ptd_codec_take(struct ptd_codec *codec, uint64_t len)
+const uint8_t *ptd_wire_take(struct ptd_wire *wire, uint64_t len)
 {
-	if (!ptd_codec_require(codec, len <= (uint64_t)(codec->end - codec->at), "it is cut short"))
+	if (!ptd_wire_require(wire, len <= (uint64_t)(wire->end - wire->at), "it is cut short"))
 		return NULL;
-	codec->at += len;
-	return codec->at - len;
+	wire->at += len;
+	return wire->at - len;
 }
 
-void ptd_codec_bytes(struct ptd_codec *codec, uint8_t *bytes, size_t len)
+void ptd_wire_bytes(struct ptd_wire *wire, uint8_t *bytes, size_t len)
 {
-	const uint8_t *from = codec->out ? NULL : ptd_codec_take(codec, len);
+	const uint8_t *from = wire->out ? NULL : ptd_wire_take(wire, len);
 
-	if (codec->out)
-		ptd_out_write(codec->out, bytes, len);
+	if (wire->out)
+		ptd_out_write(wire->out, bytes, len);
 	else if (from)
 		memcpy(bytes, from, len);
 }
 
-void ptd_codec_chars(struct ptd_codec *codec, char *text, size_t size)
+void ptd_wire_chars(struct ptd_wire *wire, char *text, size_t size)
 {
-	uint64_t len = ptd_codec_number(codec, codec->out ? strlen(text) : 0);
+	uint64_t len = ptd_wire_number(wire, wire->out ? strlen(text) : 0);
 	const uint8_t *from;
 
-	if (codec->out) {
-		ptd_out_write(codec->out, text, len);
+	if (wire->out) {
+		ptd_out_write(wire->out, text, len);
 		return;
 	}
-	from = ptd_codec_take(codec, len);
+	from = ptd_wire_take(wire, len);
 	ptd_escape(text, size, from ? (const char *)from : "", len);
 }
 
-void ptd_codec_string(struct ptd_codec *codec, char **text, bool never_null)
+void ptd_wire_string(struct ptd_wire *wire, char **text, bool never_null)
 {
 	char copy[MAX_STRING_BYTES];
 
 	copy[0] = '\0';
-	ptd_codec_chars(codec, codec->out && *text ? *text : copy, sizeof(copy));
-	if (codec->out || !(copy[0] || never_null))
+	ptd_wire_chars(wire, wire->out && *text ? *text : copy, sizeof(copy));
+	if (wire->out || !(copy[0] || never_null))
 		return;
 	*text = strdup(copy);
 	if (!*text)
-		ptd_codec_fail(codec, PTD_SYSTEM, "out of memory");
+		ptd_wire_fail(wire, PTD_SYSTEM, "out of memory");
 }
 
-void ptd_codec_items(struct ptd_codec *codec, void *items_pointer, size_t *count, size_t *allocated,
-		     size_t item_size, size_t limit, ptd_codec_fn fn, void *ctx)
+void ptd_wire_items(struct ptd_wire *wire, void *items_pointer, size_t *count, size_t *allocated,
+		    size_t item_size, size_t limit, ptd_wire_fn fn, void *ctx)
 {
-	uint64_t total = ptd_codec_number(codec, *count);
+	uint64_t total = ptd_wire_number(wire, *count);
 
-	if (!codec->out && total > limit)
-		ptd_codec_fail(codec, PTD_LIMIT, "a list is longer than its limit");
+	if (!wire->out && total > limit)
+		ptd_wire_fail(wire, PTD_LIMIT, "a list is longer than its limit");
 	/* Room is made an item at a time, so that a false count takes no memory. */
-	for (size_t i = 0; i < total && codec->status == PTD_OK; i++) {
+	for (size_t i = 0; i < total && wire->status == PTD_OK; i++) {
 		char *items;
 
-		if (!codec->out && i == *allocated &&
+		if (!wire->out && i == *allocated &&
 		    !ptd_vec_grow(items_pointer, allocated, i + 1, item_size)) {
-			ptd_codec_fail(codec, PTD_SYSTEM, "out of memory");
+			ptd_wire_fail(wire, PTD_SYSTEM, "out of memory");
 			return;
 		}
 		memcpy(&items, items_pointer, sizeof(items));
-		if (!codec->out) {
+		if (!wire->out) {
 			memset(items + i * item_size, 0, item_size);
 			*count = i + 1;
 		}
-		fn(codec, items + i * item_size, ctx);
+		fn(wire, items + i * item_size, ctx);
 	}
 }

@@ -3,9 +3,9 @@
 #include "fake_kernel.h"
 #include "overlay.h"
 
-#define ADD(side, type) ((type *)fake_add_side_entry(kernel, side, sizeof(type), tsc))
+#define ADD(sideband, type) ((type *)fake_add_sideband_entry(kernel, sideband, sizeof(type), tsc))
 
-static void add_side_entries(struct fake_kernel *kernel, uint64_t tsc, int32_t pid)
+static void add_sideband_entries(struct fake_kernel *kernel, uint64_t tsc, int32_t pid)
 {
 	uint64_t text = FAKE_IMAGE + fake_phys(kernel->fake, kernel->text);
 	struct ptd_record_patch *patch = ADD(&kernel->record->patches, struct ptd_record_patch);
@@ -35,7 +35,7 @@ static void build(struct fake_kernel *kernel)
 	for (; spec.cpu < 2; spec.cpu++, spec.running = true)
 		fake_add_logger_ring(kernel, &spec, &ring);
 	for (int32_t i = 0; i < 10; i++)
-		add_side_entries(kernel, 1000 + i, i);
+		add_sideband_entries(kernel, 1000 + i, i);
 }
 
 void fuzz_one(struct fuzz_input input)

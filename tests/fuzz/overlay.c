@@ -166,8 +166,8 @@ void overlay_init(struct overlay *overlay, struct ptd_dump *sound)
 		.max_pfn = sound->max_pfn,
 	};
 	overlay->is_learning = true;
-	fuzz_require(ptd_capture_build(&capture, &overlay->dump, &(struct ptd_capture_request){ 0 },
-				       &fuzz_host, &err) == PTD_OK);
+	fuzz_require(ptd_extract(&capture, &overlay->dump, &(struct ptd_capture_request){ 0 },
+				 &fuzz_host, &err) == PTD_OK);
 	overlay->is_learning = false;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A toy machine of two CPUs that runs a script, and records its trace and side data. */
+/* A toy machine of two CPUs that runs a script, and records its trace and sideband. */
 #include "story.h"
 
 #include "saved/store.h"
@@ -78,7 +78,7 @@ struct cpu {
 	uint8_t tnt; /* bits not yet written, after a leading 1 */
 	struct ptd_task task;
 	struct ptd_ring *ring;
-	struct ptd_cpu_side *side;
+	struct ptd_cpu_sideband *sideband;
 	uint8_t trace[MAX_TRACE];
 };
 
@@ -272,16 +272,17 @@ static void switch_task(struct story *story, struct cpu *cpu)
 				    { take(story, 1) % 4, "a\"\\x0a" } };
 
 	cpu->task = cpu->ring->task = entry.next;
-	fuzz_require(ptd_vec_push(&cpu->side->switches, entry));
+	fuzz_require(ptd_vec_push(&cpu->sideband->switches, entry));
 }
 
 static void serialise(struct story *story, struct cpu *cpu)
 {
-	const struct ptd_side *side = &story->capture.side;
-	struct ptd_sync entry = { take_tsc(story), side->patches_lost + side->patches.count };
+	const struct ptd_sideband *sideband = &story->capture.sideband;
+	struct ptd_sync entry = { take_tsc(story),
+				  sideband->patches_lost + sideband->patches.count };
 
 	entry.patches += take(story, 1) / 250;
-	fuzz_require(ptd_vec_push(&cpu->side->syncs, entry));
+	fuzz_require(ptd_vec_push(&cpu->sideband->syncs, entry));
 }
 
 static void patch(struct story *story, struct cpu *cpu)
@@ -294,10 +295,10 @@ static void patch(struct story *story, struct cpu *cpu)
 	write_slot(story, offset);
 	memcpy(entry.new_bytes, story->code + offset, SLOT);
 	/* perf may have lost its record. */
-	if (!cpu->side->traced && entry.tsc % 2)
-		cpu->ring->unsure_end = cpu->ring->length;
+	if (!cpu->sideband->traced && entry.tsc % 2)
+		cpu->ring->unrecorded_end = cpu->ring->length;
 	else
-		fuzz_require(ptd_vec_push(&story->capture.side.patches, entry));
+		fuzz_require(ptd_vec_push(&story->capture.sideband.patches, entry));
 }
 
 static void load_or_unload(struct story *story, struct cpu *cpu)
@@ -307,7 +308,7 @@ static void load_or_unload(struct story *story, struct cpu *cpu)
 
 	entry.size = how == 255 ? take(story, 8) : how / 2;
 	entry.gone = how % 2;
-	fuzz_require(ptd_vec_push(&story->capture.side.code_events, entry));
+	fuzz_require(ptd_vec_push(&story->capture.sideband.code_events, entry));
 }
 
 static void print(struct story *story, struct cpu *cpu)
@@ -371,10 +372,10 @@ static void add_cpu(struct story *story, int number, bool has_logger)
 		.ctl = 0xe705 ^ (flags & 32 ? take(story, 5) : 0),
 		.ranges = { { TEXT, TEXT + CODE_BYTES / 2 } },
 	};
-	cpu->side = &capture->side.cpus.items[capture->side.cpus.count++];
-	*cpu->side = (struct ptd_cpu_side){ .traced = has_logger,
-					    .switches_lost = flags >> 6 & 1,
-					    .syncs_lost = flags >> 7 };
+	cpu->sideband = &capture->sideband.cpus.items[capture->sideband.cpus.count++];
+	*cpu->sideband = (struct ptd_cpu_sideband){ .traced = has_logger,
+						    .switches_lost = flags >> 6 & 1,
+						    .syncs_lost = flags >> 7 };
 	cpu->ip = TEXT;
 	cpu->task = cpu->ring->task;
 	put_psb(story, cpu);
@@ -395,15 +396,15 @@ static void begin(struct story *story)
 						 .max_nonturbo_ratio = 20 };
 	capture->timebase = (struct ptd_timebase){ .mult = !(flags & 4), .is_dmesg = !(flags & 8) };
 	capture->freeze = (struct ptd_freeze){ .reason = flags & 16 ? take(story, 1) % 16 : 0 };
-	capture->side = (struct ptd_side){ .switch_fn = flags & 16 ? SWITCH_FN : 0,
-					   .sync_fn = flags & 16 ? SYNC_FN : 0,
-					   .patches_lost = flags >> 5 & 1,
-					   .code_events_lost = flags >> 6 & 1 };
+	capture->sideband = (struct ptd_sideband){ .switch_fn = flags & 16 ? SWITCH_FN : 0,
+						   .sync_fn = flags & 16 ? SYNC_FN : 0,
+						   .patches_lost = flags >> 5 & 1,
+						   .code_events_lost = flags >> 6 & 1 };
 	story->tsc = 1000000000;
 	story->cpu = story->cpus;
 	add_code(story);
 	fuzz_require(ptd_vec_reserve(&capture->rings, CPUS) &&
-		     ptd_vec_reserve(&capture->side.cpus, CPUS));
+		     ptd_vec_reserve(&capture->sideband.cpus, CPUS));
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		add_cpu(story, cpu, flags & 16);
 }
@@ -411,16 +412,16 @@ static void begin(struct story *story)
 /* Every direct jump is a static key's, and every direct call a static call's. */
 static void add_sites(struct story *story)
 {
-	struct ptd_side *side = &story->capture.side;
+	struct ptd_sideband *sideband = &story->capture.sideband;
 
-	side->knows_unsure_ends = side->has_all_sites = true;
+	sideband->knows_unrecorded_ends = sideband->has_all_sites = true;
 	for (uint64_t slot = 0; slot < CODE_BYTES / SLOT; slot++) {
 		enum action action = story->actions[slot];
 		struct ptd_site site = { TEXT + (slot + 1) * SLOT - 5, TEXT + slot * SLOT / 2,
 					 action == JUMP ? PTD_SITE_KEY : PTD_SITE_CALL };
 
 		if (action == JUMP || action == CALL)
-			fuzz_require(ptd_vec_push(&side->sites, site));
+			fuzz_require(ptd_vec_push(&sideband->sites, site));
 	}
 }
 
@@ -438,7 +439,7 @@ static void save(struct story *story)
 				cpu->ring->length);
 	}
 	story->capture.freeze.tsc = story->capture.freeze.reason ? story->tsc : 0;
-	if (story->cpus[0].ring->unsure_end || story->cpus[1].ring->unsure_end)
+	if (story->cpus[0].ring->unrecorded_end || story->cpus[1].ring->unrecorded_end)
 		add_sites(story);
 	ptd_store_write(&story->capture, false, &out);
 	fuzz_write_file(PTD_CAPTURE_FILE, out.text.items, out.text.count);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Random packets lose step with the code at once. So an input is read as a script for a toy machine,
- * whose trace and side data fit its code except where the script breaks them.
+ * whose trace and sideband fit its code except where the script breaks them.
  */
 #ifndef PTD_FUZZ_STORY_H
 #define PTD_FUZZ_STORY_H

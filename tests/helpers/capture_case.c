@@ -86,8 +86,8 @@ enum ptd_status case_build(struct capture_case *test)
 {
 	ptd_capture_fini(&test->capture);
 	test->warnings[0] = '\0';
-	return ptd_capture_build(&test->capture, &test->kernel.fake->dump, &test->request,
-				 &test->host, &test->err);
+	return ptd_extract(&test->capture, &test->kernel.fake->dump, &test->request, &test->host,
+			   &test->err);
 }
 
 void case_must_build(struct capture_case *test)

@@ -8,7 +8,7 @@
 #include "extract/kernel/steps.h"
 
 #define FREE_AUX 0xffffffff81234560ull
-#define SIDE_SLOTS 8
+#define SIDEBAND_SLOTS 8
 /* Where struct topa starts in its page, and how many regions fit before it. */
 #define NEW_TRAILER 4056
 #define OLD_TRAILER 4048
@@ -364,18 +364,19 @@ void fake_add_logger_ring(struct fake_kernel *kernel, const struct fake_ring_spe
 	fake_leave_in_handle(kernel, spec->cpu, ring, true);
 }
 
-void *fake_add_side_entry(struct fake_kernel *kernel, struct ptd_record_side *side, uint32_t size,
-			  uint64_t tsc)
+void *fake_add_sideband_entry(struct fake_kernel *kernel, struct ptd_record_sideband *sideband,
+			      uint32_t size, uint64_t tsc)
 {
 	struct fake_dump *fake = kernel->fake;
 	struct ptd_record_stamp *stamp;
 
-	if (!side->entries)
-		*side = (struct ptd_record_side){
-			fake_virt(fake, fake_alloc(fake, SIDE_SLOTS * size)), size, SIDE_SLOTS, 0
+	if (!sideband->entries)
+		*sideband = (struct ptd_record_sideband){
+			fake_virt(fake, fake_alloc(fake, SIDEBAND_SLOTS * size)), size,
+			SIDEBAND_SLOTS, 0
 		};
-	stamp = (void *)(fake->memory + (side->entries - FAKE_DIRECT_MAP) +
-			 side->count % SIDE_SLOTS * size);
-	*stamp = (struct ptd_record_stamp){ .seq = ++side->count, .tsc = tsc };
+	stamp = (void *)(fake->memory + (sideband->entries - FAKE_DIRECT_MAP) +
+			 sideband->count % SIDEBAND_SLOTS * size);
+	*stamp = (struct ptd_record_stamp){ .seq = ++sideband->count, .tsc = tsc };
 	return stamp;
 }

@@ -147,8 +147,8 @@ void fake_add_logger(struct fake_kernel *kernel);
 void fake_add_logger_ring(struct fake_kernel *kernel, const struct fake_ring_spec *spec,
 			  struct fake_ring *ring);
 /* Appends an entry to a side ring, which it makes with 8 slots if need be, and stamps it. */
-void *fake_add_side_entry(struct fake_kernel *kernel, struct ptd_record_side *side, uint32_t size,
-			  uint64_t tsc);
+void *fake_add_sideband_entry(struct fake_kernel *kernel, struct ptd_record_sideband *sideband,
+			      uint32_t size, uint64_t tsc);
 
 struct fake_trace_spec {
 	uint64_t seed;

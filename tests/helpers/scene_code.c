@@ -130,5 +130,5 @@ void patched(uint64_t tsc, const char *place, const char *before, const char *af
 	size_t new_size = encode(after, patch.addr, patch.new_bytes);
 
 	patch.len = PTD_MIN(old_size, new_size);
-	assert_true(ptd_vec_push(&scene.side.patches, patch));
+	assert_true(ptd_vec_push(&scene.sideband.patches, patch));
 }

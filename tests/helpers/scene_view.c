@@ -47,16 +47,16 @@ static enum ptd_status show(int argc, char **argv, struct ptd_out *out, struct p
 	static const struct ptd_host host;
 	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
 	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
-	PTD_AUTO(ptd_report_fini) struct ptd_report report = { 0 };
+	PTD_AUTO(ptd_question_fini) struct ptd_question question = { 0 };
 
-	report = (struct ptd_report){ .capture = &scene,
-				      .query = &options.query,
-				      .engine = &engine };
+	question = (struct ptd_question){ .capture = &scene,
+					  .query = &options.query,
+					  .engine = &engine };
 	PTD_TRY(ptd_options_parse(&options, PTD_IN_CRASH, argc, argv, err));
 	PTD_TRY(ptd_engine_init(&engine, &scene, options.threads ?: 1, &host, err));
-	PTD_TRY(ptd_report_prepare(&report, options.has_cpus ? &options.cpus : NULL, err));
-	PTD_TRY(views[options.query.view](&report, out, err));
-	is_partial = ptd_result_is_partial(&report);
+	PTD_TRY(ptd_question_prepare(&question, options.has_cpus ? &options.cpus : NULL, err));
+	PTD_TRY(views[options.query.view](&question, out, err));
+	is_partial = ptd_result_is_partial(&question);
 	return PTD_OK;
 }
 

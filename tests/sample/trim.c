@@ -84,7 +84,7 @@ static enum ptd_status trim(const char *path, struct ptd_error *err)
 	char line[32];
 
 	PTD_TRY(ptd_dump_file_open(&dump, &path, 1, NULL, &host, err));
-	PTD_TRY(ptd_capture_build(&capture, dump, &(struct ptd_capture_request){ 0 }, &host, err));
+	PTD_TRY(ptd_extract(&capture, dump, &(struct ptd_capture_request){ 0 }, &host, err));
 	PTD_TRY(ptd_paging_init(&paging, dump, err));
 	ptd_vec_for_each(code, &capture.code.pages)
 		mark(&paging, code->addr, false);

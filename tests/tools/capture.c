@@ -24,7 +24,7 @@ static void print_machine(const struct ptd_capture *capture)
 	printf("clock %" PRId64 " %u %u %s\n", clock->ns, clock->mult, clock->shift,
 	       clock->is_dmesg ? "dmesg" : "estimated");
 	printf("freeze %s\npatches %zu\ncode_events %zu\n", capture->freeze.reason_text,
-	       capture->side.patches.count, capture->side.code_events.count);
+	       capture->sideband.patches.count, capture->sideband.code_events.count);
 }
 
 static void print_rings(const struct ptd_capture *capture)
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
 
 	if (argc < 3 ||
 	    ptd_dump_file_open(&dump, (const char *const *)argv + 1, 1, NULL, &host, &err) ||
-	    ptd_capture_build(&capture, dump, &(struct ptd_capture_request){ 0 }, &host, &err)) {
+	    ptd_extract(&capture, dump, &(struct ptd_capture_request){ 0 }, &host, &err)) {
 		fprintf(stderr, "%s\n", err.message);
 		return 1;
 	}

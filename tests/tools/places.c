@@ -46,7 +46,7 @@ int main(int argc, char **argv)
 	    !ptd_dump_file_open(&dump, (const char *const *)argv + 1, 1, NULL, &host, &err))
 		kernel.dump = dump;
 	if (!kernel.dump || ptd_paging_init(&paging, dump, &err) ||
-	    ptd_probe_machine(&kernel, &err)) {
+	    ptd_extract_machine(&kernel, &err)) {
 		fprintf(stderr, "%s\n", err.message);
 		return 1;
 	}

@@ -4,13 +4,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "decode/packet/branch_event.h"
+#include "decode/packet/flow_packet.h"
 
 int main(int argc, char **argv)
 {
 	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
-	PTD_AUTO(ptd_reader_fini) struct ptd_reader reader = { 0 };
-	struct ptd_segment segment = { 0 };
+	PTD_AUTO(ptd_flow_reader_fini) struct ptd_flow_reader reader = { 0 };
+	struct ptd_period period = { 0 };
 	struct ptd_error error;
 	struct ptd_ring *ring;
 	struct ptd_psb psb;
@@ -26,13 +26,14 @@ int main(int argc, char **argv)
 	capture.machine.tsc_art_num = strtoul(argv[3], NULL, 0);
 	capture.machine.max_nonturbo_ratio = strtoul(argv[5], NULL, 0);
 
-	while (segment.end < ring->length) {
-		segment = ptd_segment_at(ring, segment.end);
-		if (!ptd_reader_start(&reader, &capture, ring, &segment, &psb))
+	while (period.end < ring->length) {
+		period = ptd_period_at(ring, period.end);
+		if (!ptd_flow_reader_start(&reader, &capture, ring, &period, &psb))
 			errx(1, "out of memory");
-		for (; reader.cue.kind < PTD_CUE_END; ptd_reader_next(&reader))
-			if (reader.cue.kind == PTD_CUE_TIP || reader.cue.kind == PTD_CUE_ENABLE)
-				printf("%" PRIx64 " %" PRIu64 "\n", reader.cue.ip,
+		for (; reader.packet.kind < PTD_FLOW_END; ptd_flow_reader_next(&reader))
+			if (reader.packet.kind == PTD_FLOW_TIP ||
+			    reader.packet.kind == PTD_FLOW_ENABLE)
+				printf("%" PRIx64 " %" PRIu64 "\n", reader.packet.ip,
 				       reader.clock.now);
 	}
 	return 0;

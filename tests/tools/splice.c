@@ -35,13 +35,16 @@ static enum ptd_status splice(const struct ptd_ring *trace, struct ptd_error *er
 		uint64_t size = trace->length / 2 - fake_random(&seed) % (trace->length / 8);
 		uint64_t written = size + fake_random(&seed) % (trace->length - size);
 		uint64_t head = written % size;
-		struct ptd_seams seams;
+		struct ptd_time_reversals reversals;
 
 		memcpy(ring, trace->data + written - head, head);
 		memcpy(ring + head, trace->data + written - size, size - head);
-		PTD_TRY(ptd_find_seams(ring, size, &seams, &(struct ptd_host){ 0 }, err));
-		lost[round] = seams.count == 1 ? (head + size - seams.list[0].start) % size : size;
-		wrong += seams.count == 1 && lost[round] > seams.list[0].size + HEADER_BYTES;
+		PTD_TRY(ptd_find_reversals(ring, size, &reversals, &(struct ptd_host){ 0 }, err));
+		lost[round] = reversals.count == 1 ?
+				      (head + size - reversals.list[0].start) % size :
+				      size;
+		wrong += reversals.count == 1 &&
+			 lost[round] > reversals.list[0].size + HEADER_BYTES;
 	}
 	qsort(lost, ROUNDS, sizeof(*lost), by_value);
 	printf("%u %" PRIu64 " %" PRIu64 "\n", wrong, lost[ROUNDS / 2], lost[ROUNDS * 99 / 100]);

@@ -132,19 +132,19 @@ static uint8_t call_flags(const struct ptd_blocks *blocks, const struct ptd_step
 	return sym == step->sym ? PTD_STEP_FALSE_CALL : 0;
 }
 
-static bool is_mark(const struct ptd_blocks *blocks, const struct ptd_step *step,
-		    const ZydisDecodedInstruction *insn)
+static bool writes_sideband(const struct ptd_blocks *blocks, const struct ptd_step *step,
+			    const ZydisDecodedInstruction *insn)
 {
 	const struct ptd_capture *capture = blocks->history->capture;
 	uint64_t function = capture->symbols.table.items[step->sym].addr;
 
-	if (step->role == PTD_ROLE_PATCHER)
+	if (step->fn_kind == PTD_FN_PATCHER)
 		return step->count == 1 && (step->flags & PTD_STEP_AT_ENTRY) &&
 		       classify(insn) == PTD_STEP_PLAIN;
 	return (insn->mnemonic == ZYDIS_MNEMONIC_RDTSC ||
 		insn->mnemonic == ZYDIS_MNEMONIC_RDTSCP) &&
 	       step->sym &&
-	       (function == capture->side.switch_fn || function == capture->side.sync_fn);
+	       (function == capture->sideband.switch_fn || function == capture->sideband.sync_fn);
 }
 
 static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
@@ -155,7 +155,7 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 	step->count++;
 	step->size += insn->length;
 	step->last_size = insn->length;
-	step->kind = is_mark(blocks, step, insn) ? PTD_STEP_MARK : classify(insn);
+	step->kind = writes_sideband(blocks, step, insn) ? PTD_STEP_SIDEBAND : classify(insn);
 	step->target = ptd_step_end(step);
 	switch (step->kind) {
 	case PTD_STEP_JUMP:
@@ -171,7 +171,7 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 	case PTD_STEP_JUMP_INDIRECT:
 		/* The thunks that the ITS mitigation allocates are a lone jump with no name. */
 		if (!step->sym && step->count == 1)
-			step->role = PTD_ROLE_THUNK;
+			step->fn_kind = PTD_FN_THUNK;
 		break;
 	default:
 		break;
@@ -270,7 +270,7 @@ static void start_like(struct ptd_step *step, const struct ptd_step *model)
 	*step = (struct ptd_step){
 		.ip = model->ip,
 		.sym = model->sym,
-		.role = model->role,
+		.fn_kind = model->fn_kind,
 		.flags = model->flags & (PTD_STEP_HAS_IP | PTD_STEP_AT_ENTRY),
 	};
 }
@@ -312,7 +312,7 @@ struct ptd_step *ptd_blocks_add(struct ptd_blocks *blocks, uint64_t ip)
 	}
 	step->ip = ip;
 	step->sym = ptd_symbols_find(symbols, ip);
-	step->role = ptd_role_of(symbols, step->sym);
+	step->fn_kind = ptd_function_kind_of(symbols, step->sym);
 	step->flags = PTD_STEP_HAS_IP;
 	if (step->sym && symbols->table.items[step->sym].addr == ip)
 		step->flags |= PTD_STEP_AT_ENTRY;

@@ -41,7 +41,7 @@ struct thread {
 	struct run *run;
 	struct ptd_worker *worker;
 	uint64_t job;
-	uint64_t next_segment;
+	uint64_t next_period;
 	pthread_t id;
 };
 
@@ -67,7 +67,7 @@ static bool take_job(struct thread *thread)
 	taken = !run->is_over && !has_failed(run) && run->next_offset < run->end;
 	if (taken) {
 		thread->job = run->next_job++;
-		thread->next_segment = thread->worker->start = run->next_offset;
+		thread->next_period = thread->worker->start = run->next_offset;
 		run->next_offset = ptd_next_psb(run->pass->ring,
 						PTD_MIN(run->next_offset + JOB_BYTES, run->end));
 		thread->worker->end = run->next_offset;
@@ -86,18 +86,18 @@ static bool gather(struct thread *thread)
 	worker->flow_count = 0;
 	if (thread->run->pass->packets_only)
 		return true;
-	while (walker->mode != PTD_WALK_DONE || thread->next_segment < worker->end) {
+	while (walker->mode != PTD_WALK_DONE || thread->next_period < worker->end) {
 		if (worker->flow_count == PTD_MAX_FLOWS || steps >= MAX_GATHERED_STEPS)
 			return false;
 		if (walker->mode == PTD_WALK_DONE) {
-			ptd_walker_start(walker, thread->run->pass->ring, thread->next_segment);
-			thread->next_segment = walker->segment.end;
+			ptd_walker_start(walker, thread->run->pass->ring, thread->next_period);
+			thread->next_period = walker->period.end;
 		}
 		if (!ptd_walker_next(walker, &worker->flows[worker->flow_count]))
 			break;
 		/* Whatever can be done before the serial stage should be. */
 		if (thread->run->pass->follow &&
-		    !ptd_flow_find_turns(&worker->flows[worker->flow_count])) {
+		    !ptd_flow_find_transfers(&worker->flows[worker->flow_count])) {
 			worker->out_of_memory = true;
 			break;
 		}

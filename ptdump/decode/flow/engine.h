@@ -8,10 +8,10 @@
 
 #define PTD_MAX_FLOWS 16
 
-/* One thread's share of the work: the next few segments. */
+/* One thread's share of the work: the next few periods. */
 struct ptd_worker {
 	unsigned int index; /* below ptd_engine.threads */
-	uint64_t start, end; /* the segments' offsets */
+	uint64_t start, end; /* the periods' offsets */
 	struct ptd_flow flows[PTD_MAX_FLOWS];
 	size_t flow_count;
 	struct ptd_out text; /* reaches ptd_pass.out in the ring's order */
@@ -32,9 +32,9 @@ struct ptd_engine {
 /* Both stages are optional, and may run on any thread. */
 struct ptd_pass {
 	const struct ptd_ring *ring;
-	uint64_t first, last; /* takes the segments that start from @first to @last */
+	uint64_t first, last; /* takes the periods that start from @first to @last */
 	bool packets_only; /* leave worker->flows empty */
-	/* Sees every worker's flows, with their turns, in order, one at a time. False makes them the last. */
+	/* Sees every worker's flows, with their transfers, in order, one at a time. False makes them the last. */
 	bool (*follow)(void *ctx, struct ptd_worker *worker);
 	/* Then sees the same flows, while other threads work on others. */
 	void (*render)(void *ctx, struct ptd_worker *worker);

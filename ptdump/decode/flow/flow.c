@@ -54,34 +54,35 @@ uint64_t ptd_flow_end_count(const struct ptd_flow *flow)
 	return count;
 }
 
-bool ptd_flow_find_turns(struct ptd_flow *flow)
+bool ptd_flow_find_transfers(struct ptd_flow *flow)
 {
 	const struct ptd_step **steps = flow->steps.items;
 	uint32_t count = 0, sym = PTD_NO_SYMBOL;
-	unsigned int is_turn = true;
-	struct ptd_turn *turn;
+	unsigned int is_transfer = true;
+	struct ptd_transfer *transfer;
 
-	flow->turns.count = 0;
-	if (!ptd_vec_reserve(&flow->turns, flow->steps.count + 1))
+	flow->transfers.count = 0;
+	if (!ptd_vec_reserve(&flow->transfers, flow->steps.count + 1))
 		return false;
-	turn = flow->turns.items;
-	/* Which steps are turns is unpredictable, so this loop has no branch on it. */
+	transfer = flow->transfers.items;
+	/* Which steps are transfers is unpredictable, so this loop has no branch on it. */
 	for (size_t i = 0, end = flow->steps.count; i < end; i++) {
 		const struct ptd_step *step = steps[i];
 
-		*turn = (struct ptd_turn){ i, count };
-		turn += is_turn | (step->sym != sym) | ptd_step_is_event(step);
-		is_turn = (step->kind > PTD_STEP_CONDITIONAL) | !!(step->flags & PTD_STEP_BACKWARD);
+		*transfer = (struct ptd_transfer){ i, count };
+		transfer += is_transfer | (step->sym != sym) | ptd_step_is_event(step);
+		is_transfer = (step->kind > PTD_STEP_CONDITIONAL) |
+			      !!(step->flags & PTD_STEP_BACKWARD);
 		sym = step->sym;
 		count += step->count;
 	}
-	flow->turns.count = turn - flow->turns.items;
+	flow->transfers.count = transfer - flow->transfers.items;
 	return true;
 }
 
 void ptd_flow_fini(struct ptd_flow *flow)
 {
-	ptd_vec_fini(&flow->turns);
+	ptd_vec_fini(&flow->transfers);
 	ptd_vec_fini(&flow->steps);
 	ptd_vec_fini(&flow->ticks);
 	ptd_arena_fini(&flow->own_steps);

@@ -21,12 +21,12 @@ enum ptd_step_kind {
 	PTD_STEP_FAR,
 	PTD_STEP_VM_ENTRY,
 	PTD_STEP_TRAP, /* int3, int N, ud2 */
-	PTD_STEP_MARK, /* the logger reads the TSC for its side data; or, without it, a patch begins */
+	PTD_STEP_SIDEBAND, /* the logger reads the TSC for its sideband; or, without it, a patch begins */
 	/* Only in the block cache, never in a flow. */
 	PTD_STEP_UNREADABLE,
 	PTD_STEP_VARIES, /* the code changed; by the TSC in `target` it was as in the dump */
 	/* Events hold no instruction. Their `ip` is where the flow stood, if PTD_STEP_HAS_IP. */
-	PTD_STEP_BEGIN, /* opens a segment. `target` as for PTD_STEP_TASK */
+	PTD_STEP_BEGIN, /* opens a period. `target` as for PTD_STEP_TASK */
 	PTD_STEP_END, /* closes every batch */
 	PTD_STEP_INTERRUPT, /* or a fault: `ip` has not run. `target` is the handler */
 	PTD_STEP_ABORT, /* of a transaction; likewise */
@@ -38,18 +38,18 @@ enum ptd_step_kind {
 #define PTD_NO_SWITCH UINT64_MAX
 
 /* What a step's function means to a call stack. */
-enum ptd_role {
-	PTD_ROLE_NONE,
-	PTD_ROLE_THUNK, /* only passes control on */
-	PTD_ROLE_COLD, /* a split-off part of a function */
-	PTD_ROLE_RETURN_HOOK, /* a tracer puts it in place of a return address */
-	PTD_ROLE_SWITCH,
-	PTD_ROLE_NEW_TASK,
-	PTD_ROLE_IDLE,
-	PTD_ROLE_EXCEPTION, /* the entry point of one */
-	PTD_ROLE_IRQ_STUBS, /* many entry points under one name */
-	PTD_ROLE_TRACER, /* may return anywhere it likes */
-	PTD_ROLE_PATCHER,
+enum ptd_function_kind {
+	PTD_FN_NONE,
+	PTD_FN_THUNK, /* only passes control on */
+	PTD_FN_COLD, /* a split-off part of a function */
+	PTD_FN_RETURN_HOOK, /* a tracer puts it in place of a return address */
+	PTD_FN_SWITCH,
+	PTD_FN_NEW_TASK,
+	PTD_FN_IDLE,
+	PTD_FN_EXCEPTION, /* the entry point of one */
+	PTD_FN_IRQ_STUBS, /* many entry points under one name */
+	PTD_FN_TRACER, /* may return anywhere it likes */
+	PTD_FN_PATCHER,
 };
 
 #define PTD_STEP_HAS_IP 0x01
@@ -71,7 +71,7 @@ struct ptd_step {
 	uint32_t sym; /* a block never spans two */
 	uint16_t size;
 	uint8_t count, last_size; /* instructions, and the size of the last */
-	uint8_t kind, role, flags, gap;
+	uint8_t kind, fn_kind, flags, gap;
 };
 
 static inline bool ptd_step_is_event(const struct ptd_step *step)
@@ -90,7 +90,7 @@ static inline uint64_t ptd_step_last_ip(const struct ptd_step *step)
 }
 
 /*
- * A point in a ring's flow. Instruction N of a segment has key 2N + 1. What happens just before it,
+ * A point in a ring's flow. Instruction N of a period has key 2N + 1. What happens just before it,
  * such as an interrupt or the entry to its function, has key 2N.
  */
 struct ptd_pos {
@@ -114,7 +114,7 @@ struct ptd_tick {
 };
 
 /* A step that an event, a call, a return, a loop or a change of function led to. */
-struct ptd_turn {
+struct ptd_transfer {
 	uint32_t step;
 	uint32_t count; /* instructions in the batch before it */
 };
@@ -125,14 +125,14 @@ struct ptd_arena {
 	size_t used;
 };
 
-/* A batch of steps from one segment; nearly always the whole of it. */
+/* A batch of steps from one period; nearly always the whole of it. */
 struct ptd_flow {
 	uint64_t psb;
-	uint64_t first_count; /* instructions in the segment's earlier batches */
+	uint64_t first_count; /* instructions in the period's earlier batches */
 	uint64_t start_tsc, end_tsc; /* bounds on all its steps */
 	PTD_VEC(const struct ptd_step *) steps;
 	PTD_VEC(struct ptd_tick) ticks;
-	PTD_VEC(struct ptd_turn) turns; /* see ptd_flow_find_turns() */
+	PTD_VEC(struct ptd_transfer) transfers; /* see ptd_flow_find_transfers() */
 	struct ptd_arena own_steps; /* those that are not the block cache's */
 	uint32_t gaps; /* a bit for each enum ptd_gap in it */
 };
@@ -182,10 +182,10 @@ struct ptd_flow_part {
 };
 
 struct ptd_flow_part ptd_flow_within(const struct ptd_flow *flow, struct ptd_bound bound);
-/* The instructions in the segment up to the end of this batch. */
+/* The instructions in the period up to the end of this batch. */
 uint64_t ptd_flow_end_count(const struct ptd_flow *flow);
 /* Finds the steps at which a call stack can change. False when memory is short. */
-bool ptd_flow_find_turns(struct ptd_flow *flow);
+bool ptd_flow_find_transfers(struct ptd_flow *flow);
 void ptd_flow_fini(struct ptd_flow *flow);
 
 /* A zeroed step, or NULL when memory is short. */

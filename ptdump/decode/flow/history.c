@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Uses the logger's side data to say what the code was, and which task ran. */
+/* Uses the logger's sideband to say what the code was, and which task ran. */
 #include "decode/flow/history.h"
 
 #include <string.h>
@@ -29,7 +29,7 @@ static int compare_age(const void *a, const void *b)
 bool ptd_history_init(struct ptd_history *history, const struct ptd_capture *capture)
 {
 	*history = (struct ptd_history){ .capture = capture };
-	ptd_vec_for_each(patch, &capture->side.patches)
+	ptd_vec_for_each(patch, &capture->sideband.patches)
 		if (!ptd_vec_push(&history->by_addr, patch))
 			return false;
 	if (history->by_addr.count)
@@ -85,7 +85,7 @@ const struct ptd_code_event *ptd_history_unloaded(const struct ptd_history *hist
 {
 	const struct ptd_code_event *last = NULL;
 
-	ptd_vec_for_each(event, &history->capture->side.code_events) {
+	ptd_vec_for_each(event, &history->capture->sideband.code_events) {
 		if (!event->gone || addr - event->addr >= event->size)
 			continue;
 		if (event->tsc >= tsc)
@@ -100,7 +100,7 @@ uint64_t ptd_history_replaced(const struct ptd_history *history, uint64_t addr)
 	uint64_t gone_at = 0;
 	bool gone = false;
 
-	ptd_vec_for_each(event, &history->capture->side.code_events) {
+	ptd_vec_for_each(event, &history->capture->sideband.code_events) {
 		if (addr - event->addr >= event->size)
 			continue;
 		gone = event->gone;
@@ -132,44 +132,45 @@ static int compare_site(const void *addr, const void *site)
 
 const struct ptd_site *ptd_history_site(const struct ptd_history *history, uint64_t addr)
 {
-	__auto_type sites = &history->capture->side.sites;
+	__auto_type sites = &history->capture->sideband.sites;
 
 	return sites->count ? bsearch(&addr, sites->items, sites->count, sizeof(*sites->items),
 				      compare_site) :
 			      NULL;
 }
 
-uint64_t ptd_patches_known_from(const struct ptd_side *side)
+uint64_t ptd_patches_known_from(const struct ptd_sideband *sideband)
 {
-	if (side->patches_lost)
-		return side->patches.count ? side->patches.items[0].tsc : PTD_TSC_NEVER;
-	return side->unrecorded_until;
+	if (sideband->patches_lost)
+		return sideband->patches.count ? sideband->patches.items[0].tsc : PTD_TSC_NEVER;
+	return sideband->unrecorded_until;
 }
 
 bool ptd_history_covers(const struct ptd_history *history, const struct ptd_ring *ring,
 			uint64_t tsc)
 {
-	const struct ptd_side *side = &history->capture->side;
+	const struct ptd_sideband *sideband = &history->capture->sideband;
 	bool hides_patches = ring->follows_tasks || ring->ended_early || ptd_ring_has_filter(ring);
 
 	if (ring->recorder != PTD_RECORDER_LOGGER && !hides_patches)
 		return true;
 	if (tsc == PTD_TSC_UNKNOWN)
-		return !side->patches.count && !side->code_events.count && !side->unrecorded_until;
-	if (tsc < ptd_patches_known_from(side))
+		return !sideband->patches.count && !sideband->code_events.count &&
+		       !sideband->unrecorded_until;
+	if (tsc < ptd_patches_known_from(sideband))
 		return false;
-	return !side->code_events_lost ||
-	       (side->code_events.count && side->code_events.items[0].tsc <= tsc);
+	return !sideband->code_events_lost ||
+	       (sideband->code_events.count && sideband->code_events.items[0].tsc <= tsc);
 }
 
-static bool is_synced(const struct ptd_history *history, const struct ptd_epoch *epoch,
-		      const struct ptd_patch *patch)
+static bool is_synced(const struct ptd_history *history,
+		      const struct ptd_sideband_progress *progress, const struct ptd_patch *patch)
 {
-	const struct ptd_side *side = &history->capture->side;
+	const struct ptd_sideband *sideband = &history->capture->sideband;
 
-	return epoch->side && epoch->next_sync &&
-	       side->patches_lost + (patch - side->patches.items) <
-		       epoch->side->syncs.items[epoch->next_sync - 1].patches;
+	return progress->sideband && progress->next_sync &&
+	       sideband->patches_lost + (patch - sideband->patches.items) <
+		       progress->sideband->syncs.items[progress->next_sync - 1].patches;
 }
 
 static void undo(const struct ptd_patch *patch, uint64_t addr, uint8_t *bytes)
@@ -194,7 +195,7 @@ static bool is_probe_slot(const struct ptd_capture *capture, uint64_t addr)
 	static const char *const pages[] = { "kprobe_insn_page", "kprobe_optinsn_page", NULL };
 	const struct ptd_symbols *symbols = &capture->symbols;
 
-	ptd_vec_for_each(event, &capture->side.code_events)
+	ptd_vec_for_each(event, &capture->sideband.code_events)
 		if (addr - event->addr < event->size && ptd_name_matches_any(event->name, pages))
 			return true;
 	return ptd_name_matches_any(ptd_symbol_name(symbols, ptd_symbols_find(symbols, addr)),
@@ -214,8 +215,9 @@ static bool overwrites_code(const struct ptd_patch *patch)
  * A patch is logged while its site holds an int3, and every CPU syncs before the int3 goes. So a CPU
  * that runs the site without trapping runs the old bytes until that sync, and the new ones after.
  */
-bool ptd_history_rewind(const struct ptd_history *history, const struct ptd_epoch *epoch,
-			struct ptd_when when, uint64_t addr, uint8_t bytes[PTD_MAX_INSN_SIZE])
+bool ptd_history_rewind(const struct ptd_history *history,
+			const struct ptd_sideband_progress *progress, struct ptd_when when,
+			uint64_t addr, uint8_t bytes[PTD_MAX_INSN_SIZE])
 {
 	const struct ptd_patch *patches[MAX_VERSIONS], *patch;
 	size_t count = 0, applied = 0, next = SIZE_MAX;
@@ -227,8 +229,8 @@ bool ptd_history_rewind(const struct ptd_history *history, const struct ptd_epoc
 		patches[count++] = patch;
 	}
 	qsort(patches, count, sizeof(void *), compare_age);
-	while (applied < count &&
-	       (patches[applied]->tsc <= when.since || is_synced(history, epoch, patches[applied])))
+	while (applied < count && (patches[applied]->tsc <= when.since ||
+				   is_synced(history, progress, patches[applied])))
 		applied++;
 	/* A slot is filled with no int3 and no sync. What ran there was its new code, or an old one. */
 	if (applied < count && is_probe_slot(history->capture, addr)) {
@@ -236,14 +238,14 @@ bool ptd_history_rewind(const struct ptd_history *history, const struct ptd_epoc
 			if (overwrites_code(patches[applied]))
 				return false;
 	}
-	if (applied < count && !epoch->sync_sure && patches[applied]->tsc <= when.by)
+	if (applied < count && !progress->sync_sure && patches[applied]->tsc <= when.by)
 		return false;
 
 	make_version(version, bytes, addr, patches, count, applied);
 	if (version[0] == INT3 && count) {
 		/* It did not trap, so a kprobe's int3 had not yet come, or had just gone. */
 		if (applied < count &&
-		    (!applied || is_synced(history, epoch, patches[applied - 1])))
+		    (!applied || is_synced(history, progress, patches[applied - 1])))
 			applied++;
 		else
 			applied--;
@@ -253,16 +255,16 @@ bool ptd_history_rewind(const struct ptd_history *history, const struct ptd_epoc
 	return true;
 }
 
-const struct ptd_cpu_side *ptd_ring_side(const struct ptd_capture *capture,
-					 const struct ptd_ring *ring)
+const struct ptd_cpu_sideband *ptd_ring_sideband(const struct ptd_capture *capture,
+						 const struct ptd_ring *ring)
 {
 	if (ring->recorder != PTD_RECORDER_LOGGER || ring->cpu < 0 ||
-	    (size_t)ring->cpu >= capture->side.cpus.count)
+	    (size_t)ring->cpu >= capture->sideband.cpus.count)
 		return NULL;
-	return &capture->side.cpus.items[ring->cpu];
+	return &capture->sideband.cpus.items[ring->cpu];
 }
 
-/* Side entries of every kind begin with their TSC. */
+/* Sideband entries of every kind begin with their TSC. */
 static uint64_t tsc_at(const void *entries, size_t size, size_t index)
 {
 	return *(const uint64_t *)((const char *)entries + index * size);
@@ -286,43 +288,48 @@ static bool seek(const void *entries, size_t size, size_t count, uint64_t lost,
 	       (*next == count || tsc_at(entries, size, *next) >= when.by);
 }
 
-void ptd_epoch_seek(struct ptd_epoch *epoch, const struct ptd_cpu_side *side, struct ptd_when when)
+void ptd_sideband_seek(struct ptd_sideband_progress *progress,
+		       const struct ptd_cpu_sideband *sideband, struct ptd_when when)
 {
-	*epoch = (struct ptd_epoch){ .side = side };
-	if (!side)
+	*progress = (struct ptd_sideband_progress){ .sideband = sideband };
+	if (!sideband)
 		return;
-	epoch->switch_sure = seek(side->switches.items, sizeof(struct ptd_switch),
-				  side->switches.count, side->switches_lost, when,
-				  &epoch->next_switch);
-	epoch->sync_sure = seek(side->syncs.items, sizeof(struct ptd_sync), side->syncs.count,
-				side->syncs_lost, when, &epoch->next_sync);
+	progress->switch_sure = seek(sideband->switches.items, sizeof(struct ptd_switch),
+				     sideband->switches.count, sideband->switches_lost, when,
+				     &progress->next_switch);
+	progress->sync_sure = seek(sideband->syncs.items, sizeof(struct ptd_sync),
+				   sideband->syncs.count, sideband->syncs_lost, when,
+				   &progress->next_sync);
 }
 
-const struct ptd_task *ptd_side_task(const struct ptd_cpu_side *side, uint64_t next_switch)
+const struct ptd_task *ptd_sideband_task(const struct ptd_cpu_sideband *sideband,
+					 uint64_t next_switch)
 {
-	if (!side || next_switch > side->switches.count || !side->switches.count)
+	if (!sideband || next_switch > sideband->switches.count || !sideband->switches.count)
 		return NULL;
-	return next_switch ? &side->switches.items[next_switch - 1].next :
-			     &side->switches.items[0].prev;
+	return next_switch ? &sideband->switches.items[next_switch - 1].next :
+			     &sideband->switches.items[0].prev;
 }
 
-bool ptd_side_task_stayed(const struct ptd_capture *capture, int cpu, int32_t pid,
-			  struct ptd_when during)
+bool ptd_sideband_task_stayed(const struct ptd_capture *capture, int cpu, int32_t pid,
+			      struct ptd_when during)
 {
 	/* Each CPU has an idle task of its own. */
-	for (size_t other = 0; pid && other < capture->side.cpus.count; other++) {
-		const struct ptd_cpu_side *side = &capture->side.cpus.items[other];
+	for (size_t other = 0; pid && other < capture->sideband.cpus.count; other++) {
+		const struct ptd_cpu_sideband *sideband = &capture->sideband.cpus.items[other];
 		size_t next;
 
 		if (other == (size_t)cpu)
 			continue;
-		if (!side->traced || !seek(side->switches.items, sizeof(struct ptd_switch),
-					   side->switches.count, side->switches_lost,
-					   (struct ptd_when){ during.since, during.since }, &next))
+		if (!sideband->traced ||
+		    !seek(sideband->switches.items, sizeof(struct ptd_switch),
+			  sideband->switches.count, sideband->switches_lost,
+			  (struct ptd_when){ during.since, during.since }, &next))
 			return false;
-		for (; next < side->switches.count && side->switches.items[next].tsc <= during.by;
+		for (; next < sideband->switches.count &&
+		       sideband->switches.items[next].tsc <= during.by;
 		     next++)
-			if (side->switches.items[next].next.pid == pid)
+			if (sideband->switches.items[next].next.pid == pid)
 				return false;
 	}
 	return true;

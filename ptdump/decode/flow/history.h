@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Uses the logger's side data to say what the code was, and which task ran, at a point in a ring. */
+/* Uses the logger's sideband to say what the code was, and which task ran, at a point in a ring. */
 #ifndef PTD_DECODE_FLOW_HISTORY_H
 #define PTD_DECODE_FLOW_HISTORY_H
 
@@ -11,9 +11,9 @@ struct ptd_history {
 	PTD_VEC(const struct ptd_patch *) by_addr;
 };
 
-/* How far one CPU has come through its side data. */
-struct ptd_epoch {
-	const struct ptd_cpu_side *side; /* NULL without the logger */
+/* How far one CPU has come through its sideband. */
+struct ptd_sideband_progress {
+	const struct ptd_cpu_sideband *sideband; /* NULL without the logger */
 	size_t next_switch, next_sync;
 	/* Whether each is certain. A gap can hide the calls that we count. */
 	bool switch_sure, sync_sure;
@@ -35,7 +35,7 @@ uint64_t ptd_history_next_patch(const struct ptd_history *history, uint64_t addr
 /* The patch site at @addr, or NULL. */
 const struct ptd_site *ptd_history_site(const struct ptd_history *history, uint64_t addr);
 /* From when on every patch is on record. */
-uint64_t ptd_patches_known_from(const struct ptd_side *side);
+uint64_t ptd_patches_known_from(const struct ptd_sideband *sideband);
 /* Whether every change to code since @tsc is on record, or else shows in @ring. */
 bool ptd_history_covers(const struct ptd_history *history, const struct ptd_ring *ring,
 			uint64_t tsc);
@@ -44,18 +44,21 @@ bool ptd_history_covers(const struct ptd_history *history, const struct ptd_ring
  * Turns @bytes, the dump's at @addr, into what the CPU ran there. It must have run them, as opposed
  * to trapping. False when the order of a patch and this moment cannot be told.
  */
-bool ptd_history_rewind(const struct ptd_history *history, const struct ptd_epoch *epoch,
-			struct ptd_when when, uint64_t addr, uint8_t bytes[PTD_MAX_INSN_SIZE]);
+bool ptd_history_rewind(const struct ptd_history *history,
+			const struct ptd_sideband_progress *progress, struct ptd_when when,
+			uint64_t addr, uint8_t bytes[PTD_MAX_INSN_SIZE]);
 
-/* The side data of @ring's CPU, or NULL. */
-const struct ptd_cpu_side *ptd_ring_side(const struct ptd_capture *capture,
-					 const struct ptd_ring *ring);
-/* Sets @epoch from the time alone. */
-void ptd_epoch_seek(struct ptd_epoch *epoch, const struct ptd_cpu_side *side, struct ptd_when when);
+/* The sideband of @ring's CPU, or NULL. */
+const struct ptd_cpu_sideband *ptd_ring_sideband(const struct ptd_capture *capture,
+						 const struct ptd_ring *ring);
+/* Sets @progress from the time alone. */
+void ptd_sideband_seek(struct ptd_sideband_progress *progress,
+		       const struct ptd_cpu_sideband *sideband, struct ptd_when when);
 /* The task that runs until the CPU's switch number @next_switch, or NULL. */
-const struct ptd_task *ptd_side_task(const struct ptd_cpu_side *side, uint64_t next_switch);
+const struct ptd_task *ptd_sideband_task(const struct ptd_cpu_sideband *sideband,
+					 uint64_t next_switch);
 /* Whether the record proves that no CPU but @cpu ran @pid between the two times. */
-bool ptd_side_task_stayed(const struct ptd_capture *capture, int cpu, int32_t pid,
-			  struct ptd_when during);
+bool ptd_sideband_task_stayed(const struct ptd_capture *capture, int cpu, int32_t pid,
+			      struct ptd_when during);
 
 #endif

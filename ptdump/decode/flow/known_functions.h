@@ -10,8 +10,8 @@ bool ptd_name_matches(const char *name, const char *pattern);
 /* @patterns ends with NULL. */
 bool ptd_name_matches_any(const char *name, const char *const *patterns);
 
-enum ptd_role ptd_role_of(const struct ptd_symbols *symbols, uint32_t sym);
-/* Of the function with PTD_ROLE_PATCHER, or 0. */
+enum ptd_function_kind ptd_function_kind_of(const struct ptd_symbols *symbols, uint32_t sym);
+/* Of the function with PTD_FN_PATCHER, or 0. */
 uint64_t ptd_patcher_address(const struct ptd_symbols *symbols);
 
 #endif

@@ -29,22 +29,22 @@ void ptd_walk_withdraw(struct ptd_walker *w, enum ptd_gap cause);
 void ptd_walk_settle_time(struct ptd_walker *w);
 void ptd_walk_place_times(struct ptd_walker *w);
 
-/* The next cue. The caller uses it up with ptd_walk_consume(). */
-static inline struct ptd_cue *ptd_walk_peek(struct ptd_walker *w)
+/* The next flow packet. The caller uses it up with ptd_walk_consume(). */
+static inline struct ptd_flow_packet *ptd_walk_peek(struct ptd_walker *w)
 {
-	struct ptd_cue *cue = &w->reader.cue;
+	struct ptd_flow_packet *packet = &w->reader.packet;
 
-	if (cue->kind == PTD_CUE_NONE) {
-		ptd_reader_next(&w->reader);
-		if (ptd_unlikely(w->pending.last | cue->last_tsc))
+	if (packet->kind == PTD_FLOW_NONE) {
+		ptd_flow_reader_next(&w->reader);
+		if (ptd_unlikely(w->pending.last | packet->last_tsc))
 			ptd_walk_place_times(w);
 	}
-	return cue;
+	return packet;
 }
 
 static inline void ptd_walk_consume(struct ptd_walker *w)
 {
-	w->reader.cue.kind = PTD_CUE_NONE;
+	w->reader.packet.kind = PTD_FLOW_NONE;
 }
 
 /* walk_code.c: follows the code. Each of these needs PTD_WALK_KERNEL, and may leave it. */
@@ -54,15 +54,15 @@ void ptd_walk_branches(struct ptd_walker *w);
 bool ptd_walk_to(struct ptd_walker *w, uint64_t ip);
 /* Whether ptd_walk_to() would get there. */
 bool ptd_walk_leads_to(struct ptd_walker *w, uint64_t ip);
-/* Goes on through the instruction that @cue, a TIP.PGD, belongs to. Returns that block, or NULL. */
-const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_cue *cue);
+/* Goes on through the instruction that @packet, a TIP.PGD, belongs to. Returns that block, or NULL. */
+const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_flow_packet *packet);
 /* Whether w->at is on a loop that needs no packet. */
 bool ptd_walk_is_spinning(struct ptd_walker *w);
 
 /* Whether the next packet is older than a patch that is not on record. */
-static inline bool ptd_walk_is_unsure(const struct ptd_walker *w)
+static inline bool ptd_walk_is_unrecorded(const struct ptd_walker *w)
 {
-	return w->reader.cursor.offset <= w->ring->unsure_end;
+	return w->reader.cursor.offset <= w->ring->unrecorded_end;
 }
 
 /* What an instruction that has been patched may have been when it ran. */
@@ -84,8 +84,8 @@ struct ptd_fit {
 	bool fits[2];
 	/* If not NULL: a block in the same call frame that every way that fits goes on to. */
 	struct ptd_step *rejoin;
-	unsigned int cues,
-		bit_count; /* how many cues are used by then, and what is left of a TNT */
+	unsigned int packets,
+		bit_count; /* how many flow packets are used by then, and what is left of a TNT */
 };
 
 /* walk_ahead.c */

@@ -13,7 +13,7 @@
 #include "capture/ranges.h"
 #include "decode/flow/walk.h"
 
-#define HORIZON_CUES 24
+#define HORIZON_PACKETS 24
 #define MAX_NODES 1024
 #define SLOT_BITS 11
 #define MAX_CALLS 256
@@ -23,7 +23,7 @@
 #define HORIZON (-2)
 
 struct state {
-	uint8_t cues, bit_count; /* used, and left of the last TNT */
+	uint8_t packets, bit_count; /* used, and left of the last TNT */
 	/* Up to PTD_RETURN_STACK: how many of the walker's own calls have returned. Past it, a call. */
 	uint16_t stack;
 	uint64_t bits;
@@ -41,11 +41,11 @@ struct node {
 	bool fits, is_swept;
 };
 
-struct search {
+struct path_search {
 	struct ptd_walker *w;
-	struct ptd_reader ahead;
-	struct ptd_cue cues[HORIZON_CUES];
-	unsigned int cue_count, node_count, call_count;
+	struct ptd_flow_reader ahead;
+	struct ptd_flow_packet packets[HORIZON_PACKETS];
+	unsigned int packet_count, node_count, call_count;
 	struct node nodes[MAX_NODES];
 	struct {
 		struct ptd_step *back;
@@ -54,23 +54,23 @@ struct search {
 	uint16_t slots[1u << SLOT_BITS]; /* a node's index, plus 1 */
 };
 
-/* The next cue, or NULL at the horizon. */
-static const struct ptd_cue *peek(struct search *s, struct state state)
+/* The next flow packet, or NULL at the horizon. */
+static const struct ptd_flow_packet *peek(struct path_search *s, struct state state)
 {
-	if (state.cues == s->cue_count && s->cue_count < HORIZON_CUES) {
-		if (s->cue_count || s->ahead.cue.kind == PTD_CUE_NONE)
-			ptd_reader_next(&s->ahead);
-		s->cues[s->cue_count++] = s->ahead.cue;
+	if (state.packets == s->packet_count && s->packet_count < HORIZON_PACKETS) {
+		if (s->packet_count || s->ahead.packet.kind == PTD_FLOW_NONE)
+			ptd_flow_reader_next(&s->ahead);
+		s->packets[s->packet_count++] = s->ahead.packet;
 	}
-	return state.cues < s->cue_count ? &s->cues[state.cues] : NULL;
+	return state.packets < s->packet_count ? &s->packets[state.packets] : NULL;
 }
 
-static struct ptd_step *block_at(struct search *s, uint64_t ip)
+static struct ptd_step *block_at(struct path_search *s, uint64_t ip)
 {
 	return ptd_blocks_get(&s->w->blocks, ip);
 }
 
-static bool push(struct search *s, struct state *state, const struct ptd_step *call)
+static bool push(struct path_search *s, struct state *state, const struct ptd_step *call)
 {
 	struct ptd_step *back = block_at(s, ptd_step_end(call));
 	unsigned int i = 0;
@@ -88,7 +88,7 @@ static bool push(struct search *s, struct state *state, const struct ptd_step *c
 	return true;
 }
 
-static struct ptd_step *pop(const struct search *s, struct state *state)
+static struct ptd_step *pop(const struct path_search *s, struct state *state)
 {
 	const struct ptd_returns *returns = &s->w->returns;
 	unsigned int top = state->stack;
@@ -102,23 +102,23 @@ static struct ptd_step *pop(const struct search *s, struct state *state)
 				      NULL;
 }
 
-static int visit(struct search *s, struct ptd_step *block, struct state state);
+static int visit(struct path_search *s, struct ptd_step *block, struct state state);
 
-static int follow_tip(struct search *s, struct state state)
+static int follow_tip(struct path_search *s, struct state state)
 {
-	const struct ptd_cue *cue = peek(s, state);
+	const struct ptd_flow_packet *packet = peek(s, state);
 
-	if (!cue || cue->kind == PTD_CUE_OVERFLOW || cue->kind >= PTD_CUE_END)
+	if (!packet || packet->kind == PTD_FLOW_OVERFLOW || packet->kind >= PTD_FLOW_END)
 		return HORIZON;
-	if (cue->kind != PTD_CUE_TIP)
+	if (packet->kind != PTD_FLOW_TIP)
 		return DEAD;
-	state.cues++;
-	return ptd_is_kernel_ip(cue->ip) && !cue->follows_pip ?
-		       visit(s, block_at(s, cue->ip), state) :
+	state.packets++;
+	return ptd_is_kernel_ip(packet->ip) && !packet->follows_pip ?
+		       visit(s, block_at(s, packet->ip), state) :
 		       HORIZON;
 }
 
-static int follow_return(struct search *s, struct state state)
+static int follow_return(struct path_search *s, struct state state)
 {
 	const struct ptd_ring *ring = s->w->ring;
 	struct ptd_step *back = pop(s, &state);
@@ -131,12 +131,13 @@ static int follow_return(struct search *s, struct state state)
 }
 
 /* Runs a block that needs a packet, which is a TNT or a TIP. */
-static int follow_branch(struct search *s, struct ptd_step *block, struct state state)
+static int follow_branch(struct path_search *s, struct ptd_step *block, struct state state)
 {
-	const struct ptd_cue *cue = state.bit_count ? NULL : peek(s, state);
+	const struct ptd_flow_packet *packet = state.bit_count ? NULL : peek(s, state);
 
-	if (cue && cue->kind == PTD_CUE_TNT)
-		state = (struct state){ state.cues + 1, cue->bit_count, state.stack, cue->bits };
+	if (packet && packet->kind == PTD_FLOW_TNT)
+		state = (struct state){ state.packets + 1, packet->bit_count, state.stack,
+					packet->bits };
 	switch (block->kind) {
 	case PTD_STEP_CONDITIONAL:
 		if (!state.bit_count--)
@@ -159,21 +160,23 @@ static int follow_branch(struct search *s, struct ptd_step *block, struct state 
 }
 
 /* The address that the flow must reach before any more packets are used, or 0. */
-static uint64_t goal_of(const struct search *s, const struct ptd_cue *cue)
+static uint64_t goal_of(const struct path_search *s, const struct ptd_flow_packet *packet)
 {
-	if (cue->kind == PTD_CUE_END && !s->w->segment.hole && s->w->next_psb.has_ip)
+	if (packet->kind == PTD_FLOW_END && !s->w->period.hole && s->w->next_psb.has_ip)
 		return s->w->next_psb.ip;
-	return (cue->kind == PTD_CUE_FUP && !cue->abort) || cue->kind == PTD_CUE_PLACE ? cue->ip :
-											 0;
+	return (packet->kind == PTD_FLOW_FUP && !packet->abort) || packet->kind == PTD_FLOW_PLACE ?
+		       packet->ip :
+		       0;
 }
 
-static int follow(struct search *s, struct ptd_step *block, struct state state)
+static int follow(struct path_search *s, struct ptd_step *block, struct state state)
 {
-	const struct ptd_cue *cue = state.bit_count ? NULL : peek(s, state);
-	bool has_branches = state.bit_count ||
-			    (cue && (cue->kind == PTD_CUE_TNT || cue->kind == PTD_CUE_TIP));
-	bool leaves = cue && cue->kind == PTD_CUE_DISABLE && !ptd_ring_has_filter(s->w->ring);
-	uint64_t goal = cue ? goal_of(s, cue) : 0;
+	const struct ptd_flow_packet *packet = state.bit_count ? NULL : peek(s, state);
+	bool has_branches = state.bit_count || (packet && (packet->kind == PTD_FLOW_TNT ||
+							   packet->kind == PTD_FLOW_TIP));
+	bool leaves = packet && packet->kind == PTD_FLOW_DISABLE &&
+		      !ptd_ring_has_filter(s->w->ring);
+	uint64_t goal = packet ? goal_of(s, packet) : 0;
 
 	if (block->kind == PTD_STEP_UNREADABLE)
 		return block->gap == PTD_GAP_MISMATCH && goal != block->ip ? DEAD : HORIZON;
@@ -182,7 +185,7 @@ static int follow(struct search *s, struct ptd_step *block, struct state state)
 	if (block->kind == PTD_STEP_CALL && !push(s, &state, block))
 		return HORIZON;
 	if (block->kind <= PTD_STEP_JUMP || block->kind == PTD_STEP_CALL ||
-	    block->kind == PTD_STEP_MARK)
+	    block->kind == PTD_STEP_SIDEBAND)
 		return visit(s, block_at(s, block->target), state);
 	if (has_branches)
 		return follow_branch(s, block, state);
@@ -194,14 +197,14 @@ static int follow(struct search *s, struct ptd_step *block, struct state state)
 static bool is_node_of(const struct node *node, const struct ptd_step *block, struct state state)
 {
 	return node->last_ip == ptd_step_last_ip(block) && node->kind == block->kind &&
-	       node->target == block->target && node->state.cues == state.cues &&
+	       node->target == block->target && node->state.packets == state.packets &&
 	       node->state.bit_count == state.bit_count && node->state.stack == state.stack;
 }
 
 /* The slot that has the node, or that is to. */
-static uint16_t *find_slot(struct search *s, const struct ptd_step *block, struct state state)
+static uint16_t *find_slot(struct path_search *s, const struct ptd_step *block, struct state state)
 {
-	uint64_t key = ptd_step_last_ip(block) + (state.cues << 24) + (state.bit_count << 16);
+	uint64_t key = ptd_step_last_ip(block) + (state.packets << 24) + (state.bit_count << 16);
 	size_t i = key * 0x9e3779b97f4a7c15ull >> (64 - SLOT_BITS);
 
 	while (s->slots[i] && !is_node_of(&s->nodes[s->slots[i] - 1], block, state))
@@ -210,21 +213,21 @@ static uint16_t *find_slot(struct search *s, const struct ptd_step *block, struc
 }
 
 /* Whether the way that enters @block at its start gets to the packets' next address within it. */
-static bool meets_goal(struct search *s, const struct ptd_step *block, struct state state)
+static bool meets_goal(struct path_search *s, const struct ptd_step *block, struct state state)
 {
-	const struct ptd_cue *cue = state.bit_count ? NULL : peek(s, state);
+	const struct ptd_flow_packet *packet = state.bit_count ? NULL : peek(s, state);
 
-	return cue && goal_of(s, cue) - block->ip < PTD_MAX(block->size, 1);
+	return packet && goal_of(s, packet) - block->ip < PTD_MAX(block->size, 1);
 }
 
-static void fork_ways(struct search *s, struct node *node, const struct ptd_versions *versions)
+static void fork_ways(struct path_search *s, struct node *node, const struct ptd_versions *versions)
 {
 	node->next[0] = versions->count ? DEAD : HORIZON;
 	for (unsigned int i = 0; i < versions->count; i++)
 		node->next[i] = visit(s, versions->steps[i], node->state);
 }
 
-static int visit(struct search *s, struct ptd_step *block, struct state state)
+static int visit(struct path_search *s, struct ptd_step *block, struct state state)
 {
 	struct ptd_walker *w = s->w;
 	struct ptd_step *start = block->bytes ? NULL : block, goal;
@@ -267,7 +270,7 @@ static int first_way(const struct node *node)
 }
 
 /* How far along the first way the ways from @index can get without touching it sooner. */
-static int sweep(struct search *s, int index)
+static int sweep(struct path_search *s, int index)
 {
 	struct node *node;
 	int one, other;
@@ -284,7 +287,7 @@ static int sweep(struct search *s, int index)
 }
 
 /* The first node after the root, and in its call frame, that no way that fits goes round. */
-static const struct node *find_rejoin(struct search *s)
+static const struct node *find_rejoin(struct path_search *s)
 {
 	int reach = 0;
 	int16_t rank = 0;
@@ -311,11 +314,11 @@ struct ptd_fit ptd_walk_try(struct ptd_walker *w, const struct ptd_versions *ver
 	struct state state = { .bit_count = w->bit_count, .bits = w->bits };
 	const struct node *rejoin = NULL;
 	struct ptd_fit fit = { 0 };
-	struct search s;
+	struct path_search s;
 
 	s.w = w;
-	s.ahead = ptd_reader_fork(&w->reader);
-	s.cue_count = s.call_count = 0;
+	s.ahead = ptd_flow_reader_fork(&w->reader);
+	s.packet_count = s.call_count = 0;
 	s.node_count = 1;
 	memset(s.slots, 0, sizeof(s.slots));
 	s.nodes[0] = (struct node){ .state = state, .next = { HORIZON, DEAD } };
@@ -329,7 +332,7 @@ struct ptd_fit ptd_walk_try(struct ptd_walker *w, const struct ptd_versions *ver
 		rejoin = find_rejoin(&s);
 	if (rejoin) {
 		fit.rejoin = rejoin->latest_start;
-		fit.cues = rejoin->state.cues;
+		fit.packets = rejoin->state.packets;
 		fit.bit_count = rejoin->state.bit_count;
 	}
 	w->flow->own_steps.used = own_steps;

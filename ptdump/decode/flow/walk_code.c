@@ -47,24 +47,24 @@ static struct ptd_step *fetch(struct ptd_walker *w)
 }
 
 /* Counts the entry that the logger is writing to one of this CPU's side rings. */
-static void pass_mark(struct ptd_walker *w, const struct ptd_step *block)
+static void pass_sideband(struct ptd_walker *w, const struct ptd_step *block)
 {
 	const struct ptd_capture *capture = w->blocks.history->capture;
-	struct ptd_epoch *epoch = &w->epoch;
+	struct ptd_sideband_progress *progress = &w->progress;
 
 	w->may_have_synced = true;
-	if (block->role == PTD_ROLE_PATCHER && !epoch->side &&
-	    (!capture->side.knows_unsure_ends || w->sure_offset <= w->ring->unsure_end))
+	if (block->fn_kind == PTD_FN_PATCHER && !progress->sideband &&
+	    (!capture->sideband.knows_unrecorded_ends || w->sure_offset <= w->ring->unrecorded_end))
 		ptd_walk_gap(w, PTD_GAP_PATCHED);
-	if (block->role == PTD_ROLE_PATCHER || !epoch->side)
+	if (block->fn_kind == PTD_FN_PATCHER || !progress->sideband)
 		return;
-	if (capture->symbols.table.items[block->sym].addr == capture->side.sync_fn) {
-		epoch->sync_sure &= epoch->next_sync < epoch->side->syncs.count;
-		epoch->next_sync += epoch->sync_sure;
+	if (capture->symbols.table.items[block->sym].addr == capture->sideband.sync_fn) {
+		progress->sync_sure &= progress->next_sync < progress->sideband->syncs.count;
+		progress->next_sync += progress->sync_sure;
 		return;
 	}
-	epoch->switch_sure &= epoch->next_switch < epoch->side->switches.count;
-	epoch->next_switch += epoch->switch_sure;
+	progress->switch_sure &= progress->next_switch < progress->sideband->switches.count;
+	progress->next_switch += progress->switch_sure;
 	ptd_walk_event(w, PTD_STEP_TASK)->target = ptd_walk_next_switch(w);
 }
 
@@ -77,7 +77,7 @@ static bool run_direct(struct ptd_walker *w, struct ptd_step *block)
 		break;
 	case PTD_STEP_PLAIN:
 	case PTD_STEP_JUMP:
-	case PTD_STEP_MARK:
+	case PTD_STEP_SIDEBAND:
 	case PTD_STEP_VM_ENTRY: /* one that failed */
 		break;
 	default:
@@ -85,8 +85,8 @@ static bool run_direct(struct ptd_walker *w, struct ptd_step *block)
 	}
 	ptd_walk_add(w, block);
 	w->at = successor(w, block, true);
-	if (block->kind == PTD_STEP_MARK)
-		pass_mark(w, block);
+	if (block->kind == PTD_STEP_SIDEBAND)
+		pass_sideband(w, block);
 	return true;
 }
 
@@ -96,15 +96,15 @@ static bool run_direct(struct ptd_walker *w, struct ptd_step *block)
  */
 static void take_tip(struct ptd_walker *w, bool far, struct ptd_step *likely)
 {
-	const struct ptd_cue *cue = ptd_walk_peek(w);
+	const struct ptd_flow_packet *packet = ptd_walk_peek(w);
 
-	if (ptd_unlikely(cue->kind != PTD_CUE_TIP)) {
-		bool cut_off = cue->kind == PTD_CUE_OVERFLOW ||
-			       (cue->kind == PTD_CUE_END && w->reader.cursor.open_ended);
+	if (ptd_unlikely(packet->kind != PTD_FLOW_TIP)) {
+		bool cut_off = packet->kind == PTD_FLOW_OVERFLOW ||
+			       (packet->kind == PTD_FLOW_END && w->reader.cursor.open_ended);
 
 		if (!cut_off) {
-			ptd_walk_withdraw(w, cue->kind == PTD_CUE_BAD ? PTD_GAP_BAD_PACKET :
-									PTD_GAP_MISMATCH);
+			ptd_walk_withdraw(w, packet->kind == PTD_FLOW_BAD ? PTD_GAP_BAD_PACKET :
+									    PTD_GAP_MISMATCH);
 			return;
 		}
 		w->at = NULL;
@@ -114,10 +114,10 @@ static void take_tip(struct ptd_walker *w, bool far, struct ptd_step *likely)
 	ptd_walk_consume(w);
 	w->defers_tips |= w->bit_count;
 	if (ptd_unlikely(far))
-		ptd_walk_land(w, cue->ip);
+		ptd_walk_land(w, packet->ip);
 	else
-		w->at = likely && likely->ip == cue->ip ? likely :
-							  ptd_blocks_get(&w->blocks, cue->ip);
+		w->at = likely && likely->ip == packet->ip ? likely :
+							     ptd_blocks_get(&w->blocks, packet->ip);
 	if (w->at && w->at != likely && w->at->ip != w->interrupted &&
 	    !(w->at->flags & (PTD_STEP_AT_ENTRY | PTD_STEP_LANDING)) &&
 	    !ptd_blocks_check_landing(&w->blocks, w->at))
@@ -222,7 +222,7 @@ static void run_common_blocks(struct ptd_walker *w, size_t limit)
 		/* With the last bit used, an interrupt may come before the next instruction. */
 		if (--bit_count)
 			continue;
-		if (w->pending.last || !ptd_reader_take_tnt8(&w->reader, &bits, &bit_count))
+		if (w->pending.last || !ptd_flow_reader_take_tnt8(&w->reader, &bits, &bit_count))
 			break;
 		w->is_full_tnt = bit_count == PTD_TNT8_BITS;
 	}
@@ -234,16 +234,16 @@ static void run_common_blocks(struct ptd_walker *w, size_t limit)
 
 static bool has_branch_packets(struct ptd_walker *w)
 {
-	const struct ptd_cue *cue;
+	const struct ptd_flow_packet *packet;
 
 	if (w->bit_count)
 		return true;
-	cue = ptd_walk_peek(w);
-	if (cue->kind != PTD_CUE_TNT)
-		return cue->kind == PTD_CUE_TIP;
-	w->bits = cue->bits;
-	w->bit_count = cue->bit_count;
-	w->is_full_tnt = cue->full;
+	packet = ptd_walk_peek(w);
+	if (packet->kind != PTD_FLOW_TNT)
+		return packet->kind == PTD_FLOW_TIP;
+	w->bits = packet->bits;
+	w->bit_count = packet->bit_count;
+	w->is_full_tnt = packet->full;
 	ptd_walk_consume(w);
 	return true;
 }
@@ -267,7 +267,7 @@ void ptd_walk_branches(struct ptd_walker *w)
 		run_common_blocks(w, limit);
 		if (flow->steps.count == before ||
 		    (flow->steps.count < limit &&
-		     (w->bit_count || w->reader.cue.kind == PTD_CUE_TIP)))
+		     (w->bit_count || w->reader.packet.kind == PTD_FLOW_TIP)))
 			run_block(w);
 	}
 	if (w->at && offset == w->reader.cursor.offset && bit_count == w->bit_count &&
@@ -326,7 +326,7 @@ bool ptd_walk_leads_to(struct ptd_walker *w, uint64_t ip)
 		if (ip == block->ip || ip - block->ip < block->size)
 			return true;
 		if (block->kind > PTD_STEP_JUMP && block->kind != PTD_STEP_CALL &&
-		    block->kind != PTD_STEP_MARK)
+		    block->kind != PTD_STEP_SIDEBAND)
 			break;
 		block = successor(w, block, true);
 	}
@@ -349,21 +349,21 @@ static uint64_t after_cr3_write(const struct ptd_walker *w, const struct ptd_ste
 }
 
 /* A write to CR3 that stays within the CR3 filter leaves a PIP. */
-static bool may_leave_by_cr3(const struct ptd_walker *w, const struct ptd_cue *cue)
+static bool may_leave_by_cr3(const struct ptd_walker *w, const struct ptd_flow_packet *packet)
 {
-	return !cue->has_ip && !cue->follows_pip &&
+	return !packet->has_ip && !packet->follows_pip &&
 	       (!w->ring->has_ctl || (w->ring->ctl & PTD_CTL_CR3_FILTER));
 }
 
 /* Erratum SKL014 drops the address when a direct branch leaves the filter. */
-static bool exits_at(const struct ptd_walker *w, const struct ptd_cue *cue, uint64_t ip)
+static bool exits_at(const struct ptd_walker *w, const struct ptd_flow_packet *packet, uint64_t ip)
 {
-	if (cue->has_ip)
-		return cue->ip == ip;
+	if (packet->has_ip)
+		return packet->ip == ip;
 	return ptd_ring_filters_out(w->ring, ip) || ptd_ring_in_range(w->ring, ip, PTD_ADDR_STOP);
 }
 
-const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_cue *cue)
+const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_flow_packet *packet)
 {
 	for (size_t i = 0; i < PTD_WALK_STRIDE; i++) {
 		struct ptd_step *block = fetch(w);
@@ -373,30 +373,31 @@ const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_c
 			continue;
 		if (!block)
 			return NULL;
-		end = may_leave_by_cr3(w, cue) ? after_cr3_write(w, block) : 0;
+		end = may_leave_by_cr3(w, packet) ? after_cr3_write(w, block) : 0;
 		if (end && run_part(w, block, end))
 			return *ptd_vec_last(&w->flow->steps);
-		if (cue->has_ip && cue->ip != block->ip && cue->ip - block->ip < block->size &&
-		    ptd_ring_filters_out(w->ring, cue->ip)) {
-			if (run_part(w, block, cue->ip))
+		if (packet->has_ip && packet->ip != block->ip &&
+		    packet->ip - block->ip < block->size &&
+		    ptd_ring_filters_out(w->ring, packet->ip)) {
+			if (run_part(w, block, packet->ip))
 				return block;
 			break;
 		}
 		if (block->kind != PTD_STEP_VM_ENTRY && run_direct(w, block)) {
-			if (exits_at(w, cue, block->target))
+			if (exits_at(w, packet, block->target))
 				return block;
 			continue;
 		}
 		if (block->kind == PTD_STEP_TRAP ||
-		    (block->kind == PTD_STEP_CONDITIONAL && !exits_at(w, cue, block->target) &&
-		     !exits_at(w, cue, ptd_step_end(block))))
+		    (block->kind == PTD_STEP_CONDITIONAL && !exits_at(w, packet, block->target) &&
+		     !exits_at(w, packet, ptd_step_end(block))))
 			break;
 		if (block->kind == PTD_STEP_RETURN)
 			pop_return(&w->returns);
 		else if (block->kind == PTD_STEP_CALL_INDIRECT)
 			push_return(w, block);
 		ptd_walk_add(w, block);
-		w->at = cue->has_ip ? ptd_blocks_get(&w->blocks, cue->ip) : NULL;
+		w->at = packet->has_ip ? ptd_blocks_get(&w->blocks, packet->ip) : NULL;
 		return block;
 	}
 	ptd_walk_withdraw(w, PTD_GAP_MISMATCH);

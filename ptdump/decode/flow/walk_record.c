@@ -25,13 +25,13 @@ struct ptd_step *ptd_walk_event(struct ptd_walker *w, enum ptd_step_kind kind)
 	if (w->at) {
 		step->ip = w->at->ip;
 		step->sym = w->at->sym;
-		step->role = w->at->role;
+		step->fn_kind = w->at->fn_kind;
 		step->flags = w->at->flags & (PTD_STEP_HAS_IP | PTD_STEP_AT_ENTRY);
 		/* The dump's name for this address may belong to code that came later. */
 		if (w->at->kind == PTD_STEP_VARIES && w->now <= w->at->target &&
 		    ptd_history_unloaded(w->blocks.history, step->ip, w->now)) {
 			step->sym = PTD_NO_SYMBOL;
-			step->role = PTD_ROLE_NONE;
+			step->fn_kind = PTD_FN_NONE;
 			step->flags = PTD_STEP_HAS_IP;
 		}
 	}
@@ -97,10 +97,10 @@ void ptd_walk_withdraw(struct ptd_walker *w, enum ptd_gap cause)
 	 * Other code than ours ran, as when ftrace was on. A wrong way through it can meet a TIP by
 	 * chance, so the addresses that seemed sure in this stretch are not.
 	 */
-	if (cause == PTD_GAP_MISMATCH && w->sure_offset < w->ring->unsure_end) {
+	if (cause == PTD_GAP_MISMATCH && w->sure_offset < w->ring->unrecorded_end) {
 		w->sure_steps = w->first_steps;
 		w->sure_at = w->first_at;
-		w->shuns_unsure = true;
+		w->skips_unrecorded = true;
 		cause = PTD_GAP_CHANGED;
 	}
 	truncate_steps(w, w->sure_steps);
@@ -133,18 +133,18 @@ void ptd_walk_settle_time(struct ptd_walker *w)
  */
 void ptd_walk_place_times(struct ptd_walker *w)
 {
-	const struct ptd_cue *cue = &w->reader.cue;
+	const struct ptd_flow_packet *packet = &w->reader.packet;
 	struct ptd_pending_time *pending = &w->pending;
 
-	if (!w->bit_count && (!pending->held || cue->kind != PTD_CUE_TIP))
+	if (!w->bit_count && (!pending->held || packet->kind != PTD_FLOW_TIP))
 		ptd_walk_settle_time(w);
-	if (cue->last_tsc != PTD_TSC_UNKNOWN) {
+	if (packet->last_tsc != PTD_TSC_UNKNOWN) {
 		if (pending->last == PTD_TSC_UNKNOWN) {
-			pending->first = cue->first_tsc;
+			pending->first = packet->first_tsc;
 			pending->before = w->flow->steps.count;
 		}
-		pending->last = cue->last_tsc;
+		pending->last = packet->last_tsc;
 	}
 	if (pending->last != PTD_TSC_UNKNOWN)
-		pending->held |= w->bit_count || (cue->kind == PTD_CUE_TNT && !cue->full);
+		pending->held |= w->bit_count || (packet->kind == PTD_FLOW_TNT && !packet->full);
 }

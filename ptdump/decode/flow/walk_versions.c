@@ -41,13 +41,13 @@ static bool add_recorded(struct ptd_walker *w, struct ptd_versions *versions,
 	uint8_t bytes[PTD_MAX_INSN_SIZE];
 
 	/* The logger's own marks in the trace put each patch in its place. */
-	if (w->epoch.side)
-		return ptd_history_rewind(history, &w->epoch, when, varies->ip,
+	if (w->progress.sideband)
+		return ptd_history_rewind(history, &w->progress, when, varies->ip,
 					  memcpy(bytes, last, sizeof(bytes))) &&
 		       add_version(w, versions, varies, bytes);
 	for (uint64_t tsc = when.since; tsc <= when.by && tsc != PTD_TSC_NEVER;
 	     tsc = ptd_history_next_patch(history, varies->ip, sizeof(bytes), tsc)) {
-		if (!ptd_history_rewind(history, &w->epoch, (struct ptd_when){ tsc, tsc },
+		if (!ptd_history_rewind(history, &w->progress, (struct ptd_when){ tsc, tsc },
 					varies->ip, memcpy(bytes, last, sizeof(bytes))) ||
 		    !add_version(w, versions, varies, bytes))
 			return false;
@@ -79,7 +79,7 @@ struct ptd_versions ptd_walk_versions(struct ptd_walker *w, struct ptd_step *var
 				      struct ptd_when when)
 {
 	const struct ptd_history *history = w->blocks.history;
-	const struct ptd_site *site = ptd_walk_is_unsure(w) ?
+	const struct ptd_site *site = ptd_walk_is_unrecorded(w) ?
 					      ptd_history_site(history, varies->ip) :
 					      NULL;
 	struct ptd_step *settled = ptd_blocks_settled(&w->blocks, varies);
@@ -104,18 +104,18 @@ struct ptd_versions ptd_walk_versions(struct ptd_walker *w, struct ptd_step *var
 static struct ptd_when find_when(struct ptd_walker *w, const struct ptd_step *varies)
 {
 	struct ptd_when when = { w->now, w->flow->end_tsc };
-	struct ptd_reader ahead;
+	struct ptd_flow_reader ahead;
 
-	if (w->epoch.side || when.since > varies->target)
+	if (w->progress.sideband || when.since > varies->target)
 		return when;
 	/* perf records a patch between two syncs of every CPU, and none runs it before the second. */
 	if (!w->may_have_synced)
 		return (struct ptd_when){ w->now, w->now };
-	ahead = ptd_reader_fork(&w->reader);
+	ahead = ptd_flow_reader_fork(&w->reader);
 	do
-		ptd_reader_next(&ahead);
-	while (ahead.cue.first_tsc == PTD_TSC_UNKNOWN && ahead.cue.kind < PTD_CUE_END);
-	when.by = PTD_MAX(ahead.cue.first_tsc ?: when.by, when.since);
+		ptd_flow_reader_next(&ahead);
+	while (ahead.packet.first_tsc == PTD_TSC_UNKNOWN && ahead.packet.kind < PTD_FLOW_END);
+	when.by = PTD_MAX(ahead.packet.first_tsc ?: when.by, when.since);
 	return when;
 }
 
@@ -123,14 +123,14 @@ static struct ptd_when find_when(struct ptd_walker *w, const struct ptd_step *va
 static void pass_over(struct ptd_walker *w, const struct ptd_fit *fit)
 {
 	ptd_walk_gap(w, PTD_GAP_EITHER);
-	for (unsigned int i = 0; i < fit->cues; i++) {
-		const struct ptd_cue *cue;
+	for (unsigned int i = 0; i < fit->packets; i++) {
+		const struct ptd_flow_packet *packet;
 
 		/* As if bits were left, so that no time is taken to have passed too early. */
 		w->bit_count = 1;
-		cue = ptd_walk_peek(w);
-		w->bits = cue->kind == PTD_CUE_TNT ? cue->bits : w->bits;
-		w->is_full_tnt = cue->kind == PTD_CUE_TNT ? cue->full : w->is_full_tnt;
+		packet = ptd_walk_peek(w);
+		w->bits = packet->kind == PTD_FLOW_TNT ? packet->bits : w->bits;
+		w->is_full_tnt = packet->kind == PTD_FLOW_TNT ? packet->full : w->is_full_tnt;
 		ptd_walk_consume(w);
 	}
 	w->bit_count = fit->bit_count;
@@ -167,7 +167,7 @@ struct ptd_step *ptd_walk_version_that_ran(struct ptd_walker *w)
 	if (versions.count > 1)
 		return choose(w, &versions);
 	if (versions.count) {
-		site = ptd_walk_is_unsure(w) ? ptd_history_site(history, varies->ip) : NULL;
+		site = ptd_walk_is_unrecorded(w) ? ptd_history_site(history, varies->ip) : NULL;
 		if (site && site->kind == PTD_SITE_TAIL_CALL)
 			ptd_walk_gap(w, PTD_GAP_STATIC_CALL);
 		return versions.steps[0];

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Walks the code by the trace, one segment at a time. docs/internals.md says why it is our own. */
+/* Walks the code by the trace, one period at a time. docs/internals.md says why it is our own. */
 #ifndef PTD_DECODE_FLOW_WALKER_H
 #define PTD_DECODE_FLOW_WALKER_H
 
 #include "decode/flow/block.h"
-#include "decode/packet/branch_event.h"
+#include "decode/packet/flow_packet.h"
 
 /* The depth of the CPU's own stack for compressing returns. */
 #define PTD_RETURN_STACK 64
@@ -30,14 +30,14 @@ struct ptd_returns {
 
 struct ptd_walker {
 	struct ptd_blocks blocks;
-	struct ptd_reader reader;
+	struct ptd_flow_reader reader;
 	struct ptd_flow *flow;
 	size_t batch_steps; /* a batch ends at the first sure address past this many steps */
 	bool out_of_memory;
 
 	const struct ptd_ring *ring;
 	uint64_t first_psb;
-	struct ptd_segment segment;
+	struct ptd_period period;
 	struct ptd_psb psb, next_psb;
 	bool is_guest_ring; /* the non-root bit is set for the traced kernel itself */
 	bool started;
@@ -63,11 +63,11 @@ struct ptd_walker {
 
 	uint64_t now;
 	struct ptd_pending_time pending;
-	struct ptd_epoch epoch;
+	struct ptd_sideband_progress progress;
 
 	/* For code that changed. */
-	bool may_have_synced; /* the CPU may have taken part in a patch, in this segment */
-	bool shuns_unsure; /* the unsure part of this segment did not fit, and is passed over */
+	bool may_have_synced; /* the CPU may have taken part in a patch, in this period */
+	bool skips_unrecorded; /* the unrecorded part of this period did not fit, and is passed over */
 	struct ptd_step *first_at; /* where this batch's flow began, and after how many steps */
 	size_t first_steps;
 };
@@ -75,9 +75,9 @@ struct ptd_walker {
 bool ptd_walker_init(struct ptd_walker *walker, const struct ptd_history *history);
 void ptd_walker_fini(struct ptd_walker *walker);
 
-/* Aims at the segment that starts at @start. Both calls set out_of_memory when they fail. */
+/* Aims at the period that starts at @start. Both calls set out_of_memory when they fail. */
 void ptd_walker_start(struct ptd_walker *walker, const struct ptd_ring *ring, uint64_t start);
-/* Fills a zeroed or used @flow with the next batch. False when the segment has no more. */
+/* Fills a zeroed or used @flow with the next batch. False when the period has no more. */
 bool ptd_walker_next(struct ptd_walker *walker, struct ptd_flow *flow);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Tells whether a segment begins while the CPU runs a virtual machine. A PSB+ holds a PIP only if
+ * Tells whether a period begins while the CPU runs a virtual machine. A PSB+ holds a PIP only if
  * the present privilege level is traced, so one in a guest's user mode may have just a VMCS.
  */
 #include "decode/packet/guest.h"
@@ -9,7 +9,7 @@
 #define LOOK_BACK (64u << 10)
 
 /* The state after the last PIP, if there is one. */
-static bool scan(struct ptd_cursor *cursor, bool only_psb, struct ptd_vmx *vmx)
+static bool scan(struct ptd_packet_cursor *cursor, bool only_psb, struct ptd_vmx *vmx)
 {
 	struct ptd_packet packet;
 	bool has_pip = false;
@@ -23,30 +23,31 @@ static bool scan(struct ptd_cursor *cursor, bool only_psb, struct ptd_vmx *vmx)
 	return has_pip;
 }
 
-bool ptd_cursor_seek_with_mode(struct ptd_cursor *cursor, const struct ptd_machine *machine,
-			       const struct ptd_ring *ring, const struct ptd_segment *segment,
-			       struct ptd_vmx *vmx)
+bool ptd_packet_cursor_seek_with_mode(struct ptd_packet_cursor *cursor,
+				      const struct ptd_machine *machine,
+				      const struct ptd_ring *ring, const struct ptd_period *period,
+				      struct ptd_vmx *vmx)
 {
-	struct ptd_segment earlier = *segment;
+	struct ptd_period earlier = *period;
 	bool is_told;
 
-	if (!ptd_cursor_seek(cursor, machine, ring, segment))
+	if (!ptd_packet_cursor_seek(cursor, machine, ring, period))
 		return false;
 	*vmx = (struct ptd_vmx){ 0 };
 	is_told = scan(cursor, true, vmx);
 	while (vmx->is_in_use && !is_told && earlier.start &&
-	       segment->start - earlier.start < LOOK_BACK) {
-		earlier = ptd_segment_at(ring, ptd_segment_start(ring, earlier.start - 1));
-		ptd_cursor_seek(cursor, machine, ring, &earlier);
+	       period->start - earlier.start < LOOK_BACK) {
+		earlier = ptd_period_at(ring, ptd_period_start(ring, earlier.start - 1));
+		ptd_packet_cursor_seek(cursor, machine, ring, &earlier);
 		is_told = scan(cursor, false, vmx);
 	}
-	return ptd_cursor_seek(cursor, machine, ring, segment);
+	return ptd_packet_cursor_seek(cursor, machine, ring, period);
 }
 
-/* Whether the rest of the segment shows a guest. Only an exit has a PIP between a FUP and its TIP. */
-static bool shows_guest(struct ptd_cursor *from)
+/* Whether the rest of the period shows a guest. Only an exit has a PIP between a FUP and its TIP. */
+static bool shows_guest(struct ptd_packet_cursor *from)
 {
-	struct ptd_cursor cursor = ptd_cursor_fork(from);
+	struct ptd_packet_cursor cursor = ptd_packet_cursor_fork(from);
 	bool is_async = false, is_resumed = false, changed_cr3 = false;
 	struct ptd_packet packet;
 
@@ -67,7 +68,8 @@ static bool shows_guest(struct ptd_cursor *from)
 	return false;
 }
 
-void ptd_vmx_take(struct ptd_vmx *vmx, struct ptd_cursor *cursor, const struct pt_packet *packet)
+void ptd_vmx_take(struct ptd_vmx *vmx, struct ptd_packet_cursor *cursor,
+		  const struct pt_packet *packet)
 {
 	if (packet->type == ppt_pip)
 		vmx->mode = packet->payload.pip.nr ? PTD_VMX_NON_ROOT : PTD_VMX_ROOT;

@@ -16,13 +16,15 @@ struct ptd_vmx {
 	bool is_in_use, has_looked_ahead;
 };
 
-/* Seeks to @segment, and sets @vmx to what holds at its start. False when memory is short. */
-bool ptd_cursor_seek_with_mode(struct ptd_cursor *cursor, const struct ptd_machine *machine,
-			       const struct ptd_ring *ring, const struct ptd_segment *segment,
-			       struct ptd_vmx *vmx);
+/* Seeks to @period, and sets @vmx to what holds at its start. False when memory is short. */
+bool ptd_packet_cursor_seek_with_mode(struct ptd_packet_cursor *cursor,
+				      const struct ptd_machine *machine,
+				      const struct ptd_ring *ring, const struct ptd_period *period,
+				      struct ptd_vmx *vmx);
 
 /* Takes the PIP, VMCS or OVF that @cursor has just passed. */
-void ptd_vmx_take(struct ptd_vmx *vmx, struct ptd_cursor *cursor, const struct pt_packet *packet);
+void ptd_vmx_take(struct ptd_vmx *vmx, struct ptd_packet_cursor *cursor,
+		  const struct pt_packet *packet);
 
 static inline bool ptd_vmx_heeds(const struct pt_packet *packet)
 {

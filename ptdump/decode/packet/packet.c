@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads a segment's packets through libipt, and expands their addresses. */
+/* Reads a period's packets through libipt, and expands their addresses. */
 #include "decode/packet/packet.h"
 
 #include <string.h>
@@ -26,13 +26,13 @@ static const struct own_packet {
 	{ 0xb3, 2, PTD_EXTRA_NONE, "bep" },
 };
 
-bool ptd_cursor_seek(struct ptd_cursor *cursor, const struct ptd_machine *machine,
-		     const struct ptd_ring *ring, const struct ptd_segment *segment)
+bool ptd_packet_cursor_seek(struct ptd_packet_cursor *cursor, const struct ptd_machine *machine,
+			    const struct ptd_ring *ring, const struct ptd_period *period)
 {
 	if (cursor->ring != ring && ring->length) {
 		struct pt_config config;
 
-		ptd_cursor_fini(cursor);
+		ptd_packet_cursor_fini(cursor);
 		pt_config_init(&config);
 		config.begin = (uint8_t *)ring->data;
 		config.end = config.begin + ring->length;
@@ -45,22 +45,22 @@ bool ptd_cursor_seek(struct ptd_cursor *cursor, const struct ptd_machine *machin
 		cursor->ring = ring;
 		cursor->decoder_offset = UINT64_MAX;
 	}
-	cursor->offset = segment->start;
-	cursor->end = segment->synced ? segment->readable : segment->start;
-	cursor->open_ended = segment->hole || segment->end == ring->length;
+	cursor->offset = period->start;
+	cursor->end = period->synced ? period->readable : period->start;
+	cursor->open_ended = period->hole || period->end == ring->length;
 	cursor->last_ip = cursor->ip_before_overflow = 0;
 	return true;
 }
 
-void ptd_cursor_fini(struct ptd_cursor *cursor)
+void ptd_packet_cursor_fini(struct ptd_packet_cursor *cursor)
 {
 	if (cursor->decoder)
 		pt_pkt_free_decoder(cursor->decoder);
-	*cursor = (struct ptd_cursor){ 0 };
+	*cursor = (struct ptd_packet_cursor){ 0 };
 }
 
 /* SDM volume 3, "IP Compression". A suppressed address leaves the last one in force. */
-static uint64_t expand_ip(struct ptd_cursor *cursor, const struct pt_packet_ip *packet)
+static uint64_t expand_ip(struct ptd_packet_cursor *cursor, const struct pt_packet_ip *packet)
 {
 	uint64_t ip = packet->ip;
 
@@ -96,13 +96,13 @@ static uint64_t expand_ip(struct ptd_cursor *cursor, const struct pt_packet_ip *
 	return ip;
 }
 
-static enum ptd_packet_result cut_short(const struct ptd_cursor *cursor)
+static enum ptd_packet_result cut_short(const struct ptd_packet_cursor *cursor)
 {
 	return cursor->open_ended ? PTD_PACKET_END : PTD_PACKET_BAD;
 }
 
 /* @opcode_size of its @size bytes come before its payload. */
-static enum ptd_packet_result take_own(struct ptd_cursor *cursor, struct ptd_packet *packet,
+static enum ptd_packet_result take_own(struct ptd_packet_cursor *cursor, struct ptd_packet *packet,
 				       enum ptd_extra_packet extra, uint8_t opcode_size,
 				       uint8_t size)
 {
@@ -116,7 +116,7 @@ static enum ptd_packet_result take_own(struct ptd_cursor *cursor, struct ptd_pac
 	return extra ? PTD_PACKET_OK : PTD_PACKET_FOREIGN;
 }
 
-enum ptd_packet_result ptd_packet_next(struct ptd_cursor *cursor, struct ptd_packet *packet)
+enum ptd_packet_result ptd_packet_next(struct ptd_packet_cursor *cursor, struct ptd_packet *packet)
 {
 	uint64_t left = cursor->end - cursor->offset;
 	const uint8_t *bytes;

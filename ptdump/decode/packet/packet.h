@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads a segment's packets through libipt, and expands their addresses. */
+/* Reads a period's packets through libipt, and expands their addresses. */
 #ifndef PTD_DECODE_PACKET_PACKET_H
 #define PTD_DECODE_PACKET_PACKET_H
 
@@ -8,7 +8,7 @@
 #include "capture/capture.h"
 #include "decode/packet/period.h"
 
-struct ptd_cursor {
+struct ptd_packet_cursor {
 	struct pt_packet_decoder *decoder;
 	const struct ptd_ring *ring;
 	struct pt_errata errata; /* of the CPU that wrote it */
@@ -45,23 +45,23 @@ struct ptd_packet {
 enum ptd_packet_result {
 	PTD_PACKET_OK,
 	PTD_PACKET_END, /* the cursor stays at the first byte that was not used */
-	PTD_PACKET_BAD, /* likewise; go on at the next PSB, or with ptd_cursor_resync() */
+	PTD_PACKET_BAD, /* likewise; go on at the next PSB, or with ptd_packet_cursor_resync() */
 	/* Of PEBS, which we do not read. pt.size is 0 if it cannot be stepped over. */
 	PTD_PACKET_FOREIGN,
 };
 
-/* Points a zeroed or used @cursor at @segment. False when memory is short. */
-bool ptd_cursor_seek(struct ptd_cursor *cursor, const struct ptd_machine *machine,
-		     const struct ptd_ring *ring, const struct ptd_segment *segment);
-void ptd_cursor_fini(struct ptd_cursor *cursor);
+/* Points a zeroed or used @cursor at @period. False when memory is short. */
+bool ptd_packet_cursor_seek(struct ptd_packet_cursor *cursor, const struct ptd_machine *machine,
+			    const struct ptd_ring *ring, const struct ptd_period *period);
+void ptd_packet_cursor_fini(struct ptd_packet_cursor *cursor);
 /* A copy to read ahead with, until @cursor is next used. It needs no release. */
-static inline struct ptd_cursor ptd_cursor_fork(struct ptd_cursor *cursor)
+static inline struct ptd_packet_cursor ptd_packet_cursor_fork(struct ptd_packet_cursor *cursor)
 {
 	/* The two share libipt's decoder. */
 	cursor->decoder_offset = UINT64_MAX;
 	return *cursor;
 }
 
-enum ptd_packet_result ptd_packet_next(struct ptd_cursor *cursor, struct ptd_packet *packet);
+enum ptd_packet_result ptd_packet_next(struct ptd_packet_cursor *cursor, struct ptd_packet *packet);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Cuts a ring at its PSBs into segments. */
+/* Cuts a ring at its PSBs into periods. */
 #include "decode/packet/period.h"
 
 #include <string.h>
@@ -54,7 +54,7 @@ uint64_t ptd_next_psb(const struct ptd_ring *ring, uint64_t offset)
 	return ring->length;
 }
 
-uint64_t ptd_segment_start(const struct ptd_ring *ring, uint64_t offset)
+uint64_t ptd_period_start(const struct ptd_ring *ring, uint64_t offset)
 {
 	uint64_t limit = offset < ring->length ? offset + 1 : ring->length;
 
@@ -70,17 +70,17 @@ uint64_t ptd_segment_start(const struct ptd_ring *ring, uint64_t offset)
 	return 0;
 }
 
-uint64_t ptd_segment_before(const struct ptd_ring *ring, uint64_t offset, uint64_t bytes)
+uint64_t ptd_period_before(const struct ptd_ring *ring, uint64_t offset, uint64_t bytes)
 {
-	return offset > bytes ? ptd_segment_start(ring, offset - bytes) : 0;
+	return offset > bytes ? ptd_period_start(ring, offset - bytes) : 0;
 }
 
-struct ptd_segment ptd_segment_at(const struct ptd_ring *ring, uint64_t start)
+struct ptd_period ptd_period_at(const struct ptd_ring *ring, uint64_t start)
 {
-	struct ptd_segment segment = { .start = start, .synced = ptd_is_psb(ring, start) };
+	struct ptd_period period = { .start = start, .synced = ptd_is_psb(ring, start) };
 
-	segment.end = ptd_next_psb(ring, segment.synced ? start + PTD_PSB_SIZE : start);
-	segment.hole = find_hole(ring, start, segment.end);
-	segment.readable = segment.hole ? PTD_MAX(segment.hole->offset, start) : segment.end;
-	return segment;
+	period.end = ptd_next_psb(ring, period.synced ? start + PTD_PSB_SIZE : start);
+	period.hole = find_hole(ring, start, period.end);
+	period.readable = period.hole ? PTD_MAX(period.hole->offset, start) : period.end;
+	return period;
 }

@@ -18,7 +18,8 @@ static enum pt_ip_compression ip_form(const struct ptd_packet *packet)
 }
 
 /* Whether decoding may go on from @cursor. If not, @next is the next offset worth a try. */
-static bool is_way_back(struct ptd_cursor cursor, const struct ptd_symbols *symbols, uint64_t *next)
+static bool is_way_back(struct ptd_packet_cursor cursor, const struct ptd_symbols *symbols,
+			uint64_t *next)
 {
 	const struct ptd_ring *ring = cursor.ring;
 	enum ptd_packet_result result;
@@ -43,9 +44,9 @@ static bool is_way_back(struct ptd_cursor cursor, const struct ptd_symbols *symb
 	return result == PTD_PACKET_END;
 }
 
-bool ptd_cursor_resync(struct ptd_cursor *cursor, const struct ptd_symbols *symbols)
+bool ptd_packet_cursor_resync(struct ptd_packet_cursor *cursor, const struct ptd_symbols *symbols)
 {
-	struct ptd_cursor trial = *cursor;
+	struct ptd_packet_cursor trial = *cursor;
 
 	trial.last_ip = KERNEL_UPPER_HALF;
 	trial.ip_before_overflow = 0;
@@ -58,23 +59,23 @@ bool ptd_cursor_resync(struct ptd_cursor *cursor, const struct ptd_symbols *symb
 	return false;
 }
 
-bool ptd_cursor_pass_hole(struct ptd_cursor *cursor, struct ptd_segment *segment,
-			  const struct ptd_symbols *symbols)
+bool ptd_packet_cursor_pass_hole(struct ptd_packet_cursor *cursor, struct ptd_period *period,
+				 const struct ptd_symbols *symbols)
 {
 	const struct ptd_ring *ring = cursor->ring;
-	const struct ptd_hole *hole = segment->hole;
-	struct ptd_cursor trial = *cursor;
+	const struct ptd_hole *hole = period->hole;
+	struct ptd_packet_cursor trial = *cursor;
 
 	/* What follows bytes in doubt may be from the ring's turn before. */
-	while (hole && hole->cause != PTD_HOLE_DOUBT && segment->synced &&
-	       segment->end == ring->length) {
+	while (hole && hole->cause != PTD_HOLE_DOUBT && period->synced &&
+	       period->end == ring->length) {
 		trial.offset = hole->offset + hole->size;
 		hole = hole < ptd_vec_last(&ring->holes) ? hole + 1 : NULL;
 		trial.end = hole ? hole->offset : ring->length;
-		if (ptd_cursor_resync(&trial, symbols)) {
+		if (ptd_packet_cursor_resync(&trial, symbols)) {
 			*cursor = trial;
-			segment->hole = hole;
-			segment->readable = trial.end;
+			period->hole = hole;
+			period->readable = trial.end;
 			return true;
 		}
 	}

@@ -10,9 +10,9 @@
  * After a bad packet: moves to the first packet that gives an address within a function, and from
  * which all the rest is sound. False, with the cursor as it was, if none does.
  */
-bool ptd_cursor_resync(struct ptd_cursor *cursor, const struct ptd_symbols *symbols);
-/* Likewise after @segment's hole. It then sets @segment's `hole` and `readable` to the next. */
-bool ptd_cursor_pass_hole(struct ptd_cursor *cursor, struct ptd_segment *segment,
-			  const struct ptd_symbols *symbols);
+bool ptd_packet_cursor_resync(struct ptd_packet_cursor *cursor, const struct ptd_symbols *symbols);
+/* Likewise after @period's hole. It then sets @period's `hole` and `readable` to the next. */
+bool ptd_packet_cursor_pass_hole(struct ptd_packet_cursor *cursor, struct ptd_period *period,
+				 const struct ptd_symbols *symbols);
 
 #endif

@@ -3,69 +3,69 @@
 #include "decode/stack/call_stack.h"
 
 /* Tasks take turns, so their frames come mixed. This groups them, and keeps their order. */
-bool ptd_hindsight_seal(struct ptd_hindsight *hindsight)
+bool ptd_lookahead_seal(struct ptd_lookahead *lookahead)
 {
-	struct ptd_outer_frame *sorted = calloc(hindsight->frames.count + 1, sizeof(*sorted));
+	struct ptd_outer_frame *sorted = calloc(lookahead->frames.count + 1, sizeof(*sorted));
 	size_t next = 0;
 
 	if (!sorted)
 		return false;
-	ptd_vec_for_each(outlook, &hindsight->contexts) {
-		outlook->first_frame = next;
-		next += outlook->frame_count;
-		outlook->frame_count = 0;
+	ptd_vec_for_each(future, &lookahead->stacks) {
+		future->first_frame = next;
+		next += future->frame_count;
+		future->frame_count = 0;
 	}
-	ptd_vec_for_each(frame, &hindsight->frames) {
-		struct ptd_outlook *outlook = &hindsight->contexts.items[frame->context];
+	ptd_vec_for_each(frame, &lookahead->frames) {
+		struct ptd_stack_future *future = &lookahead->stacks.items[frame->stack];
 
-		sorted[outlook->first_frame + outlook->frame_count++] = *frame;
+		sorted[future->first_frame + future->frame_count++] = *frame;
 	}
-	free(hindsight->frames.items);
-	hindsight->frames.items = sorted;
-	hindsight->frames.allocated = hindsight->frames.count;
+	free(lookahead->frames.items);
+	lookahead->frames.items = sorted;
+	lookahead->frames.allocated = lookahead->frames.count;
 	return true;
 }
 
-void ptd_hindsight_fini(struct ptd_hindsight *hindsight)
+void ptd_lookahead_fini(struct ptd_lookahead *lookahead)
 {
-	ptd_vec_fini(&hindsight->frames);
-	ptd_vec_fini(&hindsight->contexts);
+	ptd_vec_fini(&lookahead->frames);
+	ptd_vec_fini(&lookahead->stacks);
 }
 
-size_t ptd_outer_frames(const struct ptd_hindsight *hindsight, const struct ptd_context *context,
+size_t ptd_outer_frames(const struct ptd_lookahead *lookahead, const struct ptd_stack *stack,
 			const struct ptd_outer_frame **frames)
 {
-	const struct ptd_outlook *outlook;
+	const struct ptd_stack_future *future;
 
-	if (!hindsight || context->id >= hindsight->contexts.count ||
-	    ptd_origin_is_root(context->origin) || context->overflowed)
+	if (!lookahead || stack->id >= lookahead->stacks.count ||
+	    ptd_origin_is_root(stack->origin) || stack->overflowed)
 		return 0;
-	outlook = &hindsight->contexts.items[context->id];
-	if (context->outer_used >= outlook->frame_count)
+	future = &lookahead->stacks.items[stack->id];
+	if (stack->outer_used >= future->frame_count)
 		return 0;
-	*frames = &hindsight->frames.items[outlook->first_frame + context->outer_used];
-	return outlook->frame_count - context->outer_used;
+	*frames = &lookahead->frames.items[future->first_frame + stack->outer_used];
+	return future->frame_count - stack->outer_used;
 }
 
-bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_context *context,
-			const struct ptd_hindsight *hindsight, struct ptd_place here)
+bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_stack *stack,
+			const struct ptd_lookahead *lookahead, struct ptd_place here)
 {
 	const struct ptd_outer_frame *outer = NULL;
-	size_t outer_count = ptd_outer_frames(hindsight, context, &outer);
+	size_t outer_count = ptd_outer_frames(lookahead, stack, &outer);
 	struct ptd_stack_entry *entry;
 
 	trace->entries.count = 0;
-	trace->task = context->task ? *context->task : (struct ptd_task){ .pid = -1 };
-	trace->origin = context->origin;
-	trace->joined = context->joined;
-	trace->overflowed = context->overflowed;
-	if (!ptd_vec_reserve(&trace->entries, 1 + context->frames.count + outer_count))
+	trace->task = stack->task ? *stack->task : (struct ptd_task){ .pid = -1 };
+	trace->origin = stack->origin;
+	trace->joined = stack->joined;
+	trace->overflowed = stack->overflowed;
+	if (!ptd_vec_reserve(&trace->entries, 1 + stack->frames.count + outer_count))
 		return false;
 
 	entry = trace->entries.items;
 	*entry = (struct ptd_stack_entry){ .at = here };
-	for (size_t i = context->frames.count; i--;) {
-		const struct ptd_frame *frame = &context->frames.items[i];
+	for (size_t i = stack->frames.count; i--;) {
+		const struct ptd_frame *frame = &stack->frames.items[i];
 
 		if (frame->kind == PTD_FRAME_CALL && frame->entry.sym != entry->at.sym)
 			entry->entered_as = frame->entry.sym;
@@ -79,7 +79,7 @@ bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_context *c
 			.is_inferred = outer[i].is_inferred,
 		};
 	if (entry->is_inferred)
-		trace->origin = hindsight->contexts.items[context->id].inferred_origin;
+		trace->origin = lookahead->stacks.items[stack->id].inferred_origin;
 	trace->entries.count = entry + 1 - trace->entries.items;
 	return true;
 }

@@ -19,7 +19,7 @@ struct ptd_transit {
 	} how;
 	struct ptd_place from;
 	uint32_t via; /* the last thunk */
-	uint8_t from_role;
+	uint8_t from_fn_kind;
 	bool retpoline; /* the next return is a jump */
 };
 
@@ -53,7 +53,7 @@ enum ptd_origin {
 };
 
 /* One task's stack, for as long as it can be followed. Interrupts nest on it. */
-struct ptd_context {
+struct ptd_stack {
 	size_t id; /* the same in every run from the same start */
 	const struct ptd_task *task; /* NULL when unknown */
 	PTD_VEC(struct ptd_frame) frames; /* outermost first */
@@ -73,14 +73,14 @@ static inline bool ptd_origin_is_root(enum ptd_origin origin)
 
 /* A return through a frame whose call was not seen. */
 struct ptd_outer_frame {
-	size_t context;
+	size_t stack;
 	struct ptd_place back;
 	bool is_interrupt;
-	bool is_inferred; /* no return was seen either: see sleepers.h */
+	bool is_inferred; /* no return was seen either: see inferred.h */
 };
 
-/* What became known of one context. */
-struct ptd_outlook {
+/* What became known of one stack. */
+struct ptd_stack_future {
 	size_t first_frame, frame_count;
 	bool was_switched_in;
 	enum ptd_origin inferred_origin; /* what lies beyond its inferred frames */
@@ -88,9 +88,9 @@ struct ptd_outlook {
 };
 
 /* What a later stretch of a ring tells about an earlier one. */
-struct ptd_hindsight {
-	PTD_VEC(struct ptd_outer_frame) frames; /* by context once sealed, innermost first */
-	PTD_VEC(struct ptd_outlook) contexts; /* by id */
+struct ptd_lookahead {
+	PTD_VEC(struct ptd_outer_frame) frames; /* by stack once sealed, innermost first */
+	PTD_VEC(struct ptd_stack_future) stacks; /* by id */
 	struct ptd_task idle;
 };
 
@@ -109,15 +109,15 @@ struct ptd_backtrace {
 	bool joined, overflowed;
 };
 
-bool ptd_hindsight_seal(struct ptd_hindsight *hindsight);
-void ptd_hindsight_fini(struct ptd_hindsight *hindsight);
-/* The frames of @context that it has yet to return through. @hindsight may be NULL. */
-size_t ptd_outer_frames(const struct ptd_hindsight *hindsight, const struct ptd_context *context,
+bool ptd_lookahead_seal(struct ptd_lookahead *lookahead);
+void ptd_lookahead_fini(struct ptd_lookahead *lookahead);
+/* The frames of @stack that it has yet to return through. @lookahead may be NULL. */
+size_t ptd_outer_frames(const struct ptd_lookahead *lookahead, const struct ptd_stack *stack,
 			const struct ptd_outer_frame **frames);
 
-/* Replaces @trace with the stack of @context, which is at @here. False when memory is short. */
-bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_context *context,
-			const struct ptd_hindsight *hindsight, struct ptd_place here);
+/* Replaces @trace with the stack of @stack, which is at @here. False when memory is short. */
+bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_stack *stack,
+			const struct ptd_lookahead *lookahead, struct ptd_place here);
 void ptd_backtrace_fini(struct ptd_backtrace *trace);
 
 #endif

@@ -48,14 +48,13 @@ static bool is_one_of(const struct ptd_tracker *t, uint32_t sym, const char *con
 /* The function that is running at @level: 0 is outside the outermost frame, and 1 inside it. */
 static uint32_t function_at(const struct ptd_tracker *t, size_t level)
 {
-	return level < t->context.frames.count ? t->context.frames.items[level].from.sym :
-						 t->here.sym;
+	return level < t->stack.frames.count ? t->stack.frames.items[level].from.sym : t->here.sym;
 }
 
 static bool level_is(const struct ptd_tracker *t, size_t level, const char *const *names)
 {
 	return is_one_of(t, function_at(t, level), names) ||
-	       (level && is_one_of(t, t->context.frames.items[level - 1].entry.sym, names));
+	       (level && is_one_of(t, t->stack.frames.items[level - 1].entry.sym, names));
 }
 
 static bool level_is_logger(const struct ptd_tracker *t, size_t level)
@@ -68,7 +67,7 @@ static bool level_is_logger(const struct ptd_tracker *t, size_t level)
 /* The level at which the innermost interrupt around @level began, or 0. */
 static size_t interrupt_level(const struct ptd_tracker *t, size_t level)
 {
-	while (level && t->context.frames.items[level - 1].kind < PTD_FRAME_INTERRUPT)
+	while (level && t->stack.frames.items[level - 1].kind < PTD_FRAME_INTERRUPT)
 		level--;
 	return level;
 }
@@ -100,7 +99,7 @@ static enum ptd_ending_kind find_cause_of_freeze(const struct ptd_tracker *t, si
 	enum ptd_ending_kind kind = kind_of_freeze(t);
 
 	for (size_t at = *level; at && kind != PTD_END_STOPPED; at--) {
-		const struct ptd_frame *frame = &t->context.frames.items[at - 1];
+		const struct ptd_frame *frame = &t->stack.frames.items[at - 1];
 		bool is_call = frame->kind < PTD_FRAME_INTERRUPT;
 
 		if (frame->back == t->capture->freeze.ip && (is_call || kind == PTD_END_FAULT)) {
@@ -114,7 +113,7 @@ static enum ptd_ending_kind find_cause_of_freeze(const struct ptd_tracker *t, si
 /* Finds the outermost level that belongs to the handling of a crash. */
 static enum ptd_ending_kind find_handling(const struct ptd_tracker *t, size_t *level)
 {
-	size_t depth = t->context.frames.count;
+	size_t depth = t->stack.frames.count;
 	/* The logger also runs at every task switch, where the freeze's NMI may have caught it. */
 	size_t logger_from = t->capture->freeze.reason ? interrupt_level(t, depth) : SIZE_MAX;
 
@@ -133,7 +132,7 @@ static enum ptd_ending_kind find_handling(const struct ptd_tracker *t, size_t *l
 
 static void read_ending(const struct ptd_tracker *t, struct ptd_ending *ending)
 {
-	const struct ptd_frame *frames = t->context.frames.items;
+	const struct ptd_frame *frames = t->stack.frames.items;
 	size_t level, outer;
 
 	ending->kind = find_handling(t, &level);
@@ -184,11 +183,11 @@ static void note_move(void *ctx, const struct ptd_tracker *tracker, const struct
 	at_gap.here = move->from;
 	read_ending(&at_gap, &found);
 	before->was_reporting = found.kind == PTD_END_FAULT || found.kind == PTD_END_PANIC;
-	level = interrupt_level(tracker, tracker->context.frames.count);
+	level = interrupt_level(tracker, tracker->stack.frames.count);
 	if (before->was_reporting)
 		before->ending = found;
 	for (; level && !before->was_reporting; level = interrupt_level(tracker, level - 1)) {
-		const struct ptd_frame *frame = &tracker->context.frames.items[level - 1];
+		const struct ptd_frame *frame = &tracker->stack.frames.items[level - 1];
 
 		if (frame->kind == PTD_FRAME_EXCEPTION && before->logged_ip &&
 		    frame->from.ip == before->logged_ip)
@@ -207,7 +206,7 @@ enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring
 	/* Most reports are short, so look further back only while that could change the answer. */
 	for (;; look_back *= 8) {
 		PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
-		uint64_t first = ptd_segment_before(ring, ring->length, look_back);
+		uint64_t first = ptd_period_before(ring, ring->length, look_back);
 		struct before_gap before = { .logged_ip = logged_ip };
 		bool is_sure;
 
@@ -220,11 +219,11 @@ enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring
 		tracker.ctx = &before;
 		PTD_TRY(ptd_tracker_run(&tracker, engine, first, err));
 		read_ending(&tracker, ending);
-		if (tracker.context.origin == PTD_ORIGIN_GAP && before.ending.kind &&
+		if (tracker.stack.origin == PTD_ORIGIN_GAP && before.ending.kind &&
 		    (before.was_reporting || ending->kind != PTD_END_FAULT))
 			*ending = before.ending;
 		is_sure = before.has_root ||
-			  (tracker.context.origin != PTD_ORIGIN_START && !tracker.wanted) ||
+			  (tracker.stack.origin != PTD_ORIGIN_START && !tracker.wanted) ||
 			  (look_back >= CRASHED_LOOK_BACK / 8 &&
 			   ending->kind != PTD_END_IN_REPORT && ending->kind != PTD_END_OF_TRACE);
 		if (!crashed || !first || is_sure || look_back >= CRASHED_LOOK_BACK)

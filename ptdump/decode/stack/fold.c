@@ -12,31 +12,32 @@
 /* How many functions may take part in one recursion. */
 #define MAX_CYCLE 4
 
-void ptd_folder_fini(struct ptd_folder *folder)
+void ptd_folding_fini(struct ptd_folding *folding)
 {
-	ptd_vec_fini(&folder->lines.all);
+	ptd_vec_fini(&folding->lines.all);
 }
 
-static inline struct ptd_line *add_line(struct ptd_folder *folder, const struct ptd_move *move)
+static inline struct ptd_call_line *add_line(struct ptd_folding *folding,
+					     const struct ptd_move *move)
 {
-	struct ptd_line *line;
+	struct ptd_call_line *line;
 
-	if (!ptd_vec_reserve(&folder->lines.all, 1)) {
-		folder->out_of_memory = true;
+	if (!ptd_vec_reserve(&folding->lines.all, 1)) {
+		folding->out_of_memory = true;
 		return NULL;
 	}
-	line = &folder->lines.all.items[folder->lines.all.count++];
+	line = &folding->lines.all.items[folding->lines.all.count++];
 	line->move = *move;
 	line->end_index = move->index;
-	line->insns = folder->skipped_index; /* until it is taken */
+	line->insns = folding->skipped_index; /* until it is taken */
 	line->turns = line->body = line->has_body_size = 0;
 	line->fold = PTD_FOLD_NONE;
-	if (folder->lines.all.count > folder->sealed + 2 * MAX_BODY)
-		folder->sealed++;
+	if (folding->lines.all.count > folding->sealed + 2 * MAX_BODY)
+		folding->sealed++;
 	return line;
 }
 
-static bool is_same(const struct ptd_line *a, const struct ptd_line *b)
+static bool is_same(const struct ptd_call_line *a, const struct ptd_call_line *b)
 {
 	return a->move.from.ip == b->move.from.ip && a->move.to.ip == b->move.to.ip &&
 	       a->move.kind == b->move.kind && a->fold == b->fold && a->turns == b->turns &&
@@ -44,7 +45,7 @@ static bool is_same(const struct ptd_line *a, const struct ptd_line *b)
 }
 
 /* Whether @line is a turn of a loop around @fold's, which has therefore ended. */
-static bool encloses(const struct ptd_line *line, const struct ptd_line *fold)
+static bool encloses(const struct ptd_call_line *line, const struct ptd_call_line *fold)
 {
 	return line->fold == PTD_FOLD_LOOP && fold->fold == PTD_FOLD_LOOP &&
 	       line->move.depth == fold->move.depth && line->move.to.ip < fold->move.to.ip &&
@@ -52,22 +53,23 @@ static bool encloses(const struct ptd_line *line, const struct ptd_line *fold)
 }
 
 /* Whether the lines after @fold repeat those before it, which ran at @since or later. */
-static bool repeats(const struct ptd_folder *folder, const struct ptd_line *fold, uint64_t since,
-		    uint16_t *body)
+static bool repeats(const struct ptd_folding *folding, const struct ptd_call_line *fold,
+		    uint64_t since, uint16_t *body)
 {
-	const struct ptd_line *oldest = folder->lines.all.items + folder->sealed, *before = fold;
+	const struct ptd_call_line *oldest = folding->lines.all.items + folding->sealed,
+				   *before = fold;
 
 	*body = 0;
-	for (const struct ptd_line *after = ptd_vec_last(&folder->lines.all); after > fold;
+	for (const struct ptd_call_line *after = ptd_vec_last(&folding->lines.all); after > fold;
 	     after--) {
 		if (encloses(after, fold))
 			return false;
-		if (!ptd_line_is_shown(after))
+		if (!ptd_call_line_is_shown(after))
 			continue;
 		do {
 			if (before == oldest)
 				return false;
-		} while (!ptd_line_is_shown(--before));
+		} while (!ptd_call_line_is_shown(--before));
 		if (before->move.index <= since || !is_same(before, after))
 			return false;
 		++*body;
@@ -75,30 +77,30 @@ static bool repeats(const struct ptd_folder *folder, const struct ptd_line *fold
 	return !fold->has_body_size || fold->body == *body;
 }
 
-static uint64_t *slot_of(struct ptd_folder *folder, const struct ptd_move *move)
+static uint64_t *slot_of(struct ptd_folding *folding, const struct ptd_move *move)
 {
-	return &folder->folds[(move->from.ip ^ move->from.ip >> 8) % PTD_FOLD_SLOTS];
+	return &folding->folds[(move->from.ip ^ move->from.ip >> 8) % PTD_FOLD_SLOTS];
 }
 
 /* Counts @move as one more turn of a fold that began after instruction @since, if it is one. */
-static inline bool add_turn(struct ptd_folder *folder, const struct ptd_move *move,
+static inline bool add_turn(struct ptd_folding *folding, const struct ptd_move *move,
 			    enum ptd_fold kind, uint64_t since)
 {
-	uint64_t index = *slot_of(folder, move) - folder->base;
-	size_t count = folder->lines.all.count;
-	struct ptd_line *fold;
+	uint64_t index = *slot_of(folding, move) - folding->base;
+	size_t count = folding->lines.all.count;
+	struct ptd_call_line *fold;
 	uint16_t body;
 
-	if (index >= count || index < folder->sealed || count - index > MAX_BODY)
+	if (index >= count || index < folding->sealed || count - index > MAX_BODY)
 		return false;
-	fold = &folder->lines.all.items[index];
+	fold = &folding->lines.all.items[index];
 	if (fold->fold != kind || fold->move.from.ip != move->from.ip ||
 	    fold->move.index <= since ||
 	    (kind == PTD_FOLD_RECURSION ? move->depth <= fold->last_depth :
 					  move->depth != fold->last_depth) ||
-	    !repeats(folder, fold, since, &body))
+	    !repeats(folding, fold, since, &body))
 		return false;
-	folder->lines.all.count = index + 1;
+	folding->lines.all.count = index + 1;
 	fold->turns++;
 	fold->body = body;
 	fold->has_body_size = true;
@@ -107,23 +109,23 @@ static inline bool add_turn(struct ptd_folder *folder, const struct ptd_move *mo
 	return true;
 }
 
-static void start_fold(struct ptd_folder *folder, const struct ptd_move *move, enum ptd_fold kind,
+static void start_fold(struct ptd_folding *folding, const struct ptd_move *move, enum ptd_fold kind,
 		       uint64_t turns)
 {
-	struct ptd_line *line = add_line(folder, move);
+	struct ptd_call_line *line = add_line(folding, move);
 
 	if (!line)
 		return;
 	line->fold = kind;
 	line->turns = turns;
 	line->last_depth = move->depth;
-	*slot_of(folder, move) = folder->base + folder->lines.all.count - 1;
+	*slot_of(folding, move) = folding->base + folding->lines.all.count - 1;
 }
 
 static bool is_recursive(const struct ptd_tracker *tracker, const struct ptd_move *call)
 {
-	const struct ptd_frame *frames = tracker->context.frames.items;
-	size_t count = tracker->context.frames.count;
+	const struct ptd_frame *frames = tracker->stack.frames.items;
+	size_t count = tracker->stack.frames.count;
 
 	for (size_t i = count; i-- && count - i <= MAX_CYCLE && frames[i].kind == PTD_FRAME_CALL;)
 		if (frames[i].from.sym == call->to.sym)
@@ -131,79 +133,80 @@ static bool is_recursive(const struct ptd_tracker *tracker, const struct ptd_mov
 	return false;
 }
 
-void ptd_folder_add(struct ptd_folder *folder, const struct ptd_tracker *tracker,
-		    const struct ptd_move *move)
+void ptd_folding_add(struct ptd_folding *folding, const struct ptd_tracker *tracker,
+		     const struct ptd_move *move)
 {
-	const struct ptd_context *context = &tracker->context;
+	const struct ptd_stack *stack = &tracker->stack;
 
 	switch (move->kind) {
 	case PTD_MOVE_LOOP:
 	case PTD_MOVE_LOOP_EXIT:
-		if (!add_turn(folder, move, PTD_FOLD_LOOP,
-			      context->frames.count ? ptd_vec_last(&context->frames)->index : 0) &&
+		if (!add_turn(folding, move, PTD_FOLD_LOOP,
+			      stack->frames.count ? ptd_vec_last(&stack->frames)->index : 0) &&
 		    move->kind == PTD_MOVE_LOOP)
-			start_fold(folder, move, PTD_FOLD_LOOP, ptd_tracker_ran_loop_head(tracker));
+			start_fold(folding, move, PTD_FOLD_LOOP,
+				   ptd_tracker_ran_loop_head(tracker));
 		break;
 	case PTD_MOVE_CALL:
-		add_line(folder, move);
-		if (is_recursive(tracker, move) && !add_turn(folder, move, PTD_FOLD_RECURSION, 0))
-			start_fold(folder, move, PTD_FOLD_RECURSION, 1);
+		add_line(folding, move);
+		if (is_recursive(tracker, move) && !add_turn(folding, move, PTD_FOLD_RECURSION, 0))
+			start_fold(folding, move, PTD_FOLD_RECURSION, 1);
 		break;
 	case PTD_MOVE_JUMP:
-		add_line(folder, move);
+		add_line(folding, move);
 		break;
 	default:
-		add_line(folder, move);
-		folder->sealed = folder->lines.all.count;
+		add_line(folding, move);
+		folding->sealed = folding->lines.all.count;
 	}
 }
 
-void ptd_folder_skip(struct ptd_folder *folder, const struct ptd_move *move)
+void ptd_folding_skip(struct ptd_folding *folding, const struct ptd_move *move)
 {
 	if (move->kind != PTD_MOVE_LOOP && move->kind != PTD_MOVE_LOOP_EXIT)
-		folder->skipped_index = move->index;
+		folding->skipped_index = move->index;
 }
 
-/* Swaps the folder's lines with @list, but keeps those from number @first on. */
-static bool swap_lines(struct ptd_folder *folder, struct ptd_line_list *list, size_t first)
+/* Swaps the folding's lines with @list, but keeps those from number @first on. */
+static bool swap_lines(struct ptd_folding *folding, struct ptd_call_lines *list, size_t first)
 {
-	size_t kept = folder->lines.all.count - first;
-	struct ptd_line_list rest = *list;
+	size_t kept = folding->lines.all.count - first;
+	struct ptd_call_lines rest = *list;
 
 	list->all.count = rest.all.count = 0;
 	if (!ptd_vec_reserve(&rest.all, kept)) {
-		folder->out_of_memory = true;
+		folding->out_of_memory = true;
 		return false;
 	}
-	*list = folder->lines;
+	*list = folding->lines;
 	list->all.count = first;
 	if (kept)
 		memcpy(rest.all.items, list->all.items + first, kept * sizeof(*rest.all.items));
 	rest.all.count = kept;
-	folder->lines = rest;
+	folding->lines = rest;
 	return true;
 }
 
-void ptd_folder_borrow(struct ptd_folder *folder, struct ptd_line_list *list)
+void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list)
 {
-	swap_lines(folder, list, 0);
+	swap_lines(folding, list, 0);
 }
 
-void ptd_folder_take(struct ptd_folder *folder, struct ptd_line_list *list, bool flush)
+void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list, bool flush)
 {
-	size_t taken = flush ? folder->lines.all.count : folder->sealed;
+	size_t taken = flush ? folding->lines.all.count : folding->sealed;
 
-	if (!swap_lines(folder, list, taken))
+	if (!swap_lines(folding, list, taken))
 		return;
-	folder->base += taken;
-	folder->sealed = 0;
+	folding->base += taken;
+	folding->sealed = 0;
 
 	ptd_vec_for_each(line, &list->all) {
-		if (!ptd_line_is_shown(line))
+		if (!ptd_call_line_is_shown(line))
 			continue;
-		line->insns = line->end_index - PTD_MAX(line->insns, folder->taken_index);
-		folder->taken_index = line->end_index;
-		line->is_later = line->move.when.since != folder->taken_tsc;
-		folder->taken_tsc = line->move.when.since;
+		line->insns = line->end_index - PTD_MAX(line->insns, folding->taken_index);
+		folding->taken_index = line->end_index;
+		line->is_later = line->move.when.since != folding->taken_tsc;
+		folding->taken_tsc = line->move.when.since;
 	}
 }

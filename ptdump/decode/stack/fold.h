@@ -16,7 +16,7 @@ enum ptd_fold {
 	PTD_FOLD_RECURSION,
 };
 
-struct ptd_line {
+struct ptd_call_line {
 	struct ptd_move move; /* for a fold, the end of its first turn */
 	uint64_t end_index; /* the instruction count at the end of its last turn */
 	uint64_t insns; /* since the line before; settled when the line is taken */
@@ -28,13 +28,13 @@ struct ptd_line {
 	bool is_later; /* its time is not that of the line before; likewise settled */
 };
 
-struct ptd_line_list {
-	PTD_VEC(struct ptd_line) all;
+struct ptd_call_lines {
+	PTD_VEC(struct ptd_call_line) all;
 };
 
-/* A zeroed folder is ready for use. */
-struct ptd_folder {
-	struct ptd_line_list lines;
+/* A zeroed one is ready for use. */
+struct ptd_folding {
+	struct ptd_call_lines lines;
 	size_t sealed; /* lines before this one will not change */
 	uint64_t base; /* lines taken so far */
 	uint64_t folds
@@ -43,18 +43,18 @@ struct ptd_folder {
 	bool out_of_memory;
 };
 
-void ptd_folder_add(struct ptd_folder *folder, const struct ptd_tracker *tracker,
-		    const struct ptd_move *move);
+void ptd_folding_add(struct ptd_folding *folding, const struct ptd_tracker *tracker,
+		     const struct ptd_move *move);
 /* Notes a move that is not to be shown. */
-void ptd_folder_skip(struct ptd_folder *folder, const struct ptd_move *move);
-/* Has the folder work in @list's memory until the next take, since that is in the caller's cache. */
-void ptd_folder_borrow(struct ptd_folder *folder, struct ptd_line_list *list);
+void ptd_folding_skip(struct ptd_folding *folding, const struct ptd_move *move);
+/* Has the folding work in @list's memory until the next take, since that is in the caller's cache. */
+void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list);
 /* Replaces @list with the lines that are final; with @flush, with all. */
-void ptd_folder_take(struct ptd_folder *folder, struct ptd_line_list *list, bool flush);
-void ptd_folder_fini(struct ptd_folder *folder);
+void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list, bool flush);
+void ptd_folding_fini(struct ptd_folding *folding);
 
 /* A jump backward need not be a loop, so a few turns that called nothing are not worth a line. */
-static inline bool ptd_line_is_shown(const struct ptd_line *line)
+static inline bool ptd_call_line_is_shown(const struct ptd_call_line *line)
 {
 	return !line->fold || line->turns >= (line->body ? 2 : 4);
 }

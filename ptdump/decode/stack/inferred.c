@@ -4,16 +4,16 @@
 
 #include <string.h>
 
-#define MAX_SLEEPERS 64
-#define MAX_SLEEPER_DEPTH 128
+#define MAX_PAST_STACKS 64
+#define MAX_PAST_STACK_DEPTH 128
 /* Every task wakes in __schedule() and schedule(), so those two prove nothing. */
 #define MIN_MATCHED_FRAMES 3
 
-void ptd_sleepers_fini(struct ptd_sleepers *sleepers)
+void ptd_past_stacks_fini(struct ptd_past_stacks *past_stacks)
 {
-	ptd_vec_for_each(sleeper, &sleepers->all)
-		ptd_vec_fini(&sleeper->frames);
-	ptd_vec_fini(&sleepers->all);
+	ptd_vec_for_each(past, &past_stacks->all)
+		ptd_vec_fini(&past->frames);
+	ptd_vec_fini(&past_stacks->all);
 }
 
 static size_t count_common(const struct ptd_outer_frame *a, size_t a_count,
@@ -26,97 +26,96 @@ static size_t count_common(const struct ptd_outer_frame *a, size_t a_count,
 	return common;
 }
 
-/* The oldest sleeper that fits @returns. Sets @agreed to how many frames all that fit share. */
-static struct ptd_sleeper *find_sleeper(struct ptd_sleepers *sleepers,
-					const struct ptd_outer_frame *returns, size_t count,
-					size_t *agreed)
+/* The oldest stack that fits @returns. Sets @agreed to how many frames all that fit share. */
+static struct ptd_past_stack *find_past_stack(struct ptd_past_stacks *past_stacks,
+					      const struct ptd_outer_frame *returns, size_t count,
+					      size_t *agreed)
 {
-	struct ptd_sleeper *found = NULL;
+	struct ptd_past_stack *found = NULL;
 
-	ptd_vec_for_each(sleeper, &sleepers->all) {
-		size_t depth = sleeper->frames.count;
+	ptd_vec_for_each(past, &past_stacks->all) {
+		size_t depth = past->frames.count;
 
-		if (count_common(sleeper->frames.items, depth, returns, count) <
-		    PTD_MIN(depth, count))
+		if (count_common(past->frames.items, depth, returns, count) < PTD_MIN(depth, count))
 			continue;
-		*agreed = found ? count_common(found->frames.items, *agreed, sleeper->frames.items,
+		*agreed = found ? count_common(found->frames.items, *agreed, past->frames.items,
 					       depth) :
 				  depth;
-		found = found ?: sleeper;
+		found = found ?: past;
 	}
 	return found;
 }
 
-static void forget(struct ptd_sleepers *sleepers, struct ptd_sleeper *sleeper)
+static void forget(struct ptd_past_stacks *past_stacks, struct ptd_past_stack *past)
 {
-	ptd_vec_fini(&sleeper->frames);
-	memmove(sleeper, sleeper + 1, (ptd_vec_last(&sleepers->all) - sleeper) * sizeof(*sleeper));
-	sleepers->all.count--;
+	ptd_vec_fini(&past->frames);
+	memmove(past, past + 1, (ptd_vec_last(&past_stacks->all) - past) * sizeof(*past));
+	past_stacks->all.count--;
 }
 
-static bool infer(struct ptd_sleepers *sleepers, struct ptd_hindsight *hindsight,
-		  const struct ptd_context *context)
+static bool infer(struct ptd_past_stacks *past_stacks, struct ptd_lookahead *lookahead,
+		  const struct ptd_stack *stack)
 {
-	struct ptd_outlook *outlook = &hindsight->contexts.items[context->id];
-	size_t count = outlook->frame_count, agreed = 0;
-	struct ptd_sleeper *sleeper;
+	struct ptd_stack_future *future = &lookahead->stacks.items[stack->id];
+	size_t count = future->frame_count, agreed = 0;
+	struct ptd_past_stack *past;
 
-	if (!outlook->was_switched_in || count < MIN_MATCHED_FRAMES || count != context->outer_used)
+	if (!future->was_switched_in || count < MIN_MATCHED_FRAMES || count != stack->outer_used)
 		return true;
-	sleeper = find_sleeper(sleepers, ptd_vec_last(&hindsight->frames) + 1 - count, count,
+	past = find_past_stack(past_stacks, ptd_vec_last(&lookahead->frames) + 1 - count, count,
 			       &agreed);
-	if (!sleeper)
+	if (!past)
 		return true;
-	for (size_t i = count; i < agreed && !ptd_origin_is_root(context->origin); i++) {
-		struct ptd_outer_frame frame = sleeper->frames.items[i];
+	for (size_t i = count; i < agreed && !ptd_origin_is_root(stack->origin); i++) {
+		struct ptd_outer_frame frame = past->frames.items[i];
 
-		frame.context = context->id;
+		frame.stack = stack->id;
 		frame.is_inferred = true;
-		if (!ptd_vec_push(&hindsight->frames, frame))
+		if (!ptd_vec_push(&lookahead->frames, frame))
 			return false;
-		outlook->frame_count++;
-		if (i + 1 == sleeper->frames.count)
-			outlook->inferred_origin = sleeper->origin;
+		future->frame_count++;
+		if (i + 1 == past->frames.count)
+			future->inferred_origin = past->origin;
 	}
-	forget(sleepers, sleeper);
+	forget(past_stacks, past);
 	return true;
 }
 
-static bool remember(struct ptd_sleepers *sleepers, const struct ptd_hindsight *hindsight,
-		     const struct ptd_context *context)
+static bool remember(struct ptd_past_stacks *past_stacks, const struct ptd_lookahead *lookahead,
+		     const struct ptd_stack *stack)
 {
-	const struct ptd_outlook *outlook = &hindsight->contexts.items[context->id];
-	size_t inferred = outlook->frame_count - PTD_MIN(context->outer_used, outlook->frame_count);
-	size_t depth = context->frames.count + inferred;
-	struct ptd_sleeper *sleeper;
+	const struct ptd_stack_future *future = &lookahead->stacks.items[stack->id];
+	size_t inferred = future->frame_count - PTD_MIN(stack->outer_used, future->frame_count);
+	size_t depth = stack->frames.count + inferred;
+	struct ptd_past_stack *past;
 
-	if (!depth || depth > MAX_SLEEPER_DEPTH)
+	if (!depth || depth > MAX_PAST_STACK_DEPTH)
 		return true;
-	if (sleepers->all.count == MAX_SLEEPERS)
-		forget(sleepers, sleepers->all.items);
-	if (!ptd_vec_push(&sleepers->all,
-			  (struct ptd_sleeper){ .origin = inferred ? outlook->inferred_origin :
-								     context->origin }))
+	if (past_stacks->all.count == MAX_PAST_STACKS)
+		forget(past_stacks, past_stacks->all.items);
+	if (!ptd_vec_push(&past_stacks->all,
+			  (struct ptd_past_stack){ .origin = inferred ? future->inferred_origin :
+									stack->origin }))
 		return false;
-	sleeper = ptd_vec_last(&sleepers->all);
-	if (!ptd_vec_reserve(&sleeper->frames, depth))
+	past = ptd_vec_last(&past_stacks->all);
+	if (!ptd_vec_reserve(&past->frames, depth))
 		return false;
-	for (size_t i = context->frames.count; i--;) {
-		const struct ptd_frame *frame = &context->frames.items[i];
+	for (size_t i = stack->frames.count; i--;) {
+		const struct ptd_frame *frame = &stack->frames.items[i];
 
-		sleeper->frames.items[sleeper->frames.count++] = (struct ptd_outer_frame){
+		past->frames.items[past->frames.count++] = (struct ptd_outer_frame){
 			.back = { frame->back, frame->from.sym },
 			.is_interrupt = frame->kind >= PTD_FRAME_INTERRUPT,
 		};
 	}
-	for (size_t i = hindsight->frames.count - inferred; i < hindsight->frames.count; i++)
-		sleeper->frames.items[sleeper->frames.count++] = hindsight->frames.items[i];
+	for (size_t i = lookahead->frames.count - inferred; i < lookahead->frames.count; i++)
+		past->frames.items[past->frames.count++] = lookahead->frames.items[i];
 	return true;
 }
 
-bool ptd_sleepers_leave(struct ptd_sleepers *sleepers, struct ptd_hindsight *hindsight,
-			const struct ptd_context *context, bool sleeps)
+bool ptd_past_stacks_leave(struct ptd_past_stacks *past_stacks, struct ptd_lookahead *lookahead,
+			   const struct ptd_stack *stack, bool sleeps)
 {
-	return infer(sleepers, hindsight, context) &&
-	       (!sleeps || remember(sleepers, hindsight, context));
+	return infer(past_stacks, lookahead, stack) &&
+	       (!sleeps || remember(past_stacks, lookahead, stack));
 }

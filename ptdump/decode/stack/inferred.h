@@ -9,22 +9,22 @@
 
 #include "decode/stack/call_stack.h"
 
-struct ptd_sleeper {
+struct ptd_past_stack {
 	PTD_VEC(struct ptd_outer_frame) frames; /* innermost first*/
 	enum ptd_origin origin;
 };
 
 /* Starts zeroed. */
-struct ptd_sleepers {
-	PTD_VEC(struct ptd_sleeper) all; /* oldest first */
+struct ptd_past_stacks {
+	PTD_VEC(struct ptd_past_stack) all; /* oldest first */
 };
 
 /*
- * Call when @context, which is being learned into @hindsight, is left. Adds its inferred frames
+ * Call when @stack, which is being learned into @lookahead, is left. Adds its inferred frames
  * there, and remembers its stack if it @sleeps. False when memory is short.
  */
-bool ptd_sleepers_leave(struct ptd_sleepers *sleepers, struct ptd_hindsight *hindsight,
-			const struct ptd_context *context, bool sleeps);
-void ptd_sleepers_fini(struct ptd_sleepers *sleepers);
+bool ptd_past_stacks_leave(struct ptd_past_stacks *past_stacks, struct ptd_lookahead *lookahead,
+			   const struct ptd_stack *stack, bool sleeps);
+void ptd_past_stacks_fini(struct ptd_past_stacks *past_stacks);
 
 #endif

@@ -28,7 +28,7 @@ static inline void ptd_track_report(struct ptd_tracker *t, struct ptd_move *move
 	move->pos = ptd_track_pos(t);
 	move->index = t->index;
 	move->when = ptd_flow_when(t->flow, &t->ticks, t->step);
-	move->depth = t->context.frames.count + t->outer_count;
+	move->depth = t->stack.frames.count + t->outer_count;
 	t->on_move(t->ctx, t, move);
 }
 

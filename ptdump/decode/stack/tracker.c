@@ -12,7 +12,7 @@ void ptd_tracker_init(struct ptd_tracker *tracker, const struct ptd_capture *cap
 	*tracker = (struct ptd_tracker){
 		.capture = capture,
 		.ring = ring,
-		.side = ptd_ring_side(capture, ring),
+		.sideband = ptd_ring_sideband(capture, ring),
 		.bound = PTD_NO_BOUND,
 		.next_switch = PTD_NO_SWITCH,
 	};
@@ -20,16 +20,16 @@ void ptd_tracker_init(struct ptd_tracker *tracker, const struct ptd_capture *cap
 
 void ptd_tracker_fini(struct ptd_tracker *tracker)
 {
-	ptd_vec_for_each(context, &tracker->asleep)
-		ptd_vec_fini(&context->frames);
+	ptd_vec_for_each(stack, &tracker->asleep)
+		ptd_vec_fini(&stack->frames);
 	ptd_vec_fini(&tracker->asleep);
-	ptd_sleepers_fini(&tracker->sleepers);
-	ptd_vec_fini(&tracker->context.frames);
+	ptd_past_stacks_fini(&tracker->past_stacks);
+	ptd_vec_fini(&tracker->stack.frames);
 }
 
 static inline struct ptd_frame *top_frame(struct ptd_tracker *t)
 {
-	return t->context.frames.count ? ptd_vec_last(&t->context.frames) : NULL;
+	return t->stack.frames.count ? ptd_vec_last(&t->stack.frames) : NULL;
 }
 
 static inline void report(struct ptd_tracker *t, enum ptd_move_kind kind, struct ptd_place from,
@@ -52,22 +52,22 @@ static inline struct ptd_frame *push_frame(struct ptd_tracker *t, enum ptd_frame
 					   struct ptd_place from, uint64_t back,
 					   struct ptd_place entry)
 {
-	struct ptd_context *context = &t->context;
+	struct ptd_stack *stack = &t->stack;
 	struct ptd_frame *frame;
 
-	if (ptd_unlikely(context->frames.count == PTD_MAX_CALL_DEPTH)) {
-		context->frames.count /= 2;
-		memmove(context->frames.items, context->frames.items + context->frames.count,
-			context->frames.count * sizeof(*frame));
-		context->overflowed = true;
-		context->origin = PTD_ORIGIN_GAP;
+	if (ptd_unlikely(stack->frames.count == PTD_MAX_CALL_DEPTH)) {
+		stack->frames.count /= 2;
+		memmove(stack->frames.items, stack->frames.items + stack->frames.count,
+			stack->frames.count * sizeof(*frame));
+		stack->overflowed = true;
+		stack->origin = PTD_ORIGIN_GAP;
 		t->outer_count = 0;
 	}
-	if (!ptd_vec_reserve(&context->frames, 1)) {
+	if (!ptd_vec_reserve(&stack->frames, 1)) {
 		t->out_of_memory = true;
 		return NULL;
 	}
-	frame = &context->frames.items[context->frames.count++];
+	frame = &stack->frames.items[stack->frames.count++];
 	frame->kind = kind;
 	frame->from = from;
 	frame->back = back;
@@ -83,29 +83,29 @@ static inline struct ptd_place branch_place(const struct ptd_step *block)
 /* The branch that ends @block, or the one that led into the thunk that @block is part of. */
 static inline struct ptd_transit take_transit(struct ptd_tracker *t, const struct ptd_step *block)
 {
-	struct ptd_transit transit = t->context.transit;
+	struct ptd_transit transit = t->stack.transit;
 
 	if (!transit.how)
 		return (struct ptd_transit){ .from = branch_place(block),
-					     .from_role = block->role };
-	t->context.transit = (struct ptd_transit){ 0 };
+					     .from_fn_kind = block->fn_kind };
+	t->stack.transit = (struct ptd_transit){ 0 };
 	return transit;
 }
 
 static inline void start_transit(struct ptd_tracker *t, const struct ptd_step *block, int how)
 {
-	t->context.transit = (struct ptd_transit){ .how = how,
-						   .from = branch_place(block),
-						   .from_role = block->role };
+	t->stack.transit = (struct ptd_transit){ .how = how,
+						 .from = branch_place(block),
+						 .from_fn_kind = block->fn_kind };
 }
 
-static inline void note_role(struct ptd_tracker *t, const struct ptd_step *step)
+static inline void note_fn_kind(struct ptd_tracker *t, const struct ptd_step *step)
 {
-	if (ptd_likely(!step->role))
+	if (ptd_likely(!step->fn_kind))
 		return;
-	if (step->role == PTD_ROLE_SWITCH && (step->flags & PTD_STEP_AT_ENTRY))
+	if (step->fn_kind == PTD_FN_SWITCH && (step->flags & PTD_STEP_AT_ENTRY))
 		ptd_track_switch(t, step);
-	else if (step->role == PTD_ROLE_IDLE)
+	else if (step->fn_kind == PTD_FN_IDLE)
 		ptd_track_found_idle(t);
 }
 
@@ -115,26 +115,26 @@ static void pass(struct ptd_tracker *t, const struct ptd_step *block, const stru
 	struct ptd_frame *top = top_frame(t);
 	struct ptd_transit transit;
 
-	if (step->role == PTD_ROLE_THUNK) {
-		if (!t->context.transit.how)
+	if (step->fn_kind == PTD_FN_THUNK) {
+		if (!t->stack.transit.how)
 			start_transit(t, block, PTD_TRANSIT_JUMP);
-		t->context.transit.via = step->sym;
+		t->stack.transit.via = step->sym;
 		return;
 	}
 	transit = take_transit(t, block);
 	if (transit.how == PTD_TRANSIT_CALL && top) {
 		stamp_frame(t, top, ptd_step_place(step));
 		report(t, PTD_MOVE_CALL, transit.from, top->entry);
-	} else if (transit.from_role == PTD_ROLE_RETURN_HOOK && top && top->back == step->ip) {
-		t->context.frames.count--;
+	} else if (transit.from_fn_kind == PTD_FN_RETURN_HOOK && top && top->back == step->ip) {
+		t->stack.frames.count--;
 		report(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
-	} else if ((step->flags & PTD_STEP_AT_ENTRY) && step->role != PTD_ROLE_COLD) {
+	} else if ((step->flags & PTD_STEP_AT_ENTRY) && step->fn_kind != PTD_FN_COLD) {
 		bool fell = !transit.how && block->kind != PTD_STEP_JUMP &&
 			    step->ip == ptd_step_end(block);
 
 		report(t, fell ? PTD_MOVE_FALL : PTD_MOVE_JUMP, transit.from, ptd_step_place(step));
 	}
-	note_role(t, step);
+	note_fn_kind(t, step);
 }
 
 static void take_call(struct ptd_tracker *t, const struct ptd_step *block,
@@ -143,19 +143,19 @@ static void take_call(struct ptd_tracker *t, const struct ptd_step *block,
 	if (ptd_unlikely(block->flags & PTD_STEP_FALSE_CALL)) {
 		if (!(block->flags & PTD_STEP_RETPOLINE))
 			return;
-		if (!t->context.transit.how)
+		if (!t->stack.transit.how)
 			start_transit(t, block, PTD_TRANSIT_JUMP);
-		t->context.transit.retpoline = true;
+		t->stack.transit.retpoline = true;
 		return;
 	}
 	push_frame(t, PTD_FRAME_CALL, branch_place(block), ptd_step_end(block),
 		   ptd_step_place(step));
-	if (step->role == PTD_ROLE_THUNK) {
+	if (step->fn_kind == PTD_FN_THUNK) {
 		start_transit(t, block, PTD_TRANSIT_CALL);
 	} else if (step->flags & PTD_STEP_HAS_IP) {
-		t->context.transit.how = PTD_TRANSIT_NONE;
+		t->stack.transit.how = PTD_TRANSIT_NONE;
 		report(t, PTD_MOVE_CALL, branch_place(block), ptd_step_place(step));
-		note_role(t, step);
+		note_fn_kind(t, step);
 	}
 }
 
@@ -168,12 +168,12 @@ static bool returns_to(const struct ptd_frame *frame, uint64_t ip)
 /* Pops through the frame that returns to @ip, if there is one since the last interrupt. */
 static bool unwind_to(struct ptd_tracker *t, uint64_t ip, uint32_t *skipped)
 {
-	const struct ptd_frame *frames = t->context.frames.items;
+	const struct ptd_frame *frames = t->stack.frames.items;
 	uint32_t calls = 0;
 
-	for (size_t i = t->context.frames.count; i-- && frames[i].kind <= PTD_FRAME_EMULATED;) {
+	for (size_t i = t->stack.frames.count; i-- && frames[i].kind <= PTD_FRAME_EMULATED;) {
 		if (returns_to(&frames[i], ip)) {
-			t->context.frames.count = i;
+			t->stack.frames.count = i;
 			*skipped = calls;
 			return true;
 		}
@@ -195,10 +195,10 @@ static bool faults_for_want_of_code(const struct ptd_tracker *t, const struct pt
 static enum ptd_move_kind take_odd_return(struct ptd_tracker *t, const struct ptd_transit *transit,
 					  const struct ptd_step *step, struct ptd_move *move)
 {
-	bool by_tracer = transit->from_role == PTD_ROLE_TRACER;
+	bool by_tracer = transit->from_fn_kind == PTD_FN_TRACER;
 	struct ptd_frame *top = top_frame(t);
 
-	if (step->role == PTD_ROLE_NEW_TASK && (step->flags & PTD_STEP_AT_ENTRY)) {
+	if (step->fn_kind == PTD_FN_NEW_TASK && (step->flags & PTD_STEP_AT_ENTRY)) {
 		ptd_track_set_root(t, PTD_ORIGIN_NEW_TASK);
 		return PTD_MOVE_JUMP;
 	}
@@ -211,16 +211,16 @@ static enum ptd_move_kind take_odd_return(struct ptd_tracker *t, const struct pt
 		top->kind = PTD_FRAME_EMULATED;
 	/* Or else the stack began inside a retpoline, after its call. */
 	if ((step->flags & PTD_STEP_AT_ENTRY) &&
-	    (by_tracer || (!top && transit->from_role == PTD_ROLE_THUNK)))
+	    (by_tracer || (!top && transit->from_fn_kind == PTD_FN_THUNK)))
 		return PTD_MOVE_JUMP;
 
 	while ((top = top_frame(t)) &&
 	       (top->kind == PTD_FRAME_EMULATED || top->kind == PTD_FRAME_MISSED))
-		t->context.frames.count--;
+		t->stack.frames.count--;
 	/* The caller is still there, waiting for a return that may never come. */
 	if (top && top->kind == PTD_FRAME_CALL)
 		top->kind = PTD_FRAME_MISSED;
-	if (top || ptd_origin_is_root(t->context.origin) || faults_for_want_of_code(t, step))
+	if (top || ptd_origin_is_root(t->stack.origin) || faults_for_want_of_code(t, step))
 		return PTD_MOVE_STRAY;
 	ptd_track_underflow(t, step, false);
 	return PTD_MOVE_RETURN;
@@ -233,8 +233,8 @@ static void take_return(struct ptd_tracker *t, const struct ptd_step *block,
 	struct ptd_transit transit;
 	struct ptd_move move;
 
-	if (t->context.transit.retpoline) {
-		t->context.transit.retpoline = false;
+	if (t->stack.transit.retpoline) {
+		t->stack.transit.retpoline = false;
 		if (step->flags & PTD_STEP_HAS_IP)
 			pass(t, block, step);
 		return;
@@ -245,17 +245,17 @@ static void take_return(struct ptd_tracker *t, const struct ptd_step *block,
 		       top->entry); /* the thunk was all there was */
 	if (ptd_likely(top && top->kind == PTD_FRAME_CALL &&
 		       (top->back == step->ip || !(step->flags & PTD_STEP_HAS_IP)))) {
-		t->context.frames.count--;
+		t->stack.frames.count--;
 		report(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
 	} else if ((step->flags & PTD_STEP_HAS_IP) &&
-		   !(step->role == PTD_ROLE_RETURN_HOOK && (step->flags & PTD_STEP_AT_ENTRY))) {
+		   !(step->fn_kind == PTD_FN_RETURN_HOOK && (step->flags & PTD_STEP_AT_ENTRY))) {
 		move = (struct ptd_move){ .from = transit.from,
 					  .to = ptd_step_place(step),
 					  .via = transit.via };
 		move.kind = take_odd_return(t, &transit, step, &move);
 		ptd_track_report(t, &move);
 	}
-	if (step->role == PTD_ROLE_IDLE)
+	if (step->fn_kind == PTD_FN_IDLE)
 		ptd_track_found_idle(t);
 }
 
@@ -266,30 +266,30 @@ static void follow_emulation(struct ptd_tracker *t, struct ptd_place trap,
 	struct ptd_frame *top = top_frame(t);
 
 	if (top && top->kind == PTD_FRAME_CALL && top->back == step->ip)
-		t->context.frames.count--;
+		t->stack.frames.count--;
 	else if ((step->flags & PTD_STEP_AT_ENTRY) && step->sym != trap.sym &&
-		 step->role != PTD_ROLE_COLD)
+		 step->fn_kind != PTD_FN_COLD)
 		push_frame(t, PTD_FRAME_EMULATED, trap, trap.ip, ptd_step_place(step));
 }
 
 static void take_iret(struct ptd_tracker *t, const struct ptd_step *block,
 		      const struct ptd_step *step)
 {
-	struct ptd_context *context = &t->context;
+	struct ptd_stack *stack = &t->stack;
 	const struct ptd_frame *frame;
 
 	/* An iret to the next instruction is how the kernel serialises a CPU. */
 	if (!(step->flags & PTD_STEP_HAS_IP) || step->ip == ptd_step_end(block))
 		return;
 	while ((frame = top_frame(t)) && frame->kind < PTD_FRAME_INTERRUPT)
-		context->frames.count--;
-	context->transit = (struct ptd_transit){ 0 };
+		stack->frames.count--;
+	stack->transit = (struct ptd_transit){ 0 };
 	if (!frame) {
 		ptd_track_underflow(t, step, true);
 	} else {
-		context->frames.count--;
+		stack->frames.count--;
 		if (frame->back == step->ip)
-			context->transit = frame->interrupted;
+			stack->transit = frame->interrupted;
 		else
 			follow_emulation(t, frame->from, step);
 	}
@@ -328,7 +328,7 @@ static void arrive(struct ptd_tracker *t, const struct ptd_step *block, const st
 			break;
 		if (step->sym != block->sym || block->kind == PTD_STEP_JUMP_INDIRECT)
 			pass(t, block, step);
-		else if ((block->flags & PTD_STEP_BACKWARD) && block->role != PTD_ROLE_THUNK)
+		else if ((block->flags & PTD_STEP_BACKWARD) && block->fn_kind != PTD_FN_THUNK)
 			take_backward(t, block, step);
 	}
 }
@@ -341,7 +341,7 @@ static void take_interrupt(struct ptd_tracker *t, const struct ptd_step *event)
 		.from = ptd_step_place(event),
 		.to = { event->target,
 			handler->ip == event->target ? handler->sym : PTD_NO_SYMBOL },
-		.is_exception = handler->role == PTD_ROLE_EXCEPTION,
+		.is_exception = handler->fn_kind == PTD_FN_EXCEPTION,
 	};
 	struct ptd_frame *frame;
 
@@ -349,9 +349,9 @@ static void take_interrupt(struct ptd_tracker *t, const struct ptd_step *event)
 		frame = push_frame(t, move.is_exception ? PTD_FRAME_EXCEPTION : PTD_FRAME_INTERRUPT,
 				   move.from, event->ip, move.to);
 		if (frame)
-			frame->interrupted = t->context.transit;
+			frame->interrupted = t->stack.transit;
 	}
-	t->context.transit = (struct ptd_transit){ 0 };
+	t->stack.transit = (struct ptd_transit){ 0 };
 	ptd_track_report(t, &move);
 }
 
@@ -425,7 +425,8 @@ static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
 			const struct ptd_flow *flow)
 {
 	struct ptd_flow_part part = ptd_flow_within(flow, t->bound);
-	const struct ptd_turn *turn = flow->turns.items, *end = turn + flow->turns.count;
+	const struct ptd_transfer *transfer = flow->transfers.items,
+				  *end = transfer + flow->transfers.count;
 	const struct ptd_step **steps = flow->steps.items;
 	uint64_t first_index = t->index;
 
@@ -433,15 +434,15 @@ static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
 	t->ticks = (struct ptd_tick_cursor){ 0 };
 	t->index_at_psb = first_index - flow->first_count;
 	t->step = 0;
-	for (; turn < end && turn->step < part.steps; turn++) {
-		const struct ptd_step *step = steps[turn->step];
+	for (; transfer < end && transfer->step < part.steps; transfer++) {
+		const struct ptd_step *step = steps[transfer->step];
 
 		if (ptd_unlikely(t->watched_count))
-			watch_steps(t, &worker->walker.blocks, turn->step);
-		t->step = turn->step;
-		t->index = first_index + turn->count;
-		if (turn->step && !ptd_step_is_event(steps[turn->step - 1]))
-			arrive(t, steps[turn->step - 1], step);
+			watch_steps(t, &worker->walker.blocks, transfer->step);
+		t->step = transfer->step;
+		t->index = first_index + transfer->count;
+		if (transfer->step && !ptd_step_is_event(steps[transfer->step - 1]))
+			arrive(t, steps[transfer->step - 1], step);
 		if (ptd_step_is_event(step))
 			take_event(t, step);
 	}
@@ -480,13 +481,13 @@ enum ptd_status ptd_tracker_run(struct ptd_tracker *tracker, struct ptd_engine *
 
 bool ptd_tracker_backtrace(const struct ptd_tracker *tracker, struct ptd_backtrace *trace)
 {
-	struct ptd_context context = tracker->context;
+	struct ptd_stack stack = tracker->stack;
 	struct ptd_place here = tracker->here;
 
-	while (context.frames.count && ptd_vec_last(&context.frames)->index == tracker->index &&
-	       ptd_vec_last(&context.frames)->kind >= PTD_FRAME_INTERRUPT)
-		here = context.frames.items[--context.frames.count].from;
-	return ptd_backtrace_take(trace, &context, tracker->hindsight, here);
+	while (stack.frames.count && ptd_vec_last(&stack.frames)->index == tracker->index &&
+	       ptd_vec_last(&stack.frames)->kind >= PTD_FRAME_INTERRUPT)
+		here = stack.frames.items[--stack.frames.count].from;
+	return ptd_backtrace_take(trace, &stack, tracker->lookahead, here);
 }
 
 bool ptd_tracker_ran_loop_head(const struct ptd_tracker *tracker)

@@ -56,12 +56,12 @@ struct ptd_tracker {
 	ptd_move_fn on_move; /* called with the stack as it is after the move */
 	void *ctx;
 	uint32_t wanted; /* PTD_MOVES() for on_move */
-	const struct ptd_hindsight *hindsight; /* from a run with the same start */
+	const struct ptd_lookahead *lookahead; /* from a run with the same start */
 	struct ptd_bound bound;
 	const uint64_t *watched; /* addresses */
 	size_t watched_count;
 
-	struct ptd_context context;
+	struct ptd_stack stack;
 	struct ptd_place here; /* at the end of the last flow, or at the bound */
 	struct ptd_pos pos;
 	struct ptd_when when;
@@ -74,11 +74,11 @@ struct ptd_tracker {
 	/* The rest is private. */
 	const struct ptd_capture *capture;
 	const struct ptd_ring *ring;
-	const struct ptd_cpu_side *side;
-	struct ptd_hindsight *learning;
-	struct ptd_sleepers sleepers;
-	PTD_VEC(struct ptd_context) asleep;
-	size_t context_count, outer_count;
+	const struct ptd_cpu_sideband *sideband;
+	struct ptd_lookahead *learning;
+	struct ptd_past_stacks past_stacks;
+	PTD_VEC(struct ptd_stack) asleep;
+	size_t stack_count, outer_count;
 	uint64_t next_switch;
 	uint64_t left_at; /* the address at which an interrupt began the gap */
 	bool has_begun, saw_gap;
@@ -94,15 +94,15 @@ void ptd_tracker_fini(struct ptd_tracker *tracker);
 
 /* A ptd_pass's `follow` stage, with a tracker for its context. */
 bool ptd_tracker_follow(void *tracker, struct ptd_worker *worker);
-/* Runs @tracker from the segment at @first to its bound. */
+/* Runs @tracker from the period at @first to its bound. */
 enum ptd_status ptd_tracker_run(struct ptd_tracker *tracker, struct ptd_engine *engine,
 				uint64_t first, struct ptd_error *err);
 
 /*
- * Fills a zeroed @hindsight from the segments that start from @first to @last, for a tracker that
+ * Fills a zeroed @lookahead from the periods that start from @first to @last, for a tracker that
  * will start at @first. It must not be moved afterwards.
  */
-enum ptd_status ptd_hindsight_learn(struct ptd_hindsight *hindsight, struct ptd_engine *engine,
+enum ptd_status ptd_lookahead_learn(struct ptd_lookahead *lookahead, struct ptd_engine *engine,
 				    const struct ptd_ring *ring, uint64_t first, uint64_t last,
 				    struct ptd_error *err);
 

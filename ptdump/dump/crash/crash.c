@@ -24,7 +24,7 @@ struct crash_dump {
 	struct ptd_paging paging; /* left zeroed if crash has to translate for us */
 	struct ptd_symtab symtab;
 	char info_in_memory[PTD_PAGE_SIZE];
-	struct ptd_lines lines;
+	struct ptd_source_lines lines;
 	bool has_tree;
 	char tree[PATH_MAX];
 };
@@ -125,8 +125,8 @@ static const struct ptd_dump operations = {
 };
 
 /* Modules have lines too, once `mod -s` has loaded their debuginfo. */
-static bool find_line(struct ptd_lines *lines, uint64_t addr, uint64_t kaslr_offset, char *text,
-		      size_t size)
+static bool find_line(struct ptd_source_lines *lines, uint64_t addr, uint64_t kaslr_offset,
+		      char *text, size_t size)
 {
 	struct crash_dump *self = (void *)((char *)lines - offsetof(struct crash_dump, lines));
 	char path[PATH_MAX];
@@ -183,7 +183,7 @@ static void read_info_in_memory(struct crash_dump *self)
 		self->info_in_memory[0] = '\0';
 }
 
-enum ptd_status ptd_dump_crash_open(struct ptd_dump **dump, struct ptd_lines **lines,
+enum ptd_status ptd_dump_crash_open(struct ptd_dump **dump, struct ptd_source_lines **lines,
 				    const struct ptd_host *host, struct ptd_error *err)
 {
 	struct crash_dump *self = calloc(1, sizeof(*self));

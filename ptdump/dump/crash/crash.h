@@ -6,7 +6,7 @@
 #include "dump/dump.h"
 
 /* The caller releases @dump even after a failure. @lines lasts as long as @dump. */
-enum ptd_status ptd_dump_crash_open(struct ptd_dump **dump, struct ptd_lines **lines,
+enum ptd_status ptd_dump_crash_open(struct ptd_dump **dump, struct ptd_source_lines **lines,
 				    const struct ptd_host *host, struct ptd_error *err);
 /* For PTD_AUTO(). *@dump may be NULL. */
 void ptd_dump_crash_free(struct ptd_dump **dump);

@@ -18,7 +18,7 @@ struct btf_types {
 	PTD_VEC(const struct btf_type *) structs; /* under a tenth of all types */
 };
 
-struct search {
+struct type_search {
 	const struct btf *btf;
 	const char *member;
 	unsigned int members_seen;
@@ -44,7 +44,7 @@ static const struct btf_type *resolve(const struct btf *btf, uint32_t id)
 	return NULL;
 }
 
-static bool find_member(struct search *search, const struct btf_type *type, unsigned int depth,
+static bool find_member(struct type_search *search, const struct btf_type *type, unsigned int depth,
 			struct ptd_member *found)
 {
 	if (!type || !btf_is_composite(type) || depth > PTD_MAX_TYPE_DEPTH)
@@ -71,7 +71,7 @@ static bool find(struct ptd_types *types, const char *name, const char *member,
 		 struct ptd_member *found)
 {
 	struct btf_types *self = (struct btf_types *)types;
-	struct search search = { .btf = self->btf, .member = member };
+	struct type_search search = { .btf = self->btf, .member = member };
 
 	ptd_vec_for_each(type, &self->structs) {
 		if (!is_named(self->btf, (*type)->name_off, name))

@@ -49,7 +49,7 @@ static bool stage(struct ptd_part *part, struct ptd_span span)
 static enum ptd_status create_stage(struct ptd_part *part, struct ptd_error *err)
 {
 	static const uint8_t zeros[PTD_PAGE_SIZE];
-	const struct ptd_span hidden = part->layout.side_spans;
+	const struct ptd_span hidden = part->layout.sideband_spans;
 
 	PTD_TRY(ptd_temp_file(&part->stage_fd, err));
 	part->staged = calloc(part->input.size / CHUNK / 8 + 1, 1);
@@ -84,7 +84,7 @@ static enum ptd_status ask_library(struct ptd_part *part, struct ptd_error *err)
 
 static enum ptd_status open_library(struct ptd_part *part, struct ptd_error *err)
 {
-	if (part->input.flattened || part->layout.bad_side_spans)
+	if (part->input.flattened || part->layout.bad_sideband_spans)
 		PTD_TRY(create_stage(part, err));
 	part->library = kdump_new();
 	if (!part->library)

@@ -12,15 +12,15 @@
 #include "dump/file/dwarf.h"
 #include "dump/paging.h"
 
-static bool find_line(struct ptd_lines *lines, uint64_t addr, uint64_t kaslr_offset, char *text,
-		      size_t size)
+static bool find_line(struct ptd_source_lines *lines, uint64_t addr, uint64_t kaslr_offset,
+		      char *text, size_t size)
 {
 	const struct ptd_vmlinux *vmlinux = (struct ptd_vmlinux *)lines;
 
 	return ptd_dwarf_line(vmlinux->dwarf, addr - kaslr_offset, vmlinux->tree, text, size);
 }
 
-static enum ptd_status check_lines(struct ptd_lines *lines, const char *build_id,
+static enum ptd_status check_lines(struct ptd_source_lines *lines, const char *build_id,
 				   const char *release, struct ptd_error *err)
 {
 	return ptd_vmlinux_check((struct ptd_vmlinux *)lines, build_id, release, err);
@@ -37,7 +37,7 @@ enum ptd_status ptd_vmlinux_open(struct ptd_vmlinux **vmlinux, const char *path,
 	*vmlinux = self;
 	if (!self)
 		return ptd_fail_memory(err);
-	self->lines = (struct ptd_lines){ find_line, check_lines };
+	self->lines = (struct ptd_source_lines){ find_line, check_lines };
 	self->path = path;
 	self->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (self->fd < 0)

@@ -10,7 +10,7 @@
 #include "dump/symtab.h"
 
 struct ptd_vmlinux {
-	struct ptd_lines lines; /* usable if @dwarf is not NULL */
+	struct ptd_source_lines lines; /* usable if @dwarf is not NULL */
 	const char *path;
 	char build_id[41]; /* in hex, or empty */
 	int fd;

@@ -161,10 +161,10 @@ enum ptd_status ptd_diskdump_init(struct ptd_layout *layout, const struct ptd_in
 	/* The first bitmap is written whole before any page, so the file's size bounds our work. */
 	if (bitmap_bytes > input->stored_size || layout->descriptors_at > input->size)
 		return ptd_fail(err, PTD_CORRUPT, "the file ends before its first page");
-	layout->side_spans = (struct ptd_span){ BLOCK + offsetof(struct sub_header, vmcoreinfo),
-						3 * sizeof(struct ptd_span) };
-	layout->bad_side_spans = is_bad(input, sub.vmcoreinfo) || is_bad(input, sub.notes) ||
-				 is_bad(input, sub.erase_info);
+	layout->sideband_spans = (struct ptd_span){ BLOCK + offsetof(struct sub_header, vmcoreinfo),
+						    3 * sizeof(struct ptd_span) };
+	layout->bad_sideband_spans = is_bad(input, sub.vmcoreinfo) || is_bad(input, sub.notes) ||
+				     is_bad(input, sub.erase_info);
 	*spans = (struct ptd_note_spans){ sub.notes, sub.vmcoreinfo };
 	return rank_pages(layout, input, err);
 }

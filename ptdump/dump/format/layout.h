@@ -44,8 +44,8 @@ struct ptd_layout {
 	bool split;
 	uint64_t first_pfn, end_pfn;
 	/* The header's offsets and sizes of notes and the like, and whether any is senseless. */
-	struct ptd_span side_spans;
-	bool bad_side_spans;
+	struct ptd_span sideband_spans;
+	bool bad_sideband_spans;
 	uint64_t bitmap_at, descriptors_at;
 	PTD_VEC(uint64_t) ranks; /* how many pages the file holds before each block of the bitmap */
 };

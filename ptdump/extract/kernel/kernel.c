@@ -33,18 +33,18 @@ enum ptd_status ptd_kernel_survive(struct ptd_kernel *kernel, enum ptd_status st
 	return PTD_OK;
 }
 
-struct ptd_place ptd_kernel_place(struct ptd_kernel *kernel, enum ptd_field field)
+struct ptd_member ptd_kernel_layout(struct ptd_kernel *kernel, enum ptd_field field)
 {
-	if (!kernel->probed[field]) {
-		kernel->places[field] = ptd_layout_probe(kernel->dump, field);
-		kernel->probed[field] = true;
+	if (!kernel->is_looked_up[field]) {
+		kernel->members[field] = ptd_member_find(kernel->dump, field);
+		kernel->is_looked_up[field] = true;
 	}
-	return kernel->places[field];
+	return kernel->members[field];
 }
 
 uint64_t ptd_kernel_member(struct ptd_kernel *kernel, uint64_t base, enum ptd_field field)
 {
-	return base && ptd_kernel_has(kernel, field) ? base + kernel->places[field].offset : 0;
+	return base && ptd_kernel_has(kernel, field) ? base + kernel->members[field].offset : 0;
 }
 
 uint64_t ptd_kernel_symbol(struct ptd_kernel *kernel, const char *name)
@@ -105,7 +105,7 @@ bool ptd_kernel_get(struct ptd_kernel *kernel, uint64_t base, enum ptd_field fie
 {
 	uint64_t addr = ptd_kernel_member(kernel, base, field);
 
-	return ptd_kernel_number(kernel, addr, kernel->places[field].size, value);
+	return ptd_kernel_number(kernel, addr, kernel->members[field].size, value);
 }
 
 bool ptd_kernel_string(struct ptd_kernel *kernel, uint64_t addr, char *text, size_t size)

@@ -20,9 +20,9 @@ struct ptd_kernel {
 	const struct ptd_capture_request *request;
 	const struct ptd_host *host;
 
-	/* Each probe is a round trip through gdb under crash, so each is made once, on demand. */
-	struct ptd_place places[PTD_FIELD_COUNT];
-	bool probed[PTD_FIELD_COUNT];
+	/* Each look-up is a round trip through gdb under crash, so each is made once, on demand. */
+	struct ptd_member members[PTD_FIELD_COUNT];
+	bool is_looked_up[PTD_FIELD_COUNT];
 	uint64_t per_cpu_offsets, online_mask; /* their addresses, or 0 */
 
 	/* The search for rings, which counts unwanted ones too. */
@@ -40,11 +40,11 @@ static inline bool ptd_is_kernel_address(uint64_t addr)
 /* Warns of a loss that belongs to no one ring, and marks the capture as damaged. */
 void ptd_kernel_damage(struct ptd_kernel *kernel, const char *fmt, ...) PTD_PRINTF(2, 3);
 
-struct ptd_place ptd_kernel_place(struct ptd_kernel *kernel, enum ptd_field field);
+struct ptd_member ptd_kernel_layout(struct ptd_kernel *kernel, enum ptd_field field);
 
 static inline bool ptd_kernel_has(struct ptd_kernel *kernel, enum ptd_field field)
 {
-	return ptd_kernel_place(kernel, field).offset >= 0;
+	return ptd_kernel_layout(kernel, field).offset >= 0;
 }
 
 /*

@@ -14,7 +14,7 @@
 #define MAX_RECORD_BYTES 2048
 #define MAX_LINES (PTD_MAX_LOG_BYTES / sizeof(struct ptd_log_line))
 
-struct reader {
+struct log_reader {
 	struct ptd_kernel *kernel;
 	size_t first; /* the lines before this one have been dropped, to bound memory */
 	size_t bytes;
@@ -32,7 +32,7 @@ static size_t cost(const struct ptd_log_line *line)
 	return sizeof(*line) + strlen(line->text);
 }
 
-static void close_up(struct reader *reader)
+static void close_up(struct log_reader *reader)
 {
 	__auto_type log = &reader->kernel->capture->log;
 
@@ -43,8 +43,8 @@ static void close_up(struct reader *reader)
 	reader->first = 0;
 }
 
-static enum ptd_status add_line(struct reader *reader, uint64_t ns, const char *text, size_t len,
-				struct ptd_error *err)
+static enum ptd_status add_line(struct log_reader *reader, uint64_t ns, const char *text,
+				size_t len, struct ptd_error *err)
 {
 	__auto_type log = &reader->kernel->capture->log;
 	char escaped[PTD_ESCAPED_SIZE(MAX_RECORD_BYTES)];
@@ -67,7 +67,7 @@ static enum ptd_status add_line(struct reader *reader, uint64_t ns, const char *
 	return PTD_OK;
 }
 
-static enum ptd_status add_record(struct reader *reader, uint64_t ns, uint64_t addr, size_t len,
+static enum ptd_status add_record(struct log_reader *reader, uint64_t ns, uint64_t addr, size_t len,
 				  struct ptd_error *err)
 {
 	char text[MAX_RECORD_BYTES];
@@ -91,11 +91,11 @@ static enum ptd_status add_record(struct reader *reader, uint64_t ns, uint64_t a
 static uint64_t element(struct ptd_kernel *kernel, uint64_t array, uint64_t index,
 			enum ptd_field size)
 {
-	return array + index * ptd_kernel_place(kernel, size).offset;
+	return array + index * ptd_kernel_layout(kernel, size).offset;
 }
 
-static enum ptd_status read_descriptor(struct reader *reader, const struct ring *ring, uint64_t id,
-				       struct ptd_error *err)
+static enum ptd_status read_descriptor(struct log_reader *reader, const struct ring *ring,
+				       uint64_t id, struct ptd_error *err)
 {
 	struct ptd_kernel *kernel = reader->kernel;
 	uint64_t desc = element(kernel, ring->descs, id % ring->count, PTD_F_DESC_SIZEOF);
@@ -125,7 +125,7 @@ static enum ptd_status read_descriptor(struct reader *reader, const struct ring 
 			  PTD_MIN(len, next - begin - sizeof(id)), err);
 }
 
-static enum ptd_status read_lockless_ring(struct reader *reader, struct ptd_error *err)
+static enum ptd_status read_lockless_ring(struct log_reader *reader, struct ptd_error *err)
 {
 	struct ptd_kernel *kernel = reader->kernel;
 	uint64_t prb, descs, text, bits, head, span;
@@ -153,10 +153,10 @@ static enum ptd_status read_lockless_ring(struct reader *reader, struct ptd_erro
 	return PTD_OK;
 }
 
-static enum ptd_status read_plain_ring(struct reader *reader, struct ptd_error *err)
+static enum ptd_status read_plain_ring(struct log_reader *reader, struct ptd_error *err)
 {
 	struct ptd_kernel *kernel = reader->kernel;
-	uint64_t header = ptd_kernel_place(kernel, PTD_F_OLD_LOG_SIZEOF).offset;
+	uint64_t header = ptd_kernel_layout(kernel, PTD_F_OLD_LOG_SIZEOF).offset;
 	uint64_t buffer, size, at, end;
 	bool wrapped = false;
 
@@ -213,7 +213,7 @@ static enum ptd_status sort_lines(struct ptd_capture *capture, struct ptd_error 
 	return PTD_OK;
 }
 
-static void note_limits(const struct reader *reader)
+static void note_limits(const struct log_reader *reader)
 {
 	struct ptd_kernel *kernel = reader->kernel;
 	char text[128];
@@ -230,9 +230,9 @@ static void note_limits(const struct reader *reader)
 		ptd_capture_note_loss(kernel->capture, kernel->host, text);
 }
 
-enum ptd_status ptd_probe_log(struct ptd_kernel *kernel, struct ptd_error *err)
+enum ptd_status ptd_extract_log(struct ptd_kernel *kernel, struct ptd_error *err)
 {
-	struct reader reader = { .kernel = kernel };
+	struct log_reader reader = { .kernel = kernel };
 	enum ptd_status status = PTD_OK;
 
 	if (ptd_kernel_symbol(kernel, "prb"))

@@ -44,7 +44,7 @@ static void read_processor(struct ptd_kernel *kernel, struct ptd_machine *machin
 	machine->max_nonturbo_ratio = ptd_kernel_peek(kernel, pmu, PTD_F_PT_PMU_NONTURBO);
 	ptd_kernel_variable(kernel, "tsc_khz", 4, &khz);
 	machine->tsc_khz = khz;
-	ptd_probe_feature(kernel, PTD_FEATURE_HYPERVISOR, &machine->is_guest);
+	ptd_kernel_feature(kernel, PTD_FEATURE_HYPERVISOR, &machine->is_guest);
 }
 
 /* The entries of CPUs that cannot exist all keep the one value that they were built with. */
@@ -118,7 +118,7 @@ static bool holds_capture_kernel(struct ptd_kernel *kernel)
 	       memmem(note, sizeof(note), crashed, strlen(crashed));
 }
 
-enum ptd_status ptd_probe_machine(struct ptd_kernel *kernel, struct ptd_error *err)
+enum ptd_status ptd_extract_machine(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	struct ptd_machine *machine = &kernel->capture->machine;
 
@@ -145,7 +145,7 @@ static bool read_bit(struct ptd_kernel *kernel, uint64_t bitmap, unsigned int bi
 	return known;
 }
 
-bool ptd_probe_feature(struct ptd_kernel *kernel, unsigned int feature, bool *present)
+bool ptd_kernel_feature(struct ptd_kernel *kernel, unsigned int feature, bool *present)
 {
 	uint64_t cpu = ptd_kernel_symbol(kernel, "boot_cpu_data");
 
@@ -153,7 +153,7 @@ bool ptd_probe_feature(struct ptd_kernel *kernel, unsigned int feature, bool *pr
 			present);
 }
 
-bool ptd_probe_is_offline(struct ptd_kernel *kernel, unsigned int cpu)
+bool ptd_kernel_is_offline(struct ptd_kernel *kernel, unsigned int cpu)
 {
 	bool online;
 
@@ -161,7 +161,7 @@ bool ptd_probe_is_offline(struct ptd_kernel *kernel, unsigned int cpu)
 	       !ptd_kernel_is_wiped(kernel, kernel->online_mask);
 }
 
-struct ptd_task ptd_probe_task(struct ptd_kernel *kernel, uint64_t task)
+struct ptd_task ptd_extract_task(struct ptd_kernel *kernel, uint64_t task)
 {
 	struct ptd_task found = { .pid = -1 };
 	char comm[TASK_COMM_BYTES];
@@ -178,7 +178,7 @@ struct ptd_task ptd_probe_task(struct ptd_kernel *kernel, uint64_t task)
 	return found;
 }
 
-struct ptd_task ptd_probe_current_task(struct ptd_kernel *kernel, unsigned int cpu)
+struct ptd_task ptd_extract_current_task(struct ptd_kernel *kernel, unsigned int cpu)
 {
 	uint64_t slot = ptd_kernel_symbol(kernel, "current_task");
 	uint64_t task;
@@ -187,5 +187,5 @@ struct ptd_task ptd_probe_current_task(struct ptd_kernel *kernel, unsigned int c
 		slot = ptd_kernel_member(kernel, ptd_kernel_symbol(kernel, "pcpu_hot"),
 					 PTD_F_HOT_CURRENT_TASK);
 	ptd_kernel_number(kernel, ptd_kernel_per_cpu(kernel, slot, cpu), 8, &task);
-	return ptd_probe_task(kernel, task);
+	return ptd_extract_task(kernel, task);
 }

@@ -137,14 +137,14 @@ enum ptd_field {
 };
 
 /* A *_SIZEOF field stands for the end of its structure, so its offset is the structure's size. */
-struct ptd_place {
+struct ptd_member {
 	long offset; /* -1 when this kernel has no such member */
 	long size;
 };
 
-struct ptd_place ptd_layout_probe(struct ptd_dump *dump, enum ptd_field field);
+struct ptd_member ptd_member_find(struct ptd_dump *dump, enum ptd_field field);
 
 /* Writes "type.member", for messages. */
-void ptd_layout_name(enum ptd_field field, char *text, size_t size);
+void ptd_member_name(enum ptd_field field, char *text, size_t size);
 
 #endif

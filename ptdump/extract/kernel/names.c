@@ -69,7 +69,7 @@ static void find_module_text(struct ptd_kernel *kernel, uint64_t module, struct 
 
 		if (mem) {
 			part = mem +
-			       kinds[i] * ptd_kernel_place(kernel, PTD_F_MEMORY_SIZEOF).offset;
+			       kinds[i] * ptd_kernel_layout(kernel, PTD_F_MEMORY_SIZEOF).offset;
 			text->parts[i].start = ptd_kernel_peek(kernel, part, PTD_F_MEMORY_BASE);
 			size = ptd_kernel_peek(kernel, part, PTD_F_MEMORY_SIZE);
 		} else {
@@ -196,7 +196,8 @@ static enum ptd_status add_list(struct ptd_kernel *kernel, uint64_t head, enum p
 
 	if (!head || !ptd_kernel_has(kernel, link))
 		return PTD_OK;
-	status = ptd_kernel_walk(kernel, head, ptd_kernel_place(kernel, link).offset, fn, ctx, err);
+	status = ptd_kernel_walk(kernel, head, ptd_kernel_layout(kernel, link).offset, fn, ctx,
+				 err);
 	return ptd_kernel_survive(kernel, status, loss, err);
 }
 
@@ -238,7 +239,7 @@ static enum ptd_status add_all(struct ptd_kernel *kernel, struct ptd_error *err)
 	return add_kprobe_cache(kernel, "kprobe_optinsn_slots", "kprobe_optinsn_page", err);
 }
 
-enum ptd_status ptd_probe_symbols(struct ptd_kernel *kernel, struct ptd_error *err)
+enum ptd_status ptd_extract_symbols(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	if (kernel->dump->no_symbols)
 		warn_of_names(kernel, "no code is named", kernel->dump->no_symbols);

@@ -26,9 +26,9 @@ static const struct table tables[] = {
 static enum ptd_status add_site(struct ptd_kernel *kernel, struct ptd_site site,
 				struct ptd_error *err)
 {
-	__auto_type sites = &kernel->capture->side.sites;
+	__auto_type sites = &kernel->capture->sideband.sites;
 
-	if (sites->count >= PTD_MAX_SIDE_ENTRIES)
+	if (sites->count >= PTD_MAX_SIDEBAND_ENTRIES)
 		return PTD_LIMIT;
 	return ptd_vec_push(sites, site) ? PTD_OK : ptd_fail_memory(err);
 }
@@ -79,7 +79,7 @@ static enum ptd_status add_tables(struct ptd_kernel *kernel, struct ptd_error *e
 	uint64_t modules = ptd_kernel_symbol(kernel, "modules");
 
 	/* Older kernels have whole addresses in there. */
-	if (ptd_kernel_place(kernel, PTD_F_JUMP_ENTRY_SIZEOF).offset != (long)tables[0].entry_size)
+	if (ptd_kernel_layout(kernel, PTD_F_JUMP_ENTRY_SIZEOF).offset != (long)tables[0].entry_size)
 		return PTD_UNSUPPORTED;
 	for (const struct table *table = tables; table < tables + PTD_ARRAY_SIZE(tables); table++) {
 		uint64_t start = ptd_kernel_symbol(kernel, table->start);
@@ -94,7 +94,7 @@ static enum ptd_status add_tables(struct ptd_kernel *kernel, struct ptd_error *e
 			(ptd_kernel_symbol(kernel, table->stop) - start) / table->entry_size, err));
 		if (modules)
 			PTD_TRY(ptd_kernel_walk(kernel, modules,
-						ptd_kernel_place(kernel, PTD_F_MODULE_LIST).offset,
+						ptd_kernel_layout(kernel, PTD_F_MODULE_LIST).offset,
 						add_module, (void *)table, err));
 	}
 	return PTD_OK;
@@ -122,15 +122,16 @@ static int by_address(const void *left, const void *right)
 	return (a->addr > b->addr) - (a->addr < b->addr);
 }
 
-enum ptd_status ptd_probe_sites(struct ptd_kernel *kernel, struct ptd_error *err)
+enum ptd_status ptd_extract_sites(struct ptd_kernel *kernel, struct ptd_error *err)
 {
-	struct ptd_side *side = &kernel->capture->side;
+	struct ptd_sideband *sideband = &kernel->capture->sideband;
 	enum ptd_status status = add_trampolines(kernel, err);
 
 	if (status == PTD_OK)
 		status = add_tables(kernel, err);
-	side->has_all_sites = status == PTD_OK;
-	if (side->sites.count)
-		qsort(side->sites.items, side->sites.count, sizeof(*side->sites.items), by_address);
+	sideband->has_all_sites = status == PTD_OK;
+	if (sideband->sites.count)
+		qsort(sideband->sites.items, sideband->sites.count, sizeof(*sideband->sites.items),
+		      by_address);
 	return ptd_is_damage(status) ? PTD_OK : status;
 }

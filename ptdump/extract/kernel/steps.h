@@ -10,27 +10,27 @@
 #define PTD_FEATURE_INTEL_PT (9 * 32 + 25)
 
 /* Comes first: it finds the per-CPU areas. Whatever cannot be read stays unknown. */
-enum ptd_status ptd_probe_machine(struct ptd_kernel *kernel, struct ptd_error *err);
+enum ptd_status ptd_extract_machine(struct ptd_kernel *kernel, struct ptd_error *err);
 /* False if the dump does not say. */
-bool ptd_probe_feature(struct ptd_kernel *kernel, unsigned int feature, bool *present);
-bool ptd_probe_is_offline(struct ptd_kernel *kernel, unsigned int cpu);
-struct ptd_task ptd_probe_task(struct ptd_kernel *kernel, uint64_t task);
-struct ptd_task ptd_probe_current_task(struct ptd_kernel *kernel, unsigned int cpu);
+bool ptd_kernel_feature(struct ptd_kernel *kernel, unsigned int feature, bool *present);
+bool ptd_kernel_is_offline(struct ptd_kernel *kernel, unsigned int cpu);
+struct ptd_task ptd_extract_task(struct ptd_kernel *kernel, uint64_t task);
+struct ptd_task ptd_extract_current_task(struct ptd_kernel *kernel, unsigned int cpu);
 
 /* Sets capture->bad_return. Needs the log, the symbols and the code. */
-void ptd_probe_return_address(struct ptd_kernel *kernel);
+void ptd_extract_return_address(struct ptd_kernel *kernel);
 /* Needs the log. Keeps a timebase that is there already, unless it can find dmesg's own. */
-void ptd_probe_timebase(struct ptd_kernel *kernel);
+void ptd_extract_timebase(struct ptd_kernel *kernel);
 /* A timebase of that rate, on which @tsc is @ns. */
 struct ptd_timebase ptd_timebase_from_rate(uint32_t tsc_khz, uint64_t tsc, uint64_t ns);
 
 /* These warn of damage and go on. They fail only when the host does, or on cancellation. */
-enum ptd_status ptd_probe_symbols(struct ptd_kernel *kernel, struct ptd_error *err);
-enum ptd_status ptd_probe_code(struct ptd_kernel *kernel, struct ptd_error *err);
-enum ptd_status ptd_probe_log(struct ptd_kernel *kernel, struct ptd_error *err);
+enum ptd_status ptd_extract_symbols(struct ptd_kernel *kernel, struct ptd_error *err);
+enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *err);
+enum ptd_status ptd_extract_log(struct ptd_kernel *kernel, struct ptd_error *err);
 
 /* These need the timebase and the symbols. What cannot be read is left as unknown, unwarned of. */
-enum ptd_status ptd_probe_perf_records(struct ptd_kernel *kernel, struct ptd_error *err);
-enum ptd_status ptd_probe_sites(struct ptd_kernel *kernel, struct ptd_error *err);
+enum ptd_status ptd_extract_perf_records(struct ptd_kernel *kernel, struct ptd_error *err);
+enum ptd_status ptd_extract_sites(struct ptd_kernel *kernel, struct ptd_error *err);
 
 #endif

@@ -86,7 +86,7 @@ static enum ptd_status copy_pages(struct copy *copy, struct ptd_error *err)
 	return ptd_out_flush(&copy->out, err);
 }
 
-enum ptd_status ptd_probe_code(struct ptd_kernel *kernel, struct ptd_error *err)
+enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	struct copy copy = { .kernel = kernel };
 	PTD_AUTO(ptd_close_fd) int fd = -1;

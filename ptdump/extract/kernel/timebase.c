@@ -165,7 +165,7 @@ static void warn_of_lost_clock(struct ptd_kernel *kernel)
 		ptd_kernel_damage(kernel, "the crystal's rate is lost, so times are coarser");
 }
 
-void ptd_probe_timebase(struct ptd_kernel *kernel)
+void ptd_extract_timebase(struct ptd_kernel *kernel)
 {
 	struct ptd_capture *capture = kernel->capture;
 	struct ptd_timebase clock;

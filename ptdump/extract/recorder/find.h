@@ -13,7 +13,7 @@ enum ptd_logger {
 	PTD_LOGGER_DAMAGED,
 };
 
-/* Also fills the freeze, the side data, and what the record knows of the machine and its clock. */
+/* Also fills the freeze, the sideband, and what the record knows of the machine and its clock. */
 enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger *logger,
 				      struct ptd_error *err);
 /* PTD_UNSUPPORTED names the symbol or the type that is lacking. */

@@ -143,10 +143,10 @@ static void find_head(const struct ptd_record_cpu *entry, const struct ptd_topa 
 /* When the kernel ran on after the freeze, the CPU's current task is not the one in its trace. */
 static void take_task(const struct ptd_capture *capture, struct ptd_ring *ring)
 {
-	const struct ptd_cpu_side *side = &capture->side.cpus.items[ring->cpu];
+	const struct ptd_cpu_sideband *sideband = &capture->sideband.cpus.items[ring->cpu];
 
-	if (side->switches.count && (ring->task.pid < 0 || capture->freeze.held)) {
-		const struct ptd_task *last = &ptd_vec_last(&side->switches)->next;
+	if (sideband->switches.count && (ring->task.pid < 0 || capture->freeze.held)) {
+		const struct ptd_task *last = &ptd_vec_last(&sideband->switches)->next;
 
 		/* After an exec, the current name is the better one. */
 		if (last->pid != ring->task.pid)
@@ -175,7 +175,7 @@ static enum ptd_status read_cpu(struct ptd_kernel *kernel, const struct ptd_reco
 		ptd_say(&buffer.note, "the logger had stopped tracing this CPU%s",
 			buffer.ring.offline ? ", which was offline" : "");
 	/* Even if the ring is not wanted: the decoder asks what every CPU ran. */
-	PTD_TRY(ptd_read_cpu_side(kernel, entry, cpu, budget, err));
+	PTD_TRY(ptd_read_cpu_sideband(kernel, entry, cpu, budget, err));
 	take_task(capture, &buffer.ring);
 	if (!capture->timebase.mult)
 		capture->timebase = ptd_timebase_from_rate(capture->machine.tsc_khz,
@@ -208,7 +208,7 @@ static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_rec
 		enum ptd_status status;
 
 		ptd_progress(kernel->host, "copying rings", cpu, nr_cpus);
-		if (!ptd_vec_push(&capture->side.cpus, (struct ptd_cpu_side){ 0 }))
+		if (!ptd_vec_push(&capture->sideband.cpus, (struct ptd_cpu_sideband){ 0 }))
 			return ptd_fail_memory(err);
 		status = try_cpu(kernel, record, cpu, budget, err);
 		if (ptd_is_damage(status)) {
@@ -218,7 +218,7 @@ static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_rec
 		} else {
 			PTD_TRY(status);
 		}
-		PTD_TRY(ptd_spill_switches(&spill, &capture->side.cpus.items[cpu],
+		PTD_TRY(ptd_spill_switches(&spill, &capture->sideband.cpus.items[cpu],
 					   kernel->request->outdir, err));
 	}
 	return ptd_spill_map(&spill, capture, err);
@@ -227,7 +227,8 @@ static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_rec
 enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger *logger,
 				      struct ptd_error *err)
 {
-	uint64_t addr = ptd_kernel_symbol(kernel, PTD_RECORD_SYMBOL), budget = PTD_MAX_SIDE_ENTRIES;
+	uint64_t addr = ptd_kernel_symbol(kernel, PTD_RECORD_SYMBOL),
+		 budget = PTD_MAX_SIDEBAND_ENTRIES;
 	struct ptd_record record;
 	enum ptd_status status = addr ? PTD_OK : ptd_find_module_record(kernel, &addr, err);
 
@@ -244,7 +245,7 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 		return PTD_OK;
 	take_machine(&kernel->capture->machine, &record);
 	take_freeze(kernel->capture, &record);
-	PTD_TRY(ptd_read_shared_side(kernel, &record, &budget, err));
+	PTD_TRY(ptd_read_shared_sideband(kernel, &record, &budget, err));
 	PTD_TRY(read_cpus(kernel, &record, logger, &budget, err));
 	/* A wiped entry reads as a CPU that was never traced. perf's count of events knows better. */
 	if (*logger == PTD_LOGGER_READ && ptd_perf_expects_more(kernel)) {

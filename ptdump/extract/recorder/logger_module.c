@@ -9,7 +9,7 @@
 #include "extract/recorder/record.h"
 #include "dump/paging.h"
 
-struct search {
+struct module_search {
 	struct ptd_kernel *kernel;
 	uint64_t found;
 };
@@ -33,14 +33,14 @@ static enum ptd_status read_list(struct ptd_kernel *kernel, bool *is_listed, str
 
 	if (!head || !ptd_kernel_has(kernel, PTD_F_MODULE_LIST))
 		return ptd_fail(err, PTD_UNSUPPORTED, "the list of modules cannot be read");
-	return ptd_kernel_walk(kernel, head, ptd_kernel_place(kernel, PTD_F_MODULE_LIST).offset,
+	return ptd_kernel_walk(kernel, head, ptd_kernel_layout(kernel, PTD_F_MODULE_LIST).offset,
 			       note_module, is_listed, err);
 }
 
 static enum ptd_status look_at_pages(void *ctx, uint64_t va, uint64_t pa, uint64_t size,
 				     struct ptd_error *err)
 {
-	struct search *search = ctx;
+	struct module_search *search = ctx;
 	struct ptd_dump *dump = search->kernel->dump;
 	char magic[sizeof(PTD_RECORD_MAGIC)];
 
@@ -57,7 +57,7 @@ static enum ptd_status look_at_pages(void *ctx, uint64_t va, uint64_t pa, uint64
 enum ptd_status ptd_find_module_record(struct ptd_kernel *kernel, uint64_t *addr,
 				       struct ptd_error *err)
 {
-	struct search search = { .kernel = kernel };
+	struct module_search search = { .kernel = kernel };
 	struct ptd_paging paging;
 	bool is_listed = false;
 	enum ptd_status status = read_list(kernel, &is_listed, err);

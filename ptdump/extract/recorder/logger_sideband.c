@@ -24,7 +24,7 @@ struct kind {
 
 struct walk {
 	struct ptd_kernel *kernel;
-	const struct ptd_record_side *side;
+	const struct ptd_record_sideband *sideband;
 	const struct kind *kind;
 	uint64_t until; /* entries of a later TSC are not in the trace */
 };
@@ -40,9 +40,9 @@ static struct ptd_task make_task(int32_t pid, const char *comm)
 static bool add_switch(void *owner, const union entry *entry)
 {
 	const struct ptd_record_switch *from = &entry->task_switch;
-	struct ptd_cpu_side *side = owner;
+	struct ptd_cpu_sideband *sideband = owner;
 
-	return ptd_vec_push(&side->switches,
+	return ptd_vec_push(&sideband->switches,
 			    (struct ptd_switch){ from->stamp.tsc,
 						 make_task(from->prev_pid, from->prev_comm),
 						 make_task(from->next_pid, from->next_comm) });
@@ -50,9 +50,9 @@ static bool add_switch(void *owner, const union entry *entry)
 
 static bool add_sync(void *owner, const union entry *entry)
 {
-	struct ptd_cpu_side *side = owner;
+	struct ptd_cpu_sideband *sideband = owner;
 
-	return ptd_vec_push(&side->syncs,
+	return ptd_vec_push(&sideband->syncs,
 			    (struct ptd_sync){ entry->stamp.tsc, entry->sync.patches });
 }
 
@@ -60,21 +60,21 @@ static bool add_patch(void *owner, const union entry *entry)
 {
 	const struct ptd_record_patch *from = &entry->patch;
 	struct ptd_patch patch = { .tsc = from->stamp.tsc, .addr = from->addr, .len = from->len };
-	struct ptd_side *side = owner;
+	struct ptd_sideband *sideband = owner;
 
 	memcpy(patch.old_bytes, from->old_bytes, patch.len);
 	memcpy(patch.new_bytes, from->new_bytes, patch.len);
-	return ptd_vec_push(&side->patches, patch);
+	return ptd_vec_push(&sideband->patches, patch);
 }
 
 static bool add_code(void *owner, const union entry *entry)
 {
 	const struct ptd_record_code *from = &entry->code;
 	struct ptd_code_event event = { from->stamp.tsc, from->addr, from->size, from->gone, "" };
-	struct ptd_side *side = owner;
+	struct ptd_sideband *sideband = owner;
 
 	ptd_escape(event.name, sizeof(event.name), from->name, sizeof(from->name));
-	return ptd_vec_push(&side->code_events, event);
+	return ptd_vec_push(&sideband->code_events, event);
 }
 
 static bool patch_is_sound(const union entry *entry)
@@ -98,11 +98,12 @@ static const struct kind code = { "loaded code", sizeof(struct ptd_record_code),
 
 static bool read_entry(const struct walk *walk, uint64_t index, union entry *entry)
 {
-	const struct ptd_record_side *side = walk->side;
+	const struct ptd_record_sideband *sideband = walk->sideband;
 
 	return ptd_kernel_read(walk->kernel,
-			       side->entries + index % side->nr_entries * side->entry_size, entry,
-			       walk->kind->size) &&
+			       sideband->entries +
+				       index % sideband->nr_entries * sideband->entry_size,
+			       entry, walk->kind->size) &&
 	       entry->stamp.seq == index + 1 &&
 	       (!walk->kind->is_sound || walk->kind->is_sound(entry));
 }
@@ -113,7 +114,8 @@ static bool read_entry(const struct walk *walk, uint64_t index, union entry *ent
  */
 static bool find_run(const struct walk *walk, uint64_t *first, uint64_t *end)
 {
-	uint64_t count = walk->side->count, oldest = count - PTD_MIN(count, walk->side->nr_entries);
+	uint64_t count = walk->sideband->count,
+		 oldest = count - PTD_MIN(count, walk->sideband->nr_entries);
 	union entry entry;
 
 	*end = count - (count && !read_entry(walk, count - 1, &entry));
@@ -121,30 +123,30 @@ static bool find_run(const struct walk *walk, uint64_t *first, uint64_t *end)
 		if (entry.stamp.tsc > walk->until && *first == *end)
 			--*end;
 	}
-	return *first <= oldest + (count >= walk->side->nr_entries);
+	return *first <= oldest + (count >= walk->sideband->nr_entries);
 }
 
-static enum ptd_status read_side(const struct walk *walk, void *owner, uint64_t *lost,
-				 uint64_t *budget, struct ptd_error *err)
+static enum ptd_status read_sideband(const struct walk *walk, void *owner, uint64_t *lost,
+				     uint64_t *budget, struct ptd_error *err)
 {
-	const struct ptd_record_side *side = walk->side;
-	uint64_t wanted = PTD_MIN(side->count, side->nr_entries), end;
+	const struct ptd_record_sideband *sideband = walk->sideband;
+	uint64_t wanted = PTD_MIN(sideband->count, sideband->nr_entries), end;
 	union entry entry;
 
 	PTD_TRY(ptd_check_cancel(walk->kernel->host, err));
-	if (!side->count)
+	if (!sideband->count)
 		return PTD_OK;
-	*lost = side->count;
+	*lost = sideband->count;
 	if (wanted > *budget) {
 		ptd_kernel_damage(walk->kernel,
 				  "the logger's %s are left out: they pass the limit of %u entries",
-				  walk->kind->name, PTD_MAX_SIDE_ENTRIES);
+				  walk->kind->name, PTD_MAX_SIDEBAND_ENTRIES);
 		return PTD_OK;
 	}
 	*budget -= wanted;
 	end = *lost;
-	if (!side->nr_entries || side->entry_size < walk->kind->size ||
-	    side->entry_size > MAX_ENTRY_BYTES || !find_run(walk, lost, &end))
+	if (!sideband->nr_entries || sideband->entry_size < walk->kind->size ||
+	    sideband->entry_size > MAX_ENTRY_BYTES || !find_run(walk, lost, &end))
 		ptd_kernel_damage(walk->kernel, "some of the logger's %s are lost or damaged",
 				  walk->kind->name);
 	for (uint64_t i = *lost; i < end && read_entry(walk, i, &entry); i++) {
@@ -154,29 +156,29 @@ static enum ptd_status read_side(const struct walk *walk, void *owner, uint64_t 
 	return PTD_OK;
 }
 
-enum ptd_status ptd_read_shared_side(struct ptd_kernel *kernel, const struct ptd_record *record,
-				     uint64_t *budget, struct ptd_error *err)
+enum ptd_status ptd_read_shared_sideband(struct ptd_kernel *kernel, const struct ptd_record *record,
+					 uint64_t *budget, struct ptd_error *err)
 {
-	struct ptd_side *side = &kernel->capture->side;
+	struct ptd_sideband *sideband = &kernel->capture->sideband;
 
-	side->switch_fn = record->switch_fn;
-	side->sync_fn = record->sync_fn;
-	PTD_TRY(read_side(&(struct walk){ kernel, &record->patches, &patches, UINT64_MAX }, side,
-			  &side->patches_lost, budget, err));
-	return read_side(&(struct walk){ kernel, &record->code, &code, UINT64_MAX }, side,
-			 &side->code_events_lost, budget, err);
+	sideband->switch_fn = record->switch_fn;
+	sideband->sync_fn = record->sync_fn;
+	PTD_TRY(read_sideband(&(struct walk){ kernel, &record->patches, &patches, UINT64_MAX },
+			      sideband, &sideband->patches_lost, budget, err));
+	return read_sideband(&(struct walk){ kernel, &record->code, &code, UINT64_MAX }, sideband,
+			     &sideband->code_events_lost, budget, err);
 }
 
-enum ptd_status ptd_read_cpu_side(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
-				  unsigned int cpu, uint64_t *budget, struct ptd_error *err)
+enum ptd_status ptd_read_cpu_sideband(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
+				      unsigned int cpu, uint64_t *budget, struct ptd_error *err)
 {
 	bool stopped = entry->state == PTD_RECORD_FROZEN || entry->state == PTD_RECORD_STOPPED;
 	uint64_t until = stopped && entry->stop_tsc ? entry->stop_tsc : UINT64_MAX;
-	struct ptd_cpu_side *side = &kernel->capture->side.cpus.items[cpu];
+	struct ptd_cpu_sideband *sideband = &kernel->capture->sideband.cpus.items[cpu];
 
-	side->traced = true;
-	PTD_TRY(read_side(&(struct walk){ kernel, &entry->switches, &switches, until }, side,
-			  &side->switches_lost, budget, err));
-	return read_side(&(struct walk){ kernel, &entry->syncs, &syncs, until }, side,
-			 &side->syncs_lost, budget, err);
+	sideband->traced = true;
+	PTD_TRY(read_sideband(&(struct walk){ kernel, &entry->switches, &switches, until },
+			      sideband, &sideband->switches_lost, budget, err));
+	return read_sideband(&(struct walk){ kernel, &entry->syncs, &syncs, until }, sideband,
+			     &sideband->syncs_lost, budget, err);
 }

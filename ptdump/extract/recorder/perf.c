@@ -84,7 +84,7 @@ static enum ptd_status check_layout(struct finder *finder, struct ptd_error *err
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(needed); i++) {
 		if (ptd_kernel_has(finder->kernel, needed[i]))
 			continue;
-		ptd_layout_name(needed[i], name, sizeof(name));
+		ptd_member_name(needed[i], name, sizeof(name));
 		return ptd_fail(err, PTD_UNSUPPORTED, "the kernel's types have no struct %s", name);
 	}
 	return PTD_OK;
@@ -132,7 +132,7 @@ static enum ptd_status find_event(const struct finder *finder, struct ptd_perf_r
 	if (ring->state == PTD_RB_LIVE && ptd_kernel_has(kernel, PTD_F_EVENT_RB_ENTRY))
 		status = ptd_kernel_walk(kernel,
 					 ptd_kernel_member(kernel, ring->rb, PTD_F_RB_EVENT_LIST),
-					 ptd_kernel_place(kernel, PTD_F_EVENT_RB_ENTRY).offset,
+					 ptd_kernel_layout(kernel, PTD_F_EVENT_RB_ENTRY).offset,
 					 note_pt_event, &search, err);
 	ring->event = search.event;
 	return ptd_is_damage(status) ? PTD_OK : status;
@@ -266,7 +266,7 @@ static enum ptd_status walk(struct finder *finder, uint64_t head, enum ptd_field
 
 	if (!head || !ptd_kernel_has(kernel, link))
 		return PTD_OK;
-	status = ptd_kernel_walk(kernel, head, ptd_kernel_place(kernel, link).offset, fn, finder,
+	status = ptd_kernel_walk(kernel, head, ptd_kernel_layout(kernel, link).offset, fn, finder,
 				 err);
 	if (status == PTD_LIMIT)
 		return status;
@@ -278,7 +278,7 @@ static enum ptd_status visit_task(struct ptd_kernel *kernel, uint64_t task, void
 				  struct ptd_error *err)
 {
 	uint64_t contexts = ptd_kernel_member(kernel, task, PTD_F_TASK_PERF_CONTEXTS), context;
-	long count = ptd_kernel_place(kernel, PTD_F_TASK_PERF_CONTEXTS).size / 8;
+	long count = ptd_kernel_layout(kernel, PTD_F_TASK_PERF_CONTEXTS).size / 8;
 
 	PTD_TRY(step(finder, err));
 	for (long i = 0; i < PTD_MIN(count, MAX_TASK_CONTEXTS); i++) {
@@ -361,7 +361,7 @@ static enum ptd_status collect_other(struct ptd_kernel *kernel, const struct slo
 	uint64_t hw = ptd_kernel_member(kernel, slot->ring.event, PTD_F_EVENT_HW);
 
 	ptd_buffer_init(&buffer, kernel, -1);
-	buffer.ring.task = ptd_probe_task(kernel, ptd_kernel_peek(kernel, hw, PTD_F_HW_TARGET));
+	buffer.ring.task = ptd_extract_task(kernel, ptd_kernel_peek(kernel, hw, PTD_F_HW_TARGET));
 	if (buffer.ring.task.pid >= 0)
 		name_after_task(&buffer, kernel->capture);
 	else

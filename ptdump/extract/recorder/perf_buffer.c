@@ -275,7 +275,7 @@ static void read_settings(struct reading *reading)
 	ring->has_ctl = ring->ctl;
 	for (unsigned int i = 0; filters && i < PTD_ADDR_RANGES; i++) {
 		uint64_t filter = filters +
-				  i * ptd_kernel_place(kernel, PTD_F_FILTER_SIZEOF).offset;
+				  i * ptd_kernel_layout(kernel, PTD_F_FILTER_SIZEOF).offset;
 
 		if (!PTD_CTL_ADDR_CFG(ring->ctl, i))
 			continue;

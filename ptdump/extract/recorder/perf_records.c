@@ -58,7 +58,7 @@ struct record {
 	};
 };
 
-struct reader {
+struct data_reader {
 	struct ptd_kernel *kernel;
 	struct ptd_cpuset read; /* the CPUs whose patches have been read */
 	uint64_t last_owner;
@@ -95,7 +95,7 @@ static uint64_t time_of(const struct ptd_capture *capture, const struct record *
 }
 
 /* Code that is new has no old bytes, and code that is freed no new ones. */
-static bool add_patches(struct ptd_side *side, const struct record *record, uint64_t tsc)
+static bool add_patches(struct ptd_sideband *sideband, const struct record *record, uint64_t tsc)
 {
 	const uint8_t *old = record->poke.bytes;
 	size_t len = record->poke.old_len;
@@ -109,13 +109,13 @@ static bool add_patches(struct ptd_side *side, const struct record *record, uint
 
 		memcpy(patch.old_bytes, old + at, patch.len);
 		memcpy(patch.new_bytes, new + at, patch.len);
-		if (!ptd_vec_push(&side->patches, patch))
+		if (!ptd_vec_push(&sideband->patches, patch))
 			return false;
 	}
 	return true;
 }
 
-static bool add_code_event(struct ptd_side *side, const struct record *record, uint64_t tsc)
+static bool add_code_event(struct ptd_sideband *sideband, const struct record *record, uint64_t tsc)
 {
 	struct ptd_code_event event = { .tsc = tsc,
 					.addr = record->symbol.addr,
@@ -123,7 +123,7 @@ static bool add_code_event(struct ptd_side *side, const struct record *record, u
 					.gone = record->symbol.flags & KSYMBOL_UNREGISTER };
 
 	ptd_escape(event.name, sizeof(event.name), record->symbol.name, PTD_MODULE_NAME_BYTES);
-	return ptd_vec_push(&side->code_events, event);
+	return ptd_vec_push(&sideband->code_events, event);
 }
 
 /*
@@ -151,22 +151,23 @@ static size_t find_oldest(const uint8_t *bytes, size_t len)
 static enum ptd_status take_records(struct ptd_capture *capture, const uint8_t *bytes, size_t len,
 				    bool is_all, uint64_t *since, struct ptd_error *err)
 {
-	struct ptd_side *side = &capture->side;
+	struct ptd_sideband *sideband = &capture->sideband;
 	size_t at = find_oldest(bytes, len);
 
 	*since = is_all && !at ? PTD_TSC_UNKNOWN : PTD_TSC_NEVER;
 	for (const struct record *record; at < len; at += record->size) {
 		uint64_t tsc = time_of(capture, record = (const void *)(bytes + at));
 
-		if (side->patches.count + side->code_events.count > PTD_MAX_SIDE_ENTRIES / 2)
+		if (sideband->patches.count + sideband->code_events.count >
+		    PTD_MAX_SIDEBAND_ENTRIES / 2)
 			return PTD_LIMIT;
 		if (record->type == RECORD_LOST || (record->type == RECORD_TEXT_POKE && !tsc))
 			*since = PTD_TSC_NEVER;
 		if (tsc == PTD_TSC_UNKNOWN)
 			continue;
 		*since = PTD_MIN(*since, tsc);
-		if ((record->type == RECORD_TEXT_POKE && !add_patches(side, record, tsc)) ||
-		    (record->type == RECORD_KSYMBOL && !add_code_event(side, record, tsc)))
+		if ((record->type == RECORD_TEXT_POKE && !add_patches(sideband, record, tsc)) ||
+		    (record->type == RECORD_KSYMBOL && !add_code_event(sideband, record, tsc)))
 			return ptd_fail_memory(err);
 	}
 	return PTD_OK;
@@ -223,23 +224,23 @@ static enum ptd_status check_form(struct ptd_kernel *kernel, uint64_t event, voi
 	return PTD_OK;
 }
 
-static enum ptd_status walk(struct reader *reader, uint64_t base, enum ptd_field head,
+static enum ptd_status walk(struct data_reader *reader, uint64_t base, enum ptd_field head,
 			    enum ptd_field link, ptd_item_fn fn, struct ptd_error *err)
 {
 	struct ptd_kernel *kernel = reader->kernel;
 
 	return ptd_kernel_walk(kernel, ptd_kernel_member(kernel, base, head),
-			       ptd_kernel_place(kernel, link).offset, fn, reader, err);
+			       ptd_kernel_layout(kernel, link).offset, fn, reader, err);
 }
 
 static enum ptd_status visit_event(struct ptd_kernel *kernel, uint64_t event, void *ctx,
 				   struct ptd_error *err)
 {
-	struct ptd_side *side = &kernel->capture->side;
+	struct ptd_sideband *sideband = &kernel->capture->sideband;
 	uint64_t cpu = ptd_kernel_peek(kernel, event, PTD_F_EVENT_CPU);
 	uint64_t rb = ptd_kernel_peek(kernel, event, PTD_F_EVENT_RB), since;
 	uint64_t hw = ptd_kernel_member(kernel, event, PTD_F_EVENT_HW);
-	struct reader *reader = ctx;
+	struct data_reader *reader = ctx;
 	struct attr attr;
 
 	if (!read_attr(kernel, event, &attr) || !(attr.flags & ATTR_TEXT_POKE) ||
@@ -249,11 +250,11 @@ static enum ptd_status visit_event(struct ptd_kernel *kernel, uint64_t event, vo
 	PTD_TRY(walk(reader, rb, PTD_F_RB_EVENT_LIST, PTD_F_EVENT_RB_ENTRY, check_form, err));
 	PTD_TRY(read_data_ring(kernel, rb, &since, err));
 	ptd_cpuset_add(&reader->read, cpu);
-	side->unrecorded_until = PTD_MAX(side->unrecorded_until, since);
+	sideband->unrecorded_until = PTD_MAX(sideband->unrecorded_until, since);
 	return PTD_OK;
 }
 
-static bool has_read_all(const struct reader *reader)
+static bool has_read_all(const struct data_reader *reader)
 {
 	struct ptd_kernel *kernel = reader->kernel;
 
@@ -261,14 +262,14 @@ static bool has_read_all(const struct reader *reader)
 		/* A panic takes the other CPUs offline. */
 		if (!ptd_cpuset_has(&reader->read, (int)cpu) &&
 		    (ptd_cpuset_has(&kernel->settled, (int)cpu) ||
-		     !ptd_probe_is_offline(kernel, cpu)))
+		     !ptd_kernel_is_offline(kernel, cpu)))
 			return false;
 	}
 	return true;
 }
 
 /* With -a the event that asks for patches shares the trace's buffer. Otherwise perf has its own. */
-static enum ptd_status read_all(struct reader *reader, struct ptd_error *err)
+static enum ptd_status read_all(struct data_reader *reader, struct ptd_error *err)
 {
 	struct ptd_kernel *kernel = reader->kernel;
 	enum ptd_status status;
@@ -301,22 +302,23 @@ static int by_time(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-enum ptd_status ptd_probe_perf_records(struct ptd_kernel *kernel, struct ptd_error *err)
+enum ptd_status ptd_extract_perf_records(struct ptd_kernel *kernel, struct ptd_error *err)
 {
-	struct ptd_side *side = &kernel->capture->side;
-	struct reader reader = { .kernel = kernel };
+	struct ptd_sideband *sideband = &kernel->capture->sideband;
+	struct data_reader reader = { .kernel = kernel };
 
-	if (side->cpus.count)
+	if (sideband->cpus.count)
 		return PTD_OK;
 	/* perf's clock is dmesg's. */
 	if (kernel->capture->timebase.is_dmesg && kernel->capture->timebase.mult)
 		PTD_TRY(read_all(&reader, err));
 	if (!has_read_all(&reader))
-		side->unrecorded_until = PTD_TSC_NEVER;
-	if (side->patches.count)
-		qsort(side->patches.items, side->patches.count, sizeof(struct ptd_patch), by_time);
-	if (side->code_events.count)
-		qsort(side->code_events.items, side->code_events.count,
+		sideband->unrecorded_until = PTD_TSC_NEVER;
+	if (sideband->patches.count)
+		qsort(sideband->patches.items, sideband->patches.count, sizeof(struct ptd_patch),
+		      by_time);
+	if (sideband->code_events.count)
+		qsort(sideband->code_events.items, sideband->code_events.count,
 		      sizeof(struct ptd_code_event), by_time);
 	return PTD_OK;
 }

@@ -20,7 +20,7 @@ enum ptd_record_state {
 };
 
 /* Entry i of all that were ever written is in slot i % nr_entries. */
-struct ptd_record_side {
+struct ptd_record_sideband {
 	uint64_t entries;
 	uint32_t entry_size, nr_entries;
 	uint64_t count;
@@ -39,7 +39,7 @@ struct ptd_record {
 	uint32_t family, model, stepping, tsc_khz;
 	uint32_t tsc_art_num, tsc_art_den, max_nonturbo_ratio, nr_addr_ranges;
 	uint64_t switch_fn, sync_fn;
-	struct ptd_record_side patches, code;
+	struct ptd_record_sideband patches, code;
 };
 
 struct ptd_record_cpu {
@@ -48,7 +48,7 @@ struct ptd_record_cpu {
 	uint64_t addr_a[4], addr_b[4];
 	uint64_t pages, nr_pages, head;
 	uint64_t start_tsc, start_ns, stop_tsc, stop_ns;
-	struct ptd_record_side switches, syncs;
+	struct ptd_record_sideband switches, syncs;
 };
 
 /* Every entry starts with this. The kernel writes seq, which is i + 1, last. */
@@ -86,10 +86,10 @@ struct ptd_record_code {
 enum ptd_status ptd_find_module_record(struct ptd_kernel *kernel, uint64_t *addr,
 				       struct ptd_error *err);
 
-/* @budget, at first PTD_MAX_SIDE_ENTRIES, is how many more entries may be read. */
-enum ptd_status ptd_read_shared_side(struct ptd_kernel *kernel, const struct ptd_record *record,
-				     uint64_t *budget, struct ptd_error *err);
-enum ptd_status ptd_read_cpu_side(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
-				  unsigned int cpu, uint64_t *budget, struct ptd_error *err);
+/* @budget, at first PTD_MAX_SIDEBAND_ENTRIES, is how many more entries may be read. */
+enum ptd_status ptd_read_shared_sideband(struct ptd_kernel *kernel, const struct ptd_record *record,
+					 uint64_t *budget, struct ptd_error *err);
+enum ptd_status ptd_read_cpu_sideband(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
+				      unsigned int cpu, uint64_t *budget, struct ptd_error *err);
 
 #endif

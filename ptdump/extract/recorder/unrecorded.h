@@ -5,8 +5,8 @@
 
 #include "capture/capture.h"
 
-/* Sets each ring's unsure_end. If none has one, drops the patch sites, as nothing needs them. */
-enum ptd_status ptd_find_unsure_ends(struct ptd_capture *capture, const struct ptd_host *host,
-				     struct ptd_error *err);
+/* Sets each ring's unrecorded_end. If none has one, drops the patch sites, as nothing needs them. */
+enum ptd_status ptd_find_unrecorded_ends(struct ptd_capture *capture, const struct ptd_host *host,
+					 struct ptd_error *err);
 
 #endif

@@ -33,8 +33,8 @@ void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int c
 	if (cpu < 0)
 		return;
 	snprintf(ring->name, sizeof(ring->name), "%d", cpu);
-	ring->offline = ptd_probe_is_offline(kernel, cpu);
-	ring->task = ptd_probe_current_task(kernel, cpu);
+	ring->offline = ptd_kernel_is_offline(kernel, cpu);
+	ring->task = ptd_extract_current_task(kernel, cpu);
 	ring->has_last_ip = kernel->dump->last_ip(kernel->dump, cpu, &ring->last_ip);
 	if (!ring->has_last_ip)
 		ring->last_ip = 0;

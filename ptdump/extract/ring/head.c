@@ -23,7 +23,7 @@
 const uint8_t ptd_psb[PTD_PSB_BYTES] = { 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82,
 					 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82 };
 
-struct packets {
+struct packet_scan {
 	struct pt_packet_decoder *decoder;
 	struct pt_packet packet;
 	uint64_t start, end; /* of that packet */
@@ -33,9 +33,9 @@ struct sync_point {
 	uint64_t offset, tsc;
 };
 
-static struct packets packets_init(const uint8_t *bytes, size_t len)
+static struct packet_scan packets_init(const uint8_t *bytes, size_t len)
 {
-	struct packets packets = { 0 };
+	struct packet_scan packets = { 0 };
 	struct pt_config config;
 
 	pt_config_init(&config);
@@ -47,12 +47,12 @@ static struct packets packets_init(const uint8_t *bytes, size_t len)
 	return packets;
 }
 
-static void packets_fini(struct packets *packets)
+static void packets_fini(struct packet_scan *packets)
 {
 	pt_pkt_free_decoder(packets->decoder);
 }
 
-static bool next_packet(struct packets *packets)
+static bool next_packet(struct packet_scan *packets)
 {
 	int size = pt_pkt_next(packets->decoder, &packets->packet, sizeof(packets->packet));
 
@@ -66,7 +66,7 @@ static bool next_packet(struct packets *packets)
 bool ptd_read_psb(const uint8_t *bytes, size_t len, uint64_t *tsc)
 {
 	PTD_AUTO(packets_fini)
-	struct packets packets = packets_init(bytes, PTD_MIN(len, MAX_HEADER_BYTES));
+	struct packet_scan packets = packets_init(bytes, PTD_MIN(len, MAX_HEADER_BYTES));
 
 	*tsc = 0;
 	if (!next_packet(&packets) || packets.packet.type != ppt_psb)
@@ -137,7 +137,7 @@ struct old_mtcs {
 
 static struct old_mtcs survey_mtcs(const uint8_t *bytes, size_t len)
 {
-	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
+	PTD_AUTO(packets_fini) struct packet_scan packets = packets_init(bytes, len);
 	unsigned int count = 0, skips = 0, leaps = 0, pauses = 0;
 	int first = -1, next = -1;
 
@@ -189,7 +189,7 @@ static bool breaks(const struct mtc_run *run, int mtc, unsigned int slack)
 	return run->next >= 0 && mtc >= 0 && (uint8_t)(mtc - run->next) > slack;
 }
 
-static void follow_mtc(struct mtc_run *run, const struct packets *packets, unsigned int slack)
+static void follow_mtc(struct mtc_run *run, const struct packet_scan *packets, unsigned int slack)
 {
 	uint8_t mtc = packets->packet.payload.mtc.ctc;
 
@@ -208,7 +208,7 @@ static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, struct old_mt
 		   uint64_t *new_end, uint64_t *old_start)
 {
 	static const struct mtc_run fresh = { .next = -1, .ctc = -1 };
-	PTD_AUTO(packets_fini) struct packets packets = packets_init(bytes, len);
+	PTD_AUTO(packets_fini) struct packet_scan packets = packets_init(bytes, len);
 	bool in_header = true, met_old_time = false;
 	struct mtc_run run = fresh;
 
@@ -241,20 +241,20 @@ static void narrow(const uint8_t *bytes, size_t len, uint64_t tsc, struct old_mt
 	/* Old bytes can swallow up to a whole packet's length before they fail to parse. */
 	*old_start = PTD_MIN(len, packets.end + PTD_PSB_BYTES);
 	run.broken |= !met_old_time && packets.end < len;
-	/* Only the seam explains a break. A run without one may have crossed the seam by chance. */
+	/* Only the reversal explains a break. A run without one may have crossed the reversal by chance. */
 	if (!old.has_leaps && (run.broken || (!met_old_time && breaks(&run, old.first, old.slack))))
 		*new_end = PTD_MAX(*new_end, run.last);
 }
 
-static enum ptd_status add_seam(const uint8_t *data, uint64_t size, struct sync_point newer,
-				struct sync_point older, uint64_t tsc, struct ptd_seams *seams,
-				struct ptd_error *err)
+static enum ptd_status add_reversal(const uint8_t *data, uint64_t size, struct sync_point newer,
+				    struct sync_point older, uint64_t tsc,
+				    struct ptd_time_reversals *reversals, struct ptd_error *err)
 {
 	bool at_end = older.offset <= newer.offset;
 	uint64_t len = older.offset + (at_end ? size : 0) - newer.offset;
 	uint64_t new_end = 0, old_start = len;
 
-	if (seams->count++ >= PTD_MAX_SEAMS)
+	if (reversals->count++ >= PTD_MAX_REVERSALS)
 		return PTD_OK;
 	if (len <= MAX_NARROWED_BYTES) {
 		size_t beyond = len < size ? PTD_MIN(size - len, SURVEY_BYTES) : 0;
@@ -266,7 +266,7 @@ static enum ptd_status add_seam(const uint8_t *data, uint64_t size, struct sync_
 		narrow(bytes, len, newer.tsc, survey_mtcs(bytes + len, beyond), &new_end,
 		       &old_start);
 	}
-	seams->list[seams->count - 1] = (struct ptd_seam){
+	reversals->list[reversals->count - 1] = (struct ptd_time_reversal){
 		.start = (newer.offset + new_end) % size,
 		.size = old_start - new_end,
 		.tsc = tsc,
@@ -275,33 +275,35 @@ static enum ptd_status add_seam(const uint8_t *data, uint64_t size, struct sync_
 	return PTD_OK;
 }
 
-enum ptd_status ptd_find_seams(const uint8_t *data, uint64_t size, struct ptd_seams *seams,
-			       const struct ptd_host *host, struct ptd_error *err)
+enum ptd_status ptd_find_reversals(const uint8_t *data, uint64_t size,
+				   struct ptd_time_reversals *reversals,
+				   const struct ptd_host *host, struct ptd_error *err)
 {
 	struct sync_point first, last, next;
 	uint64_t before = UINT64_MAX;
 
-	seams->count = 0;
+	reversals->count = 0;
 	if (!next_sync_point(data, size, 0, &first))
 		return PTD_OK;
-	/* A seam is dated by the earlier of two PSBs, so that one overwritten time cannot win. */
+	/* A reversal is dated by the earlier of two PSBs, so that one overwritten time cannot win. */
 	for (last = first; next_sync_point(data, size, last.offset + PTD_PSB_BYTES, &next);
 	     last = next) {
 		PTD_TRY(ptd_check_cancel(host, err));
 		if (next.tsc < last.tsc)
-			PTD_TRY(add_seam(data, size, last, next, PTD_MIN(before, last.tsc), seams,
-					 err));
+			PTD_TRY(add_reversal(data, size, last, next, PTD_MIN(before, last.tsc),
+					     reversals, err));
 		before = last.tsc;
 	}
 	if (first.tsc <= last.tsc)
-		PTD_TRY(add_seam(data, size, last, first, PTD_MIN(before, last.tsc), seams, err));
+		PTD_TRY(add_reversal(data, size, last, first, PTD_MIN(before, last.tsc), reversals,
+				     err));
 	return PTD_OK;
 }
 
 void ptd_find_last_packet(const uint8_t *data, uint64_t size, uint64_t zeros, uint64_t *start,
 			  uint64_t *end)
 {
-	PTD_AUTO(packets_fini) struct packets packets = { 0 };
+	PTD_AUTO(packets_fini) struct packet_scan packets = { 0 };
 	uint64_t sync = zeros >= PTD_PSB_BYTES ? zeros - PTD_PSB_BYTES : 0;
 
 	while (sync && memcmp(data + sync, ptd_psb, PTD_PSB_BYTES))

@@ -20,25 +20,25 @@
 /* How far old packets may go on fitting the code. */
 #define MISFIT_MARGIN 256
 
-struct seam {
+struct checker {
 	struct ptd_history history;
 	struct ptd_walker walker;
 	struct ptd_flow flow;
 	const struct ptd_host *host;
 };
 
-/* Whether a segment's flow runs the function that is looked for. */
+/* Whether a period's flow runs the function that is looked for. */
 struct sighting {
 	bool found;
 	unsigned int breaks_before, breaks; /* gaps before its first step, and in all */
 	bool misfits; /* one of them is trace that the code cannot have written */
 };
 
-static void seam_fini(struct seam *seam)
+static void checker_fini(struct checker *checker)
 {
-	ptd_flow_fini(&seam->flow);
-	ptd_walker_fini(&seam->walker);
-	ptd_history_fini(&seam->history);
+	ptd_flow_fini(&checker->flow);
+	ptd_walker_fini(&checker->walker);
+	ptd_history_fini(&checker->history);
 }
 
 /* Old bytes joined to new can also pass for an overflow, a stop, or a jump to nowhere. */
@@ -54,14 +54,14 @@ static bool is_misfit(const struct ptd_step *step)
 	       (step->gap == PTD_GAP_MISMATCH || step->gap == PTD_GAP_BAD_PACKET);
 }
 
-static struct sighting look(struct seam *seam, const struct ptd_ring *ring, uint64_t segment,
+static struct sighting look(struct checker *checker, const struct ptd_ring *ring, uint64_t period,
 			    uint32_t sym)
 {
 	struct sighting seen = { 0 };
 
-	ptd_walker_start(&seam->walker, ring, segment);
-	while (!ptd_cancelled(seam->host) && ptd_walker_next(&seam->walker, &seam->flow)) {
-		ptd_vec_for_each(step, &seam->flow.steps) {
+	ptd_walker_start(&checker->walker, ring, period);
+	while (!ptd_cancelled(checker->host) && ptd_walker_next(&checker->walker, &checker->flow)) {
+		ptd_vec_for_each(step, &checker->flow.steps) {
 			seen.found |= !ptd_step_is_event(*step) && (*step)->sym == sym;
 			seen.breaks += is_break(*step);
 			seen.misfits |= is_misfit(*step);
@@ -71,69 +71,70 @@ static struct sighting look(struct seam *seam, const struct ptd_ring *ring, uint
 	return seen;
 }
 
-static bool runs_between(struct seam *seam, const struct ptd_ring *ring, uint64_t from, uint64_t to,
-			 uint32_t sym)
+static bool runs_between(struct checker *checker, const struct ptd_ring *ring, uint64_t from,
+			 uint64_t to, uint32_t sym)
 {
 	for (uint64_t at = ptd_next_psb(ring, from); at < to;
 	     at = ptd_next_psb(ring, at + PTD_PSB_SIZE)) {
-		if (look(seam, ring, at, sym).found)
+		if (look(checker, ring, at, sym).found)
 			return true;
 	}
 	return false;
 }
 
-/* Looks at the last segment as if the doubt began at @sure, which is before the ring's end. */
-static struct sighting look_up_to(struct seam *seam, struct ptd_ring *ring, uint64_t segment,
+/* Looks at the last period as if the doubt began at @sure, which is before the ring's end. */
+static struct sighting look_up_to(struct checker *checker, struct ptd_ring *ring, uint64_t period,
 				  uint64_t sure, uint32_t sym)
 {
 	*ptd_vec_last(&ring->holes) = (struct ptd_hole){ sure, ring->length - sure,
 							 PTD_HOLE_DOUBT };
-	return look(seam, ring, segment, sym);
+	return look(checker, ring, period, sym);
 }
 
 /* Where the doubt can begin, if it began at @sure. */
-static uint64_t find_sure(struct seam *seam, struct ptd_ring *ring, uint64_t sure, uint32_t sym)
+static uint64_t find_sure(struct checker *checker, struct ptd_ring *ring, uint64_t sure,
+			  uint32_t sym)
 {
-	uint64_t segment = ptd_segment_start(ring, sure), low = sure, high = ring->length - 1;
-	struct sighting before = look_up_to(seam, ring, segment, low, sym);
-	struct sighting after = look_up_to(seam, ring, segment, high, sym);
+	uint64_t period = ptd_period_start(ring, sure), low = sure, high = ring->length - 1;
+	struct sighting before = look_up_to(checker, ring, period, low, sym);
+	struct sighting after = look_up_to(checker, ring, period, high, sym);
 
-	/* With no other segment, nothing shows that the function is a rare one. */
+	/* With no other period, nothing shows that the function is a rare one. */
 	if (before.found || !after.found || after.breaks_before != before.breaks ||
-	    ptd_next_psb(ring, 0) >= segment ||
-	    runs_between(seam, ring, 0, PTD_MIN(segment, SAMPLE_BYTES), sym) ||
-	    runs_between(seam, ring, PTD_MAX(segment, 2 * SAMPLE_BYTES) - SAMPLE_BYTES, segment,
+	    ptd_next_psb(ring, 0) >= period ||
+	    runs_between(checker, ring, 0, PTD_MIN(period, SAMPLE_BYTES), sym) ||
+	    runs_between(checker, ring, PTD_MAX(period, 2 * SAMPLE_BYTES) - SAMPLE_BYTES, period,
 			 sym))
 		return sure;
 	while (high - low > 1) {
 		uint64_t middle = low + (high - low) / 2;
 
-		*(look_up_to(seam, ring, segment, middle, sym).found ? &high : &low) = middle;
+		*(look_up_to(checker, ring, period, middle, sym).found ? &high : &low) = middle;
 	}
 	/* The CPU may have held back its last branches, and an old byte may happen to match them. */
 	if (high + WITNESS_BYTES < ring->length &&
-	    look_up_to(seam, ring, segment, high + WITNESS_BYTES, sym).breaks == before.breaks)
+	    look_up_to(checker, ring, period, high + WITNESS_BYTES, sym).breaks == before.breaks)
 		return high;
 	return low;
 }
 
 /* Where the doubt must begin, if the timing packets put that at @sure. */
-static uint64_t find_fitting(struct seam *seam, struct ptd_ring *ring, uint64_t sure)
+static uint64_t find_fitting(struct checker *checker, struct ptd_ring *ring, uint64_t sure)
 {
 	const struct ptd_hole *before = ring->holes.count > 1 ? ptd_vec_last(&ring->holes) - 1 :
 								NULL;
-	uint64_t segment = ptd_segment_start(ring, sure), high = sure;
-	uint64_t least = PTD_MAX(segment, before ? before->offset + before->size : 0);
-	uint64_t low = PTD_MAX(least, segment + PTD_PSB_SIZE);
+	uint64_t period = ptd_period_start(ring, sure), high = sure;
+	uint64_t least = PTD_MAX(period, before ? before->offset + before->size : 0);
+	uint64_t low = PTD_MAX(least, period + PTD_PSB_SIZE);
 
-	if (!ptd_is_psb(ring, segment) || low >= high ||
-	    !look_up_to(seam, ring, segment, sure, PTD_NO_SYMBOL).misfits)
+	if (!ptd_is_psb(ring, period) || low >= high ||
+	    !look_up_to(checker, ring, period, sure, PTD_NO_SYMBOL).misfits)
 		return sure;
 	while (high - low > 1) {
 		uint64_t middle = low + (high - low) / 2;
 
-		*(look_up_to(seam, ring, segment, middle, PTD_NO_SYMBOL).misfits ? &high :
-										   &low) = middle;
+		*(look_up_to(checker, ring, period, middle, PTD_NO_SYMBOL).misfits ? &high :
+										     &low) = middle;
 	}
 	return low - least > MISFIT_MARGIN ? low - MISFIT_MARGIN : least;
 }
@@ -146,28 +147,28 @@ static bool is_candidate(const struct ptd_ring *ring)
 	       hole->offset + hole->size == ring->length && ring->wrapped;
 }
 
-enum ptd_status ptd_seam_narrow(struct ptd_capture *capture, const struct ptd_host *host,
+enum ptd_status ptd_check_heads(struct ptd_capture *capture, const struct ptd_host *host,
 				struct ptd_error *err)
 {
 	ptd_vec_for_each(ring, &capture->rings) {
 		uint32_t sym = ptd_symbols_find(&capture->symbols, ring->last_ip);
-		PTD_AUTO(seam_fini) struct seam seam = { .host = host };
+		PTD_AUTO(checker_fini) struct checker checker = { .host = host };
 		uint64_t sure, fitting;
 
 		if (!is_candidate(ring))
 			continue;
-		if (!ptd_history_init(&seam.history, capture) ||
-		    !ptd_walker_init(&seam.walker, &seam.history))
+		if (!ptd_history_init(&checker.history, capture) ||
+		    !ptd_walker_init(&checker.walker, &checker.history))
 			return ptd_fail_memory(err);
 		sure = ptd_vec_last(&ring->holes)->offset;
-		fitting = find_fitting(&seam, ring, sure);
+		fitting = find_fitting(&checker, ring, sure);
 		if (fitting == sure && ring->has_last_ip && sym != PTD_NO_SYMBOL)
-			sure = find_sure(&seam, ring, sure, sym);
+			sure = find_sure(&checker, ring, sure, sym);
 		else
 			sure = fitting;
 		*ptd_vec_last(&ring->holes) = (struct ptd_hole){ sure, ring->length - sure,
 								 PTD_HOLE_DOUBT };
-		if (seam.walker.out_of_memory)
+		if (checker.walker.out_of_memory)
 			return ptd_fail_memory(err);
 		PTD_TRY(ptd_check_cancel(host, err));
 	}

@@ -6,7 +6,7 @@
 #include "capture/capture.h"
 
 /* Shrinks the last hole of such rings. Call it once, on a new capture, before any decoding. */
-enum ptd_status ptd_seam_narrow(struct ptd_capture *capture, const struct ptd_host *host,
+enum ptd_status ptd_check_heads(struct ptd_capture *capture, const struct ptd_host *host,
 				struct ptd_error *err);
 
 #endif

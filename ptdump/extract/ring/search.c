@@ -12,14 +12,14 @@
 #define MAX_PFN (1ull << 40)
 #define PROGRESS_PAGES 4096
 
-struct search {
+struct ring_search {
 	struct ptd_kernel *kernel;
 	/* Physical addresses, in order. */
 	struct ptd_pages tables, synced; /* pages that may be tables, and pages with a PSB+ */
 	bool *taken; /* for each of synced: it is in a ring already */
 };
 
-static void search_fini(struct search *search)
+static void search_fini(struct ring_search *search)
 {
 	ptd_vec_fini(&search->tables.list);
 	ptd_vec_fini(&search->synced.list);
@@ -38,7 +38,7 @@ static bool has_psb(const uint8_t *page)
 	return false;
 }
 
-static enum ptd_status scan(struct search *search, struct ptd_error *err)
+static enum ptd_status scan(struct ring_search *search, struct ptd_error *err)
 {
 	struct ptd_kernel *kernel = search->kernel;
 	uint64_t frames = PTD_MIN(kernel->dump->max_pfn, MAX_PFN);
@@ -69,7 +69,7 @@ static int by_value(const void *left, const void *right)
 }
 
 /* Marks the PSBs in @pages as taken, and returns whether there were some and all were free. */
-static bool take(struct search *search, const uint64_t *pages, size_t count, bool only_look)
+static bool take(struct ring_search *search, const uint64_t *pages, size_t count, bool only_look)
 {
 	const __auto_type synced = &search->synced.list;
 	size_t free_pages = 0, taken_pages = 0;
@@ -87,8 +87,8 @@ static bool take(struct search *search, const uint64_t *pages, size_t count, boo
 }
 
 /* Takes over @pages. */
-static enum ptd_status collect(struct search *search, struct ptd_pages *pages, const char *what,
-			       uint64_t addr, struct ptd_error *err)
+static enum ptd_status collect(struct ring_search *search, struct ptd_pages *pages,
+			       const char *what, uint64_t addr, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_buffer_fini) struct ptd_buffer buffer;
 
@@ -106,7 +106,7 @@ static enum ptd_status collect(struct search *search, struct ptd_pages *pages, c
 	return ptd_buffer_collect(&buffer, search->kernel, err);
 }
 
-static enum ptd_status try_table(struct search *search, uint64_t table, struct ptd_error *err)
+static enum ptd_status try_table(struct ring_search *search, uint64_t table, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_topa_fini) struct ptd_topa topa = { 0 };
 	enum ptd_status status = ptd_topa_from_chain(&topa, search->kernel, table, err);
@@ -119,19 +119,19 @@ static enum ptd_status try_table(struct search *search, uint64_t table, struct p
 }
 
 /* Time goes backwards once in a ring, and more often in a block that holds several. */
-static enum ptd_status is_one_ring(struct search *search, const struct ptd_pages *pages, bool *one,
-				   struct ptd_error *err)
+static enum ptd_status is_one_ring(struct ring_search *search, const struct ptd_pages *pages,
+				   bool *one, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_free_ptr) uint8_t *bytes = calloc(pages->list.count, PTD_PAGE_SIZE);
-	struct ptd_seams seams;
+	struct ptd_time_reversals reversals;
 
 	if (!bytes)
 		return ptd_fail_memory(err);
 	for (size_t i = 0; i < pages->list.count; i++)
 		ptd_kernel_page(search->kernel, pages->list.items[i], bytes + i * PTD_PAGE_SIZE);
-	PTD_TRY(ptd_find_seams(bytes, pages->list.count * PTD_PAGE_SIZE, &seams,
-			       search->kernel->host, err));
-	*one = seams.count == 1;
+	PTD_TRY(ptd_find_reversals(bytes, pages->list.count * PTD_PAGE_SIZE, &reversals,
+				   search->kernel->host, err));
+	*one = reversals.count == 1;
 	return PTD_OK;
 }
 
@@ -139,8 +139,8 @@ static enum ptd_status is_one_ring(struct search *search, const struct ptd_pages
  * perf takes a ring from the page allocator in as few blocks as it can, most often one, and blocks
  * are aligned to their size. @first to @end are the pages of synced in the block at @start.
  */
-static enum ptd_status try_block(struct search *search, uint64_t start, uint64_t size, size_t first,
-				 size_t end, struct ptd_error *err)
+static enum ptd_status try_block(struct ring_search *search, uint64_t start, uint64_t size,
+				 size_t first, size_t end, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_topa_fini) struct ptd_topa block = { 0 };
 	const uint64_t *synced = search->synced.list.items;
@@ -169,7 +169,7 @@ static enum ptd_status try_block(struct search *search, uint64_t start, uint64_t
 
 enum ptd_status ptd_search_for_rings(struct ptd_kernel *kernel, struct ptd_error *err)
 {
-	PTD_AUTO(search_fini) struct search search = { .kernel = kernel };
+	PTD_AUTO(search_fini) struct ring_search search = { .kernel = kernel };
 	const __auto_type synced = &search.synced.list;
 
 	PTD_TRY(scan(&search, err));

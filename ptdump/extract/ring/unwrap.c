@@ -18,7 +18,7 @@ struct unwrap {
 	struct ptd_ring *ring;
 	struct ptd_kernel *kernel;
 	int fd;
-	struct ptd_seams doubts; /* by offset in the buffer, until rotate_doubts() */
+	struct ptd_time_reversals doubts; /* by offset in the buffer, until rotate_doubts() */
 	uint8_t page[PTD_PAGE_SIZE];
 };
 
@@ -108,7 +108,7 @@ static enum ptd_status mark(struct unwrap *unwrap, uint64_t offset, uint64_t len
 			ring, offset, len,
 			ring->wrapped || len > MAX_PADDING ? PTD_HOLE_ZEROS : PTD_HOLE_DOUBT, err);
 	for (size_t i = 0; i < unwrap->doubts.count; i++) {
-		const struct ptd_seam *doubt = &unwrap->doubts.list[i];
+		const struct ptd_time_reversal *doubt = &unwrap->doubts.list[i];
 		uint64_t start = PTD_MAX(offset, doubt->start);
 		uint64_t end = PTD_MIN(offset + len, doubt->start + doubt->size);
 
@@ -144,20 +144,20 @@ static enum ptd_status write_out(struct unwrap *unwrap, uint64_t start, uint64_t
 
 static void doubt_only(struct unwrap *unwrap, uint64_t start, uint64_t size)
 {
-	unwrap->doubts.list[0] = (struct ptd_seam){ .start = start, .size = size };
+	unwrap->doubts.list[0] = (struct ptd_time_reversal){ .start = start, .size = size };
 	unwrap->doubts.count = 1;
 }
 
 static bool infer_from_zeros(struct unwrap *unwrap, const uint8_t *data)
 {
-	const struct ptd_seams *seams = &unwrap->doubts;
+	const struct ptd_time_reversals *reversals = &unwrap->doubts;
 	struct ptd_ring *ring = unwrap->ring;
 	uint64_t zeros = ring->size, start;
 
 	while (zeros && !data[zeros - 1])
 		zeros--;
 	if (unwrap->buffer->surely_wrapped || ring->size - zeros <= MAX_PADDING ||
-	    seams->count > 1 || (seams->count && !seams->list[0].at_end) ||
+	    reversals->count > 1 || (reversals->count && !reversals->list[0].at_end) ||
 	    wrapped_despite_zeros(unwrap, zeros))
 		return false;
 	ptd_find_last_packet(data, ring->size, zeros, &start, &ring->head);
@@ -167,42 +167,43 @@ static bool infer_from_zeros(struct unwrap *unwrap, const uint8_t *data)
 	return true;
 }
 
-/* Makes the seam at @newest the end of dump.N, and turns each doubt into offsets in that file. */
+/* Makes the reversal at @newest the end of dump.N, and turns each doubt into offsets in that file. */
 static void rotate_doubts(struct unwrap *unwrap, size_t newest)
 {
-	struct ptd_seams seams = unwrap->doubts;
+	struct ptd_time_reversals reversals = unwrap->doubts;
 	struct ptd_ring *ring = unwrap->ring;
 
-	ring->head = (seams.list[newest].start + seams.list[newest].size) % ring->size;
-	for (size_t i = 0; i < seams.count; i++) {
-		struct ptd_seam seam = seams.list[(newest + 1 + i) % seams.count];
+	ring->head = (reversals.list[newest].start + reversals.list[newest].size) % ring->size;
+	for (size_t i = 0; i < reversals.count; i++) {
+		struct ptd_time_reversal reversal =
+			reversals.list[(newest + 1 + i) % reversals.count];
 
-		seam.start = (seam.start + ring->size - ring->head) % ring->size;
-		unwrap->doubts.list[i] = seam;
+		reversal.start = (reversal.start + ring->size - ring->head) % ring->size;
+		unwrap->doubts.list[i] = reversal;
 	}
 }
 
 static void infer_from_time(struct unwrap *unwrap)
 {
-	const struct ptd_seams *seams = &unwrap->doubts;
+	const struct ptd_time_reversals *reversals = &unwrap->doubts;
 	struct ptd_buffer *buffer = unwrap->buffer;
 	size_t newest = 0;
 
 	unwrap->ring->wrapped = true;
-	unwrap->ring->damaged |= seams->count != 1;
-	if (!seams->count || seams->count > PTD_MAX_SEAMS) {
+	unwrap->ring->damaged |= reversals->count != 1;
+	if (!reversals->count || reversals->count > PTD_MAX_REVERSALS) {
 		ptd_say(&buffer->head_by, "not found, so the bytes are in the buffer's order");
 		ptd_say(&buffer->note, "new trace cannot be told from old, since %s",
-			seams->count ? "its times are out of order" : "it has no timestamps");
+			reversals->count ? "its times are out of order" : "it has no timestamps");
 		doubt_only(unwrap, 0, unwrap->ring->size);
 		return;
 	}
-	if (seams->count > 1)
+	if (reversals->count > 1)
 		ptd_say(&buffer->note,
 			"time goes backwards in %zu places; each is left out, and the latest is taken for the head",
-			seams->count);
-	for (size_t i = 1; i < seams->count; i++) {
-		if (seams->list[i].tsc > seams->list[newest].tsc)
+			reversals->count);
+	for (size_t i = 1; i < reversals->count; i++) {
+		if (reversals->list[i].tsc > reversals->list[newest].tsc)
 			newest = i;
 	}
 	ptd_say(&buffer->head_by, "inferred from where time goes backwards");
@@ -218,8 +219,8 @@ static enum ptd_status infer_head(struct unwrap *unwrap, struct ptd_error *err)
 	ring->head_inferred = true;
 	PTD_TRY(write_out(unwrap, 0, ring->size, false, err));
 	PTD_TRY(ptd_mapping_init(&buffer, unwrap->fd, ring->size, err));
-	PTD_TRY(ptd_find_seams(buffer.bytes, ring->size, &unwrap->doubts, unwrap->kernel->host,
-			       err));
+	PTD_TRY(ptd_find_reversals(buffer.bytes, ring->size, &unwrap->doubts, unwrap->kernel->host,
+				   err));
 	if (!infer_from_zeros(unwrap, buffer.bytes))
 		infer_from_time(unwrap);
 	return PTD_OK;

@@ -11,7 +11,7 @@
  */
 ptd_view_fn ptd_perf_data, ptd_perf_kcore, ptd_perf_kallsyms, ptd_perf_modules;
 
-/* Trace Event JSON of what a prepared report covers. */
+/* Trace Event JSON of what a prepared question covers. */
 ptd_view_fn ptd_timeline;
 
 #endif

@@ -121,30 +121,30 @@ static json_t *frame_json(const struct ptd_capture *capture, const struct ptd_st
 	return NULL;
 }
 
-static json_t *stack_json(const struct ptd_capture *capture, const struct ptd_story *story)
+static json_t *stack_json(const struct ptd_capture *capture, const struct ptd_final_state *state)
 {
 	json_t *stack = json_array();
 
-	if (story->activity != PTD_ACTIVITY_NONE && story->away_for != PTD_GAP_USER)
-		ptd_vec_for_each(entry, &story->trace.entries)
+	if (state->activity != PTD_ACTIVITY_NONE && state->away_for != PTD_GAP_USER)
+		ptd_vec_for_each(entry, &state->trace.entries)
 			append(&stack, frame_json(capture, entry));
 	return stack;
 }
 
-static json_t *stray_json(const struct ptd_capture *capture, const struct ptd_story *story)
+static json_t *stray_json(const struct ptd_capture *capture, const struct ptd_final_state *state)
 {
-	const struct ptd_move *stray = &story->stray;
+	const struct ptd_move *stray = &state->stray;
 
-	if (!story->has_stray)
+	if (!state->has_stray)
 		return json_null();
 	return json_pack("{so ss? so so sI}", "from", place_json(capture, stray->from), "through",
 			 stray->via ? ptd_symbol_name(&capture->symbols, stray->via) : NULL, "to",
 			 place_json(capture, stray->to), "expected",
 			 stray->expected.ip ? place_json(capture, stray->expected) : json_null(),
-			 "instructions_since", (json_int_t)story->since_stray);
+			 "instructions_since", (json_int_t)state->since_stray);
 }
 
-static json_t *story_json(const struct ptd_report *report, const struct ptd_story *story)
+static json_t *state_json(const struct ptd_question *question, const struct ptd_final_state *state)
 {
 	static const char *const activities[] = { [PTD_ACTIVITY_NONE] = "unknown",
 						  [PTD_ACTIVITY_KERNEL] = "kernel",
@@ -155,22 +155,22 @@ static json_t *story_json(const struct ptd_report *report, const struct ptd_stor
 		[PTD_END_PANIC] = "panic",	     [PTD_END_FREEZE] = "freeze",
 		[PTD_END_STOPPED] = "stopped",	     [PTD_END_IN_REPORT] = "in-report",
 	};
-	const struct ptd_capture *capture = report->capture;
+	const struct ptd_capture *capture = question->capture;
 	PTD_AUTO(ptd_out_fini) struct ptd_out ending = { 0 };
 	PTD_AUTO(ptd_out_fini) struct ptd_out calls = { 0 };
 	char pos[PTD_POS_SIZE];
 
-	ptd_story_write_ending(&ending, report, story);
-	ptd_story_write_lines(&calls, report, story, "");
+	ptd_write_final_ending(&ending, question, state);
+	ptd_write_final_lines(&calls, question, state, "");
 	return json_pack("{ss so ss ss? so ss so so sb so so}", "ending",
-			 endings[story->scope->ending.kind], "text", text_json(&ending), "activity",
-			 activities[story->activity], "gap",
-			 story->away_for < PTD_GAP_KINDS ? ptd_gaps[story->away_for].name : NULL,
-			 "task", task_json(&story->trace.task), "position",
-			 ptd_pos_text(pos, story->scope->ring, story->pos), "time",
-			 time_json(capture, story->when.since), "stack", stack_json(capture, story),
-			 "stack_is_whole", ptd_origin_is_root(story->trace.origin), "stray_return",
-			 stray_json(capture, story), "last_calls", lines_json(&calls));
+			 endings[state->scope->ending.kind], "text", text_json(&ending), "activity",
+			 activities[state->activity], "gap",
+			 state->away_for < PTD_GAP_KINDS ? ptd_gaps[state->away_for].name : NULL,
+			 "task", task_json(&state->trace.task), "position",
+			 ptd_pos_text(pos, state->scope->ring, state->pos), "time",
+			 time_json(capture, state->when.since), "stack", stack_json(capture, state),
+			 "stack_is_whole", ptd_origin_is_root(state->trace.origin), "stray_return",
+			 stray_json(capture, state), "last_calls", lines_json(&calls));
 }
 
 static json_t *gaps_json(uint32_t gaps)
@@ -188,10 +188,10 @@ static int crashed_cpu(const struct ptd_capture *capture)
 	return ptd_ends_at_mere_freeze(capture) ? -1 : capture->machine.panic_cpu;
 }
 
-static json_t *ring_json(const struct ptd_report *report, const struct ptd_ring *ring,
-			 const struct ptd_story *story)
+static json_t *ring_json(const struct ptd_question *question, const struct ptd_ring *ring,
+			 const struct ptd_final_state *state)
 {
-	const struct ptd_capture *capture = report->capture;
+	const struct ptd_capture *capture = question->capture;
 	struct ptd_when times = ptd_ring_times(capture, ring);
 	PTD_AUTO(ptd_out_fini) struct ptd_out notes = { 0 };
 
@@ -208,9 +208,9 @@ static json_t *ring_json(const struct ptd_report *report, const struct ptd_ring 
 		ring->head_by, "rtit", registers_json(capture, ring), "first_time",
 		time_json(capture, times.since), "last_time", time_json(capture, times.by),
 		"task_at_dump", task_json(&ring->task), "notes", lines_json(&notes), "gaps",
-		story ? gaps_json(report->engine->gaps[ptd_ring_index(capture, ring)]) :
+		state ? gaps_json(question->engine->gaps[ptd_ring_index(capture, ring)]) :
 			json_null(),
-		"summary", story ? story_json(report, story) : json_null());
+		"summary", state ? state_json(question, state) : json_null());
 }
 
 static json_t *kernel_json(const struct ptd_capture *capture)
@@ -234,23 +234,23 @@ static json_t *freeze_json(const struct ptd_capture *capture)
 			 place_json(capture, ptd_freeze_place(capture)), "held", freeze->held);
 }
 
-json_t *ptd_manifest_make(const struct ptd_report *report, const struct ptd_stories *stories,
-			  bool is_partial)
+json_t *ptd_manifest_make(const struct ptd_question *question,
+			  const struct ptd_final_states *states, bool is_partial)
 {
-	int crash_cpu = crashed_cpu(report->capture);
+	int crash_cpu = crashed_cpu(question->capture);
 	json_t *cpus = json_array();
 	size_t next = 0;
 
-	ptd_vec_for_each(ring, &report->capture->rings) {
-		bool has_story = stories && next < stories->all.count &&
-				 stories->all.items[next].scope->ring == ring;
+	ptd_vec_for_each(ring, &question->capture->rings) {
+		bool has_state = states && next < states->all.count &&
+				 states->all.items[next].scope->ring == ring;
 
 		if (!ring->left_out)
-			append(&cpus, ring_json(report, ring,
-						has_story ? &stories->all.items[next++] : NULL));
+			append(&cpus, ring_json(question, ring,
+						has_state ? &states->all.items[next++] : NULL));
 	}
-	return json_pack("{so so so sb sb so}", "kernel", kernel_json(report->capture),
+	return json_pack("{so so so sb sb so}", "kernel", kernel_json(question->capture),
 			 "crashed_cpu", crash_cpu < 0 ? json_null() : json_integer(crash_cpu),
-			 "freeze", freeze_json(report->capture), "decoded", stories != NULL,
+			 "freeze", freeze_json(question->capture), "decoded", states != NULL,
 			 "partial", is_partial, "cpus", cpus);
 }

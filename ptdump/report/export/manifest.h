@@ -5,8 +5,8 @@
 
 #include "query/final_state.h"
 
-/* All but the keys that describe the folder. @stories is NULL when nothing was decoded. */
-json_t *ptd_manifest_make(const struct ptd_report *report, const struct ptd_stories *stories,
-			  bool is_partial);
+/* All but the keys that describe the folder. @states is NULL when nothing was decoded. */
+json_t *ptd_manifest_make(const struct ptd_question *question,
+			  const struct ptd_final_states *states, bool is_partial);
 
 #endif

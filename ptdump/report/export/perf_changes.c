@@ -37,10 +37,10 @@ static void poke(const struct replay *replay, uint64_t tsc, uint64_t addr, const
 /* The last time, since the trace began, that the code at @addr went; or NULL. */
 static const struct ptd_code_event *last_unload(const struct replay *replay, uint64_t addr)
 {
-	const struct ptd_side *side = &replay->capture->side;
+	const struct ptd_sideband *sideband = &replay->capture->sideband;
 
-	for (size_t i = side->code_events.count; i--;) {
-		const struct ptd_code_event *event = &side->code_events.items[i];
+	for (size_t i = sideband->code_events.count; i--;) {
+		const struct ptd_code_event *event = &sideband->code_events.items[i];
 
 		if (event->gone && addr - event->addr < event->size)
 			return event->tsc >= replay->setup->first_tsc ? event : NULL;
@@ -66,7 +66,7 @@ static void hide_page(const struct replay *replay, const struct ptd_code_page *p
 
 static bool was_unloaded(const struct replay *replay, const struct ptd_code_page *page)
 {
-	ptd_vec_for_each(event, &replay->capture->side.code_events) {
+	ptd_vec_for_each(event, &replay->capture->sideband.code_events) {
 		if (event->gone && (page->addr - event->addr < event->size ||
 				    event->addr - page->addr < PTD_PAGE_SIZE))
 			return true;
@@ -90,9 +90,10 @@ static void undo(const struct replay *replay, const struct ptd_patch *patch)
 }
 
 /* The write that is to take the int3 from in front of @patch, or NULL. */
-static const struct ptd_patch *find_head(const struct ptd_side *side, const struct ptd_patch *patch)
+static const struct ptd_patch *find_head(const struct ptd_sideband *sideband,
+					 const struct ptd_patch *patch)
 {
-	size_t left = side->patches.items + side->patches.count - patch;
+	size_t left = sideband->patches.items + sideband->patches.count - patch;
 
 	for (size_t i = 1; i < PTD_MIN(left, BATCH_ENTRIES); i++) {
 		if (patch[i].addr == patch->addr - 1)
@@ -107,7 +108,7 @@ static const struct ptd_patch *find_head(const struct ptd_side *side, const stru
  */
 static void redo(const struct replay *replay, const struct ptd_patch *patch)
 {
-	const struct ptd_patch *head = find_head(&replay->capture->side, patch);
+	const struct ptd_patch *head = find_head(&replay->capture->sideband, patch);
 	uint8_t bytes[1 + PTD_PATCH_BYTES] = { head ? head->new_bytes[0] : 0 };
 	size_t before = head ? 1 : 0;
 
@@ -117,25 +118,25 @@ static void redo(const struct replay *replay, const struct ptd_patch *patch)
 	poke(replay, patch->tsc, patch->addr - before, bytes, before + patch->len);
 }
 
-enum ptd_status ptd_perf_put_changes(struct ptd_out *out, const struct ptd_report *report,
+enum ptd_status ptd_perf_put_changes(struct ptd_out *out, const struct ptd_question *question,
 				     const struct ptd_perf_setup *setup, struct ptd_error *err)
 {
-	const struct replay replay = { out, report->capture, setup };
-	const struct ptd_side *side = &report->capture->side;
+	const struct replay replay = { out, question->capture, setup };
+	const struct ptd_sideband *sideband = &question->capture->sideband;
 
 	if (!setup->is_timed)
 		return PTD_OK;
-	ptd_vec_for_each(page, &report->capture->code.pages) {
-		PTD_TRY(ptd_check_cancel(report->engine->host, err));
+	ptd_vec_for_each(page, &question->capture->code.pages) {
+		PTD_TRY(ptd_check_cancel(question->engine->host, err));
 		if (page->bytes && was_unloaded(&replay, page))
 			hide_page(&replay, page);
 	}
-	for (size_t i = side->patches.count; i--;) {
-		PTD_TRY(ptd_check_cancel(report->engine->host, err));
-		undo(&replay, &side->patches.items[i]);
+	for (size_t i = sideband->patches.count; i--;) {
+		PTD_TRY(ptd_check_cancel(question->engine->host, err));
+		undo(&replay, &sideband->patches.items[i]);
 	}
-	ptd_vec_for_each(patch, &side->patches) {
-		PTD_TRY(ptd_check_cancel(report->engine->host, err));
+	ptd_vec_for_each(patch, &sideband->patches) {
+		PTD_TRY(ptd_check_cancel(question->engine->host, err));
 		redo(&replay, patch);
 	}
 	return PTD_OK;

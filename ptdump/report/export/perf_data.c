@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/packet/branch_event.h"
+#include "decode/packet/flow_packet.h"
 #include "decode/flow/locate.h"
 #include "report/export/exports.h"
 #include "report/export/perf_record.h"
@@ -50,7 +50,7 @@ struct auxtrace {
 };
 
 struct writer {
-	const struct ptd_report *report;
+	const struct ptd_question *question;
 	struct ptd_out *out;
 	struct ptd_perf_setup setup;
 	PTD_VEC(struct section) index; /* of the AUXTRACE records */
@@ -103,21 +103,21 @@ static struct ptd_perf_origin put_thread(struct ptd_out *out, const struct ptd_r
 	return origin;
 }
 
-/* The end of the last whole packet of @segment. perf would complete a cut one with padding. */
+/* The end of the last whole packet of @period. perf would complete a cut one with padding. */
 static enum ptd_status find_end(const struct ptd_capture *capture, const struct ptd_ring *ring,
-				const struct ptd_segment *segment, uint64_t *end, uint64_t *tsc,
+				const struct ptd_period *period, uint64_t *end, uint64_t *tsc,
 				struct ptd_error *err)
 {
-	PTD_AUTO(ptd_reader_fini) struct ptd_reader reader = { 0 };
+	PTD_AUTO(ptd_flow_reader_fini) struct ptd_flow_reader reader = { 0 };
 	struct ptd_psb psb;
 
-	if (!ptd_reader_start(&reader, capture, ring, segment, &psb))
+	if (!ptd_flow_reader_start(&reader, capture, ring, period, &psb))
 		return ptd_fail_memory(err);
-	while (reader.cue.kind < PTD_CUE_END)
-		ptd_reader_next(&reader);
+	while (reader.packet.kind < PTD_FLOW_END)
+		ptd_flow_reader_next(&reader);
 	/* A packet that we cannot read is for perf to judge. */
-	*end = reader.cue.kind == PTD_CUE_END ? reader.cursor.offset : segment->readable;
-	/* A segment inside a guest has only the guest's TSC, which the reader passes over. */
+	*end = reader.packet.kind == PTD_FLOW_END ? reader.cursor.offset : period->readable;
+	/* A period inside a guest has only the guest's TSC, which the reader passes over. */
 	*tsc = reader.clock.now ?: ptd_ring_times(capture, ring).by;
 	return PTD_OK;
 }
@@ -150,7 +150,7 @@ static void put_loss(struct writer *writer, const struct ptd_hole *hole,
 static enum ptd_status put_ring(struct writer *writer, const struct ptd_ring *ring, uint32_t queue,
 				struct ptd_error *err)
 {
-	const struct ptd_capture *capture = writer->report->capture;
+	const struct ptd_capture *capture = writer->question->capture;
 	struct ptd_perf_origin origin = put_thread(writer->out, ring, queue);
 	struct auxtrace piece = { .queue = queue, .tid = origin.tid, .cpu = ring->cpu };
 	uint64_t tsc = PTD_TSC_UNKNOWN;
@@ -161,8 +161,8 @@ static enum ptd_status put_ring(struct writer *writer, const struct ptd_ring *ri
 		uint64_t end = hole ? hole->offset : ring->length;
 
 		if (piece.offset < end) {
-			struct ptd_segment last = ptd_segment_at(ring,
-								 ptd_segment_start(ring, end - 1));
+			struct ptd_period last = ptd_period_at(ring,
+							       ptd_period_start(ring, end - 1));
 
 			PTD_TRY(find_end(capture, ring, &last, &end, &tsc, err));
 			/* perf takes the TSC's top byte from here, and suspects any later time. */
@@ -191,7 +191,7 @@ static void put_string(struct ptd_out *out, const char *text)
 
 static void put_feature(struct ptd_out *out, const struct writer *writer, enum feature feature)
 {
-	const struct ptd_machine *machine = &writer->report->capture->machine;
+	const struct ptd_machine *machine = &writer->question->capture->machine;
 	uint32_t cpus[2] = { machine->nr_cpus ?: 1, machine->nr_cpus ?: 1 };
 	uint64_t count = writer->index.count;
 	char cpuid[64];
@@ -268,20 +268,22 @@ static void fill_head(struct file_head *head, const struct ptd_perf_setup *setup
 		head->features[0] |= 1ull << features[i];
 }
 
-enum ptd_status ptd_perf_data(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_perf_data(const struct ptd_question *question, struct ptd_out *out,
 			      struct ptd_error *err)
 {
 	PTD_AUTO(writer_fini)
-	struct writer writer = { .report = report, .out = out, .setup = ptd_perf_setup(report) };
+	struct writer writer = { .question = question,
+				 .out = out,
+				 .setup = ptd_perf_setup(question) };
 	struct file_head head = { 0 };
 	uint32_t queue = 0;
 	uint64_t end;
 
 	ptd_out_write(out, &head, sizeof(head));
-	ptd_perf_put_setup(out, report->capture, &writer.setup);
+	ptd_perf_put_setup(out, question->capture, &writer.setup);
 	put_kernel_map(out);
-	PTD_TRY(ptd_perf_put_changes(out, report, &writer.setup, err));
-	ptd_vec_for_each(scope, &report->scopes) {
+	PTD_TRY(ptd_perf_put_changes(out, question, &writer.setup, err));
+	ptd_vec_for_each(scope, &question->scopes) {
 		if (scope->ring->length)
 			PTD_TRY(put_ring(&writer, scope->ring, queue++, err));
 	}

@@ -6,13 +6,13 @@
 #include "report/export/exports.h"
 
 /* Pages that are in the capture and follow one another. */
-struct run {
+struct page_run {
 	const struct ptd_code_page *first;
 	size_t count;
 };
 
 /* Moves a zeroed or used @run to the next one. False after the last. */
-static bool next_run(const struct ptd_code *code, struct run *run)
+static bool next_run(const struct ptd_code *code, struct page_run *run)
 {
 	const struct ptd_code_page *pages = code->pages.items;
 	size_t first = run->first ? run->first - pages + run->count : 0, end;
@@ -25,15 +25,15 @@ static bool next_run(const struct ptd_code *code, struct run *run)
 	while (end < code->pages.count && pages[end].bytes &&
 	       pages[end].addr == pages[end - 1].addr + PTD_PAGE_SIZE)
 		end++;
-	*run = (struct run){ pages + first, end - first };
+	*run = (struct page_run){ pages + first, end - first };
 	return true;
 }
 
-enum ptd_status ptd_perf_kcore(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_perf_kcore(const struct ptd_question *question, struct ptd_out *out,
 			       struct ptd_error *err)
 {
 	static const char zeros[PTD_PAGE_SIZE];
-	const struct ptd_code *code = &report->capture->code;
+	const struct ptd_code *code = &question->capture->code;
 	Elf64_Ehdr header = {
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			     EV_CURRENT },
@@ -47,7 +47,7 @@ enum ptd_status ptd_perf_kcore(const struct ptd_report *report, struct ptd_out *
 	Elf64_Phdr load = { .p_type = PT_LOAD, .p_flags = PF_R | PF_X, .p_align = PTD_PAGE_SIZE };
 	size_t padding;
 
-	for (struct run run = { 0 }; next_run(code, &run);) {
+	for (struct page_run run = { 0 }; next_run(code, &run);) {
 		if (++header.e_phnum == PN_XNUM)
 			return ptd_fail(err, PTD_LIMIT,
 					"the kernel's code is in too many pieces for -x perf");
@@ -56,7 +56,7 @@ enum ptd_status ptd_perf_kcore(const struct ptd_report *report, struct ptd_out *
 	load.p_offset = sizeof(header) + header.e_phnum * sizeof(load);
 	padding = -load.p_offset % PTD_PAGE_SIZE;
 	load.p_offset += padding;
-	for (struct run run = { 0 }; next_run(code, &run); load.p_offset += load.p_filesz) {
+	for (struct page_run run = { 0 }; next_run(code, &run); load.p_offset += load.p_filesz) {
 		load.p_vaddr = run.first->addr;
 		load.p_filesz = load.p_memsz = run.count * PTD_PAGE_SIZE;
 		ptd_out_write(out, &load, sizeof(load));
@@ -88,18 +88,18 @@ static void put_symbol(struct ptd_out *out, const struct ptd_symbols *symbols, u
 }
 
 /* No line names its module: perf would not show it, and misjudges the symbol's end by it. */
-enum ptd_status ptd_perf_kallsyms(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_perf_kallsyms(const struct ptd_question *question, struct ptd_out *out,
 				  struct ptd_error *err)
 {
-	const struct ptd_symbols *symbols = &report->capture->symbols;
+	const struct ptd_symbols *symbols = &question->capture->symbols;
 	const struct ptd_symbol *table = symbols->table.items;
 	size_t next = 1;
 
-	for (struct run run = { 0 }; next_run(&report->capture->code, &run);) {
+	for (struct page_run run = { 0 }; next_run(&question->capture->code, &run);) {
 		uint64_t start = run.first->addr, size = run.count * PTD_PAGE_SIZE;
 		uint64_t named_to = start;
 
-		PTD_TRY(ptd_check_cancel(report->engine->host, err));
+		PTD_TRY(ptd_check_cancel(question->engine->host, err));
 		for (; next < symbols->table.count; next++) {
 			const struct ptd_symbol *symbol = &table[next];
 
@@ -121,9 +121,9 @@ enum ptd_status ptd_perf_kallsyms(const struct ptd_report *report, struct ptd_ou
 }
 
 /* perf uses kcore only if this file is there, and lists every module that perf.data maps: none. */
-enum ptd_status ptd_perf_modules(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_perf_modules(const struct ptd_question *question, struct ptd_out *out,
 				 struct ptd_error *err)
 {
-	(void)report;
+	(void)question;
 	return ptd_out_flush(out, err);
 }

@@ -33,7 +33,7 @@ struct ptd_perf_setup {
 };
 
 /* Warns of what the configuration cannot express. */
-struct ptd_perf_setup ptd_perf_setup(const struct ptd_report *report);
+struct ptd_perf_setup ptd_perf_setup(const struct ptd_question *question);
 /* perf's time for @tsc; 0 if it has none. */
 uint64_t ptd_perf_time(const struct ptd_perf_setup *setup, uint64_t tsc);
 
@@ -47,7 +47,7 @@ void ptd_perf_put_record(struct ptd_out *out, uint32_t type, const void *body, s
 void ptd_perf_put_setup(struct ptd_out *out, const struct ptd_capture *capture,
 			const struct ptd_perf_setup *setup);
 /* perf_changes.c: the logger's record of changes to code. */
-enum ptd_status ptd_perf_put_changes(struct ptd_out *out, const struct ptd_report *report,
+enum ptd_status ptd_perf_put_changes(struct ptd_out *out, const struct ptd_question *question,
 				     const struct ptd_perf_setup *setup, struct ptd_error *err);
 
 #endif

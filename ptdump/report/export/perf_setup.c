@@ -38,28 +38,28 @@ uint64_t ptd_perf_time(const struct ptd_perf_setup *setup, uint64_t tsc)
 	return setup->is_timed && tsc ? setup->time_zero + scale(setup, tsc) : 0;
 }
 
-static void set_clock(struct ptd_perf_setup *setup, const struct ptd_report *report)
+static void set_clock(struct ptd_perf_setup *setup, const struct ptd_question *question)
 {
-	const struct ptd_timebase *base = &report->capture->timebase;
+	const struct ptd_timebase *base = &question->capture->timebase;
 
 	setup->time_shift = PTD_MIN(base->shift, MAX_TIME_SHIFT);
 	setup->time_mult = (uint64_t)base->mult >> (base->shift - setup->time_shift);
 	setup->time_zero = base->ns - scale(setup, base->tsc);
 	setup->is_timed = setup->time_mult;
 	setup->first_tsc = PTD_TSC_NEVER;
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		uint64_t first;
 
 		if (ptd_next_psb(scope->ring, 0) == scope->ring->length)
 			continue;
 		/* When it orders rings by time, perf silently skips any that has none. */
-		first = ptd_ring_times(report->capture, scope->ring).since;
+		first = ptd_ring_times(question->capture, scope->ring).since;
 		setup->is_timed &= first != PTD_TSC_UNKNOWN;
 		setup->first_tsc = PTD_MIN(setup->first_tsc, first);
 	}
 	/* perf's times have no sign. */
-	if (setup->is_timed && ptd_has_time(report->capture, setup->first_tsc) &&
-	    ptd_tsc_to_ns(report->capture, setup->first_tsc) <= 0)
+	if (setup->is_timed && ptd_has_time(question->capture, setup->first_tsc) &&
+	    ptd_tsc_to_ns(question->capture, setup->first_tsc) <= 0)
 		setup->time_zero = 0;
 }
 
@@ -74,13 +74,13 @@ static bool has_same_filters(const struct ptd_ring *a, const struct ptd_ring *b)
 	return true;
 }
 
-struct ptd_perf_setup ptd_perf_setup(const struct ptd_report *report)
+struct ptd_perf_setup ptd_perf_setup(const struct ptd_question *question)
 {
 	struct ptd_perf_setup setup = { .ctl = PTD_CTL_DIS_RETC, .has_mtc = true };
 	bool differ = false;
 
-	set_clock(&setup, report);
-	ptd_vec_for_each(scope, &report->scopes) {
+	set_clock(&setup, question);
+	ptd_vec_for_each(scope, &question->scopes) {
 		const struct ptd_ring *ring = scope->ring;
 		uint64_t ctl = ring->has_ctl ? ring->ctl : 0;
 
@@ -95,7 +95,7 @@ struct ptd_perf_setup ptd_perf_setup(const struct ptd_report *report)
 	}
 	if (differ)
 		ptd_warn(
-			report->engine->host,
+			question->engine->host,
 			"perf.data can hold one set of address filters, and has those of dump.%s; export the other CPUs apart with -c",
 			setup.model->name);
 	setup.ctl &= CTL_CONFIG_BITS | PTD_CTL_USER;

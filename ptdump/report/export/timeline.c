@@ -18,12 +18,12 @@ enum {
 };
 
 /* Viewers drop what has a negative time, as an estimated clock may give. */
-static int64_t find_origin(const struct ptd_report *report)
+static int64_t find_origin(const struct ptd_question *question)
 {
-	const struct ptd_capture *capture = report->capture;
+	const struct ptd_capture *capture = question->capture;
 	int64_t origin = 0;
 
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		uint64_t first = ptd_ring_times(capture, scope->ring).since;
 
 		if (ptd_has_time(capture, first))
@@ -55,7 +55,7 @@ static void put_mark(struct ptd_lane lane, uint64_t ns, const char *category, co
 
 static void draw_log(const struct ptd_canvas *canvas, struct ptd_lane lane)
 {
-	const struct ptd_capture *capture = canvas->report->capture;
+	const struct ptd_capture *capture = canvas->question->capture;
 
 	ptd_lane_name(lane, "Kernel log");
 	if (canvas->first_ns > canvas->last_ns)
@@ -73,15 +73,15 @@ static void draw_log(const struct ptd_canvas *canvas, struct ptd_lane lane)
 	}
 }
 
-enum ptd_status ptd_timeline(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_timeline(const struct ptd_question *question, struct ptd_out *out,
 			     struct ptd_error *err)
 {
-	const struct ptd_capture *capture = report->capture;
-	size_t share = DEFAULT_SLICES / PTD_MAX(report->scopes.count, 1);
+	const struct ptd_capture *capture = question->capture;
+	size_t share = DEFAULT_SLICES / PTD_MAX(question->scopes.count, 1);
 	struct ptd_canvas canvas = {
-		.report = report,
-		.wanted = ptd_entry_count(report->query, PTD_MAX(share, MIN_RING_SLICES)),
-		.origin_ns = find_origin(report),
+		.question = question,
+		.wanted = ptd_entry_count(question->query, PTD_MAX(share, MIN_RING_SLICES)),
+		.origin_ns = find_origin(question),
 		.crash_lane = { out, CRASH_LANE },
 		.first_ns = UINT64_MAX,
 	};
@@ -91,7 +91,7 @@ enum ptd_status ptd_timeline(const struct ptd_report *report, struct ptd_out *ou
 	snprintf(title, sizeof(title), "Linux %s", capture->machine.release);
 	ptd_events_start(out, title);
 	ptd_lane_name(canvas.crash_lane, "Crash");
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		name_ring_lane(lane, capture, scope->ring);
 		if (scope->ring->length)
 			PTD_TRY(ptd_canvas_draw(&canvas, scope, lane, err));
@@ -100,8 +100,8 @@ enum ptd_status ptd_timeline(const struct ptd_report *report, struct ptd_out *ou
 	}
 	draw_log(&canvas, (struct ptd_lane){ out, LOG_LANE });
 	ptd_events_finish(out);
-	if (canvas.is_cut && !report->query->count)
-		ptd_warn(report->engine->host,
+	if (canvas.is_cut && !question->query->count)
+		ptd_warn(question->engine->host,
 			 "timeline.json has only each CPU's last %" PRIu64
 			 " calls; -n COUNT, -n all or -t SPAN exports more",
 			 canvas.wanted);

@@ -21,8 +21,8 @@ static const char *const categories[] = {
 
 /* The part of a ring that is read, and what is known of it. */
 struct stretch {
-	uint64_t warm_from, first; /* segments: where decoding starts, and where slices do */
-	struct ptd_hindsight hindsight;
+	uint64_t warm_from, first; /* periods: where decoding starts, and where slices do */
+	struct ptd_lookahead lookahead;
 	uint64_t skip; /* slices to leave out */
 };
 
@@ -269,7 +269,7 @@ static void catch_up(struct painter *p, uint64_t tsc)
 /* A switch shares its position with the last move of the task before, which -p must not show. */
 static bool is_other_task(const struct painter *p, const struct ptd_task *task)
 {
-	return p->scope->by_task && task && task->pid != p->canvas->report->query->pid;
+	return p->scope->by_task && task && task->pid != p->canvas->question->query->pid;
 }
 
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
@@ -278,7 +278,7 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 	const struct ptd_slices *slices = &p->slices;
 	uint64_t tsc = ptd_smooth_clock_read(&p->clock, move->index, move->when);
 	bool in_scope = move->pos.psb >= p->stretch->first &&
-			!is_other_task(p, tracker->context.task) &&
+			!is_other_task(p, tracker->stack.task) &&
 			ptd_scope_has(p->scope, move->pos, (struct ptd_when){ tsc, tsc });
 
 	p->tracker.wanted = PTD_SLICE_MOVES;
@@ -328,7 +328,7 @@ static enum ptd_status paint(struct ptd_canvas *canvas, const struct ptd_scope *
 			     const struct stretch *stretch, struct ptd_lane lane, uint64_t *count,
 			     struct ptd_error *err)
 {
-	const struct ptd_capture *capture = canvas->report->capture;
+	const struct ptd_capture *capture = canvas->question->capture;
 	PTD_AUTO(painter_fini)
 	struct painter p = {
 		.canvas = canvas,
@@ -337,7 +337,7 @@ static enum ptd_status paint(struct ptd_canvas *canvas, const struct ptd_scope *
 		.stretch = stretch,
 		.lane = lane,
 		.is_timed = ptd_has_time(capture, ptd_ring_times(capture, scope->ring).since),
-		.slices = { .report = canvas->report, .on_end = end_slice, .ctx = &p },
+		.slices = { .question = canvas->question, .on_end = end_slice, .ctx = &p },
 	};
 	struct ptd_pass pass = { .ring = scope->ring,
 				 .first = stretch->warm_from,
@@ -350,9 +350,9 @@ static enum ptd_status paint(struct ptd_canvas *canvas, const struct ptd_scope *
 	p.tracker.ctx = &p;
 	/* A ring may hold nothing but a loop, so one of those can open the lane. */
 	p.tracker.wanted = PTD_SLICE_MOVES | PTD_MOVES(LOOP);
-	p.tracker.hindsight = &stretch->hindsight;
+	p.tracker.lookahead = &stretch->lookahead;
 	p.tracker.bound = scope->end;
-	PTD_TRY(ptd_engine_run(canvas->report->engine, &pass, err));
+	PTD_TRY(ptd_engine_run(canvas->question->engine, &pass, err));
 	finish(&p);
 	*count = p.count;
 	return PTD_OK;
@@ -360,7 +360,7 @@ static enum ptd_status paint(struct ptd_canvas *canvas, const struct ptd_scope *
 
 static void stretch_fini(struct stretch *stretch)
 {
-	ptd_hindsight_fini(&stretch->hindsight);
+	ptd_lookahead_fini(&stretch->lookahead);
 }
 
 static enum ptd_status set_stretch(struct stretch *stretch, const struct ptd_canvas *canvas,
@@ -371,11 +371,11 @@ static enum ptd_status set_stretch(struct stretch *stretch, const struct ptd_can
 
 	stretch_fini(stretch);
 	*stretch = (struct stretch){
-		.first = PTD_MAX(scope->first, ptd_segment_before(ring, scope->last, look_back)),
+		.first = PTD_MAX(scope->first, ptd_period_before(ring, scope->last, look_back)),
 	};
-	stretch->warm_from = ptd_segment_before(ring, stretch->first, WARM_UP);
+	stretch->warm_from = ptd_period_before(ring, stretch->first, WARM_UP);
 	/* The rest of the ring may tell which task this was, and who called. */
-	return ptd_hindsight_learn(&stretch->hindsight, canvas->report->engine, ring,
+	return ptd_lookahead_learn(&stretch->lookahead, canvas->question->engine, ring,
 				   stretch->warm_from, scope->last + WARM_UP, err);
 }
 

@@ -8,7 +8,7 @@
 
 /* What the lanes have in common. */
 struct ptd_canvas {
-	const struct ptd_report *report;
+	const struct ptd_question *question;
 	uint64_t wanted; /* the last this many slices of each ring, or PTD_COUNT_ALL */
 	int64_t origin_ns; /* the time that is drawn at 0 */
 	struct ptd_lane crash_lane;

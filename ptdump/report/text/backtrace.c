@@ -7,10 +7,10 @@
 #define MAX_CYCLE 4
 #define MIN_REPEATS 4
 
-static void write_entry(struct ptd_out *out, const struct ptd_report *report,
+static void write_entry(struct ptd_out *out, const struct ptd_question *question,
 			const struct ptd_stack_entry *entry, size_t number)
 {
-	const struct ptd_capture *capture = report->capture;
+	const struct ptd_capture *capture = question->capture;
 	bool was_interrupted = entry->left_by >= PTD_FRAME_INTERRUPT;
 
 	if (entry->is_inferred && !entry[-1].is_inferred)
@@ -28,11 +28,11 @@ static void write_entry(struct ptd_out *out, const struct ptd_report *report,
 	if (entry->entered_as) {
 		ptd_out_printf(out, " (entered as %s",
 			       ptd_symbol_name(&capture->symbols, entry->entered_as));
-		ptd_out_twins(out, &capture->symbols, entry->entered_as);
+		ptd_out_same_code(out, &capture->symbols, entry->entered_as);
 		ptd_out_puts(out, ")");
 	}
 	/* A return address may belong to the line after the call's. */
-	ptd_out_source_line(out, report,
+	ptd_out_source_line(out, question,
 			    entry->at.ip - (number && entry->left_by <= PTD_FRAME_MISSED));
 }
 
@@ -67,7 +67,7 @@ static const char *beyond_text(const struct ptd_backtrace *trace, bool from_ring
 	}
 }
 
-void ptd_backtrace_write(struct ptd_out *out, const struct ptd_report *report,
+void ptd_backtrace_write(struct ptd_out *out, const struct ptd_question *question,
 			 const struct ptd_backtrace *trace, uint64_t limit, bool from_ring_start)
 {
 	size_t next = 0;
@@ -81,10 +81,10 @@ void ptd_backtrace_write(struct ptd_out *out, const struct ptd_report *report,
 		if (cycle > MAX_CYCLE)
 			cycle = repeats = 1;
 		for (size_t i = next; i < next + cycle; i++, rows++)
-			write_entry(out, report, &trace->entries.items[i], i);
+			write_entry(out, question, &trace->entries.items[i], i);
 		if (repeats > 1) {
 			ptd_out_puts(out, "        -- recursion in ");
-			ptd_out_function(out, report->capture, trace->entries.items[next].at);
+			ptd_out_function(out, question->capture, trace->entries.items[next].at);
 			ptd_out_printf(out, ", %zu times --\n", repeats);
 		}
 		next += cycle * repeats;

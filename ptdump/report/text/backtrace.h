@@ -9,7 +9,7 @@
  * Writes at most @limit rows, innermost first, with recursion folded, and then says what lies
  * beyond them. @from_ring_start is whether decoding began at the start of the ring.
  */
-void ptd_backtrace_write(struct ptd_out *out, const struct ptd_report *report,
+void ptd_backtrace_write(struct ptd_out *out, const struct ptd_question *question,
 			 const struct ptd_backtrace *trace, uint64_t limit, bool from_ring_start);
 
 #endif

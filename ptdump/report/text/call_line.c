@@ -25,7 +25,7 @@ void ptd_out_stray_return(struct ptd_out *out, const struct ptd_capture *capture
 }
 
 static void write_fold(struct ptd_out *out, const struct ptd_capture *capture,
-		       const struct ptd_line *line)
+		       const struct ptd_call_line *line)
 {
 	bool is_loop = line->fold == PTD_FOLD_LOOP;
 	struct ptd_place place = is_loop ? line->move.from : line->move.to;
@@ -89,10 +89,10 @@ static const char *arrow_suffix(const struct ptd_move *move)
 	}
 }
 
-void ptd_line_write(struct ptd_out *out, const struct ptd_report *report,
-		    const struct ptd_line *line, unsigned int level)
+void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *question,
+			 const struct ptd_call_line *line, unsigned int level)
 {
-	const struct ptd_capture *capture = report->capture;
+	const struct ptd_capture *capture = question->capture;
 	const struct ptd_move *move = &line->move;
 	const char *suffix = line->fold ? NULL : arrow_suffix(move);
 	unsigned int digits = ptd_decimal_digits(line->insns);
@@ -111,7 +111,7 @@ void ptd_line_write(struct ptd_out *out, const struct ptd_report *report,
 		at = ptd_put_module(ptd_put_place(at, capture, move->to), capture, move->to.sym);
 		if (*suffix)
 			at = ptd_put_str(at, suffix);
-		if (!report->lines) {
+		if (!question->lines) {
 			ptd_out_end(out, ptd_put_str(at, "\n"));
 			return;
 		}
@@ -121,5 +121,5 @@ void ptd_line_write(struct ptd_out *out, const struct ptd_report *report,
 		write_fold(out, capture, line);
 	else if (!suffix)
 		write_event(out, capture, move);
-	ptd_out_source_line(out, report, move->from.ip);
+	ptd_out_source_line(out, question, move->from.ip);
 }

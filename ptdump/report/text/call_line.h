@@ -7,7 +7,7 @@
 #include "report/text/format.h"
 
 /* The level that @line is indented to. A call stands at its caller's. */
-static inline unsigned int ptd_line_level(const struct ptd_line *line)
+static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)
 {
 	const struct ptd_move *move = &line->move;
 	bool enters = move->kind == PTD_MOVE_CALL || move->kind == PTD_MOVE_INTERRUPT;
@@ -16,8 +16,8 @@ static inline unsigned int ptd_line_level(const struct ptd_line *line)
 }
 
 /* Writes the indentation, "[+  21] caller+off -> callee" or its like, and the line's end. */
-void ptd_line_write(struct ptd_out *out, const struct ptd_report *report,
-		    const struct ptd_line *line, unsigned int level);
+void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *question,
+			 const struct ptd_call_line *line, unsigned int level);
 /* " returned through THUNK to PLACE, not to its caller ...", for a PTD_MOVE_STRAY. */
 void ptd_out_stray_return(struct ptd_out *out, const struct ptd_capture *capture,
 			  const struct ptd_move *move);

@@ -114,7 +114,7 @@ void ptd_out_blamed_place(struct ptd_out *out, const struct ptd_capture *capture
 			  struct ptd_place place)
 {
 	ptd_out_full_place(out, capture, place);
-	ptd_out_twins(out, &capture->symbols, place.sym);
+	ptd_out_same_code(out, &capture->symbols, place.sym);
 }
 
 void ptd_out_task(struct ptd_out *out, const struct ptd_task *task)
@@ -143,13 +143,13 @@ void ptd_out_gap(struct ptd_out *out, const struct ptd_capture *capture, enum pt
 	}
 }
 
-void ptd_out_source_line(struct ptd_out *out, const struct ptd_report *report, uint64_t ip)
+void ptd_out_source_line(struct ptd_out *out, const struct ptd_question *question, uint64_t ip)
 {
 	char found[512], shown[PTD_ESCAPED_SIZE(sizeof(found))];
 
-	if (report->lines && ip &&
-	    report->lines->find(report->lines, ip, report->capture->machine.kaslr_offset, found,
-				sizeof(found))) {
+	if (question->lines && ip &&
+	    question->lines->find(question->lines, ip, question->capture->machine.kaslr_offset,
+				  found, sizeof(found))) {
 		ptd_escape(shown, sizeof(shown), found, sizeof(found));
 		ptd_out_printf(out, "  %s", shown);
 	}
@@ -174,12 +174,12 @@ void ptd_out_times(struct ptd_out *out, const struct ptd_capture *capture, struc
 		       ms < 1000 ? "ms" : "s");
 }
 
-void ptd_out_heading(struct ptd_out *out, const struct ptd_report *report,
+void ptd_out_heading(struct ptd_out *out, const struct ptd_question *question,
 		     const struct ptd_scope *scope)
 {
-	if (report->scopes.count < 2)
+	if (question->scopes.count < 2)
 		return;
-	ptd_out_puts(out, scope == report->scopes.items ? "== " : "\n== ");
+	ptd_out_puts(out, scope == question->scopes.items ? "== " : "\n== ");
 	ptd_out_ring(out, scope->ring);
 	ptd_out_puts(out, " ==\n");
 }

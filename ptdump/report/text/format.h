@@ -106,11 +106,11 @@ void ptd_out_ring(struct ptd_out *out, const struct ptd_ring *ring);
 void ptd_out_gap(struct ptd_out *out, const struct ptd_capture *capture, enum ptd_gap gap,
 		 struct ptd_place place, const char *unloaded);
 /* With -l, "  file:line" if @ip has one. Then ends the line. */
-void ptd_out_source_line(struct ptd_out *out, const struct ptd_report *report, uint64_t ip);
+void ptd_out_source_line(struct ptd_out *out, const struct ptd_question *question, uint64_t ip);
 /* "14.9-15.1 (200 ms)", or why not. */
 void ptd_out_times(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_when times);
 /* Heads a ring's part of a view, if the view has several. */
-void ptd_out_heading(struct ptd_out *out, const struct ptd_report *report,
+void ptd_out_heading(struct ptd_out *out, const struct ptd_question *question,
 		     const struct ptd_scope *scope);
 
 #endif

@@ -63,42 +63,43 @@ static void write_crash(struct ptd_out *out, const struct ptd_capture *capture,
 }
 
 static void write_activity(struct ptd_out *out, const struct ptd_capture *capture,
-			   const struct ptd_story *story)
+			   const struct ptd_final_state *state)
 {
-	switch (story->activity) {
+	switch (state->activity) {
 	case PTD_ACTIVITY_IDLE:
 		ptd_out_puts(out, "It was idle");
 		break;
 	case PTD_ACTIVITY_AWAY:
-		ptd_out_puts(out, story->away_for <= PTD_GAP_GUEST  ? "It was in " :
-				  story->away_for == PTD_GAP_FILTER ? "It was " :
+		ptd_out_puts(out, state->away_for <= PTD_GAP_GUEST  ? "It was in " :
+				  state->away_for == PTD_GAP_FILTER ? "It was " :
 								      "Its flow is lost: ");
-		ptd_out_puts(out, ptd_gaps[story->away_for].text);
+		ptd_out_puts(out, ptd_gaps[state->away_for].text);
 		break;
 	default:
 		ptd_out_puts(out,
-			     story->away_for == PTD_GAP_KINDS && !story->scope->ring->ended_early ?
+			     state->away_for == PTD_GAP_KINDS && !state->scope->ring->ended_early ?
 				     "It was in " :
 				     "It was last seen in ");
-		ptd_out_blamed_place(out, capture, story->trace.entries.items[0].at);
-		if (story->away_for != PTD_GAP_KINDS)
-			ptd_out_printf(out, " (then: %s)", ptd_gaps[story->away_for].text);
+		ptd_out_blamed_place(out, capture, state->trace.entries.items[0].at);
+		if (state->away_for != PTD_GAP_KINDS)
+			ptd_out_printf(out, " (then: %s)", ptd_gaps[state->away_for].text);
 	}
 }
 
-bool ptd_story_ends_at_frame(const struct ptd_report *report, const struct ptd_story *story)
+bool ptd_final_state_ends_at_frame(const struct ptd_question *question,
+				   const struct ptd_final_state *state)
 {
-	const struct ptd_ending *ending = &story->scope->ending;
+	const struct ptd_ending *ending = &state->scope->ending;
 
 	return ptd_ending_has_frame(ending) && ending->kind != PTD_END_STOPPED &&
-	       !report->query->has_end &&
-	       ptd_within(story->scope->end, ending->frame.pos, ending->frame.when);
+	       !question->query->has_end &&
+	       ptd_within(state->scope->end, ending->frame.pos, ending->frame.when);
 }
 
-void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report,
-			    const struct ptd_story *story)
+void ptd_write_final_ending(struct ptd_out *out, const struct ptd_question *question,
+			    const struct ptd_final_state *state)
 {
-	const struct ptd_scope *scope = story->scope;
+	const struct ptd_scope *scope = state->scope;
 
 	if (scope->ring->failure)
 		ptd_out_printf(out, "Its ring cannot be read: %s", scope->ring->failure);
@@ -107,12 +108,12 @@ void ptd_story_write_ending(struct ptd_out *out, const struct ptd_report *report
 							"Its ring is empty");
 	else if (scope->reach != PTD_REACHES_CRASH)
 		ptd_out_puts(out, ptd_reach_text(scope));
-	else if (story->activity == PTD_ACTIVITY_NONE)
+	else if (state->activity == PTD_ACTIVITY_NONE)
 		ptd_out_puts(out, "No kernel code was traced in the part that was read");
-	else if (ptd_story_ends_at_frame(report, story))
-		write_crash(out, report->capture, &scope->ending);
+	else if (ptd_final_state_ends_at_frame(question, state))
+		write_crash(out, question->capture, &scope->ending);
 	else
-		write_activity(out, report->capture, story);
+		write_activity(out, question->capture, state);
 	ptd_out_puts(out, ".");
 }
 
@@ -120,34 +121,34 @@ static void write_function(struct ptd_out *out, const struct ptd_capture *captur
 			   struct ptd_place place)
 {
 	ptd_out_function(out, capture, place);
-	ptd_out_twins(out, &capture->symbols, place.sym);
+	ptd_out_same_code(out, &capture->symbols, place.sym);
 }
 
 static void write_stray(struct ptd_out *out, const struct ptd_capture *capture,
-			const struct ptd_story *story)
+			const struct ptd_final_state *state)
 {
-	if (story->since_stray)
-		ptd_out_printf(out, "  %" PRIu64 " instructions before, ", story->since_stray);
+	if (state->since_stray)
+		ptd_out_printf(out, "  %" PRIu64 " instructions before, ", state->since_stray);
 	else
 		ptd_out_puts(out, "  Just before, ");
-	write_function(out, capture, story->stray.from);
-	if (story->stray.expected.ip) {
+	write_function(out, capture, state->stray.from);
+	if (state->stray.expected.ip) {
 		ptd_out_puts(out, ", called from ");
-		write_function(out, capture, story->stray.expected);
+		write_function(out, capture, state->stray.expected);
 		ptd_out_puts(out, ",");
 	}
-	ptd_out_stray_return(out, capture, &story->stray);
+	ptd_out_stray_return(out, capture, &state->stray);
 	ptd_out_puts(out, ".\n");
 }
 
 /* A CPU checks that an address is canonical before it goes there, so the RET itself faults. */
 static void write_faulting_return(struct ptd_out *out, const struct ptd_capture *capture,
-				  const struct ptd_story *story)
+				  const struct ptd_final_state *state)
 {
-	const struct ptd_frame *fault = &story->scope->ending.frame;
+	const struct ptd_frame *fault = &state->scope->ending.frame;
 	const struct ptd_transit *transit = &fault->interrupted;
-	const struct ptd_stack_entry *stack = story->trace.entries.items;
-	bool has_caller = !transit->retpoline && story->trace.entries.count > 1 &&
+	const struct ptd_stack_entry *stack = state->trace.entries.items;
+	bool has_caller = !transit->retpoline && state->trace.entries.count > 1 &&
 			  stack[1].left_by == PTD_FRAME_CALL && !stack[1].is_inferred;
 
 	if (transit->retpoline) {
@@ -176,17 +177,17 @@ static void write_faulting_return(struct ptd_out *out, const struct ptd_capture 
 	ptd_out_puts(out, ".\n");
 }
 
-void ptd_story_write_returns(struct ptd_out *out, const struct ptd_report *report,
-			     const struct ptd_story *story)
+void ptd_write_final_returns(struct ptd_out *out, const struct ptd_question *question,
+			     const struct ptd_final_state *state)
 {
-	const struct ptd_capture *capture = report->capture;
-	const struct ptd_frame *frame = &story->scope->ending.frame;
+	const struct ptd_capture *capture = question->capture;
+	const struct ptd_frame *frame = &state->scope->ending.frame;
 
-	if (ptd_story_ends_at_frame(report, story) && !report->query->to_trace_end &&
-	    story->activity != PTD_ACTIVITY_NONE && frame->kind == PTD_FRAME_EXCEPTION &&
+	if (ptd_final_state_ends_at_frame(question, state) && !question->query->to_trace_end &&
+	    state->activity != PTD_ACTIVITY_NONE && frame->kind == PTD_FRAME_EXCEPTION &&
 	    !strcmp(ptd_symbol_name(&capture->symbols, frame->entry.sym), GENERAL_PROTECTION) &&
 	    ptd_code_is_return(&capture->code, frame->from.ip))
-		write_faulting_return(out, capture, story);
-	if (story->has_stray)
-		write_stray(out, capture, story);
+		write_faulting_return(out, capture, state);
+	if (state->has_stray)
+		write_stray(out, capture, state);
 }

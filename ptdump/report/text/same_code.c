@@ -78,12 +78,12 @@ static uint32_t next_twin(const struct ptd_symbols *symbols, uint32_t sym, uint3
 	return PTD_NO_SYMBOL;
 }
 
-bool ptd_has_twins(const struct ptd_symbols *symbols, uint32_t sym)
+bool ptd_shares_code(const struct ptd_symbols *symbols, uint32_t sym)
 {
 	return next_twin(symbols, sym, sym);
 }
 
-void ptd_out_twins(struct ptd_out *out, const struct ptd_symbols *symbols, uint32_t sym)
+void ptd_out_same_code(struct ptd_out *out, const struct ptd_symbols *symbols, uint32_t sym)
 {
 	unsigned int count = 0;
 

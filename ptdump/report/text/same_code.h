@@ -6,8 +6,8 @@
 #include "base/out.h"
 #include "capture/symbols.h"
 
-bool ptd_has_twins(const struct ptd_symbols *symbols, uint32_t sym);
+bool ptd_shares_code(const struct ptd_symbols *symbols, uint32_t sym);
 /* " (same code as b, c)", or nothing if @sym has no twins. */
-void ptd_out_twins(struct ptd_out *out, const struct ptd_symbols *symbols, uint32_t sym);
+void ptd_out_same_code(struct ptd_out *out, const struct ptd_symbols *symbols, uint32_t sym);
 
 #endif

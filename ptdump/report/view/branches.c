@@ -32,7 +32,7 @@ static char *begin_line(const struct ptd_window *window, const struct ptd_step_c
 	if (!ptd_window_has(window, pos, cursor->when) || !ptd_sink_entry(sink, cursor->when))
 		return NULL;
 	at = ptd_out_begin(sink->out, sizeof(sink->stamp.text) + PTD_POS_SIZE + len);
-	return at ? ptd_put_stamp(at, &sink->stamp, window->report->capture, window->scope->ring,
+	return at ? ptd_put_stamp(at, &sink->stamp, window->question->capture, window->scope->ring,
 				  cursor->when.since, pos) :
 		    NULL;
 }
@@ -40,7 +40,7 @@ static char *begin_line(const struct ptd_window *window, const struct ptd_step_c
 static void emit_branch(const struct ptd_window *window, const struct ptd_step_cursor *cursor,
 			struct ptd_sink *sink)
 {
-	const struct ptd_report *report = window->report;
+	const struct ptd_question *question = window->question;
 	const struct ptd_step *step = cursor->step;
 	struct ptd_place from = { ptd_step_last_ip(step), step->sym };
 	struct ptd_place to = ptd_step_destination(cursor);
@@ -50,20 +50,20 @@ static void emit_branch(const struct ptd_window *window, const struct ptd_step_c
 	if ((step->kind == PTD_STEP_CONDITIONAL || step->kind == PTD_STEP_VM_ENTRY) &&
 	    to.ip == ptd_step_end(step))
 		return;
-	if (report->marks &&
-	    !ptd_report_passes(report, report->marks[from.sym] | report->marks[to.sym]))
+	if (question->matches &&
+	    !ptd_question_passes(question, question->matches[from.sym] | question->matches[to.sym]))
 		return;
 	at = start = begin_line(window, cursor,
 				step->count ? ptd_insn_pos(cursor, step->count - 1) : cursor->pos,
 				sink,
-				ptd_place_size(report->capture, from.sym) +
-					ptd_place_size(report->capture, to.sym) + 64);
+				ptd_place_size(question->capture, from.sym) +
+					ptd_place_size(question->capture, to.sym) + 64);
 	if (!at)
 		return;
 	at = ptd_put_padding(ptd_put_str(at, kind_names[step->kind]), start, KIND_COLUMNS);
-	at = ptd_put_str(put_end(at, report->capture, from), " -> ");
-	ptd_out_end(sink->out, has_to ? put_end(at, report->capture, to) : ptd_put_str(at, "?"));
-	ptd_out_source_line(sink->out, report, from.ip);
+	at = ptd_put_str(put_end(at, question->capture, from), " -> ");
+	ptd_out_end(sink->out, has_to ? put_end(at, question->capture, to) : ptd_put_str(at, "?"));
+	ptd_out_source_line(sink->out, question, from.ip);
 }
 
 static void emit_gap(const struct ptd_window *window, const struct ptd_step_cursor *cursor,
@@ -75,8 +75,8 @@ static void emit_gap(const struct ptd_window *window, const struct ptd_step_curs
 	if (!at)
 		return;
 	ptd_out_end(sink->out, at);
-	ptd_report_note_gap(window->report, window->scope->ring, gap->gap);
-	ptd_out_gap(sink->out, window->report->capture, gap->gap,
+	ptd_question_note_gap(window->question, window->scope->ring, gap->gap);
+	ptd_out_gap(sink->out, window->question->capture, gap->gap,
 		    (struct ptd_place){ gap->ip, gap->sym }, gap->unloaded);
 	ptd_out_puts(sink->out, "\n");
 }
@@ -90,16 +90,16 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 			if (kind_names[cursor.step->kind])
 				emit_branch(window, &cursor, sink);
 			else if (cursor.step->kind == PTD_STEP_GAP &&
-				 ptd_gap_is_shown(window->report, cursor.step))
+				 ptd_gap_is_shown(window->question, cursor.step))
 				emit_gap(window, &cursor, sink);
 		}
 	}
 }
 
-enum ptd_status ptd_view_branches(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_view_branches(const struct ptd_question *question, struct ptd_out *out,
 				  struct ptd_error *err)
 {
 	static const struct ptd_listing listing = { .default_count = DEFAULT_COUNT, .emit = emit };
 
-	return ptd_listing_show(&listing, report, out, err);
+	return ptd_listing_show(&listing, question, out, err);
 }

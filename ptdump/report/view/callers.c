@@ -21,7 +21,7 @@ struct found {
 
 struct callers {
 	const struct ptd_window *window;
-	struct ptd_hindsight hindsight;
+	struct ptd_lookahead lookahead;
 	struct ptd_tracker tracker;
 	struct ptd_backtrace trace;
 	struct ptd_stamp stamp;
@@ -30,58 +30,59 @@ struct callers {
 	struct found found[];
 };
 
-static bool is_watched_fault(const struct ptd_report *report, const struct ptd_move *move)
+static bool is_watched_fault(const struct ptd_question *question, const struct ptd_move *move)
 {
-	ptd_vec_for_each(ip, &report->watched)
+	ptd_vec_for_each(ip, &question->watched)
 		if (move->kind == PTD_MOVE_INTERRUPT && move->is_exception && move->from.ip == *ip)
 			return true;
 	return false;
 }
 
-static bool is_wanted(const struct ptd_report *report, const struct ptd_tracker *tracker,
+static bool is_wanted(const struct ptd_question *question, const struct ptd_tracker *tracker,
 		      const struct ptd_move *move)
 {
-	const struct ptd_symbol *symbols = report->capture->symbols.table.items;
+	const struct ptd_symbol *symbols = question->capture->symbols.table.items;
 	const struct ptd_symbol *to = &symbols[move->to.sym];
-	unsigned int marks = report->marks[move->to.sym];
+	unsigned int matches = question->matches[move->to.sym];
 
-	if (move->kind == PTD_MOVE_WATCHED || is_watched_fault(report, move))
-		return !((marks | ptd_stack_marks(report, tracker)) & PTD_MARK_EXCEPT);
-	if (!(marks & PTD_MARK_ONLY) || (move->kind == PTD_MOVE_RESUME && move->to.ip != to->addr))
+	if (move->kind == PTD_MOVE_WATCHED || is_watched_fault(question, move))
+		return !((matches | ptd_stack_matches(question, tracker)) & PTD_MATCH_EXCEPT);
+	if (!(matches & PTD_MATCH_ONLY) ||
+	    (move->kind == PTD_MOVE_RESUME && move->to.ip != to->addr))
 		return false;
 	/* A module is entered from outside it. */
-	if (!(marks & PTD_MARK_BY_NAME) && move->kind != PTD_MOVE_INTERRUPT &&
-	    !strcmp(ptd_symbol_module(&report->capture->symbols, move->from.sym),
-		    ptd_symbol_module(&report->capture->symbols, move->to.sym)))
+	if (!(matches & PTD_MATCH_BY_NAME) && move->kind != PTD_MOVE_INTERRUPT &&
+	    !strcmp(ptd_symbol_module(&question->capture->symbols, move->from.sym),
+		    ptd_symbol_module(&question->capture->symbols, move->to.sym)))
 		return false;
-	return !((marks | ptd_stack_marks(report, tracker)) & PTD_MARK_EXCEPT);
+	return !((matches | ptd_stack_matches(question, tracker)) & PTD_MATCH_EXCEPT);
 }
 
 static void write_entry(struct callers *callers, const struct ptd_tracker *tracker,
 			const struct ptd_move *move, struct ptd_out *out)
 {
-	const struct ptd_report *report = callers->window->report;
+	const struct ptd_question *question = callers->window->question;
 	char *at = ptd_out_begin(out, sizeof(callers->stamp.text) + PTD_POS_SIZE);
-	bool faults = is_watched_fault(report, move);
+	bool faults = is_watched_fault(question, move);
 
 	if (!at ||
-	    !ptd_backtrace_take(&callers->trace, &tracker->context, tracker->hindsight, move->to)) {
+	    !ptd_backtrace_take(&callers->trace, &tracker->stack, tracker->lookahead, move->to)) {
 		callers->out_of_memory = true;
 		return;
 	}
-	ptd_out_end(out, ptd_put_stamp(at, &callers->stamp, report->capture, tracker->ring,
+	ptd_out_end(out, ptd_put_stamp(at, &callers->stamp, question->capture, tracker->ring,
 				       move->when.since, move->pos));
-	ptd_out_blamed_place(out, report->capture, faults ? move->from : move->to);
+	ptd_out_blamed_place(out, question->capture, faults ? move->from : move->to);
 	ptd_out_puts(out, " on ");
 	ptd_out_ring(out, tracker->ring);
 	ptd_out_puts(out, ", task ");
-	ptd_out_task(out, tracker->context.task);
+	ptd_out_task(out, tracker->stack.task);
 	if (move->kind == PTD_MOVE_JUMP) {
 		ptd_out_puts(out, ", by a jump from ");
-		ptd_out_blamed_place(out, report->capture, move->from);
+		ptd_out_blamed_place(out, question->capture, move->from);
 	}
 	ptd_out_puts(out, faults ? ", where it faults\n" : "\n");
-	ptd_backtrace_write(out, report, &callers->trace, MAX_ROWS, !callers->window->warm_from);
+	ptd_backtrace_write(out, question, &callers->trace, MAX_ROWS, !callers->window->warm_from);
 }
 
 /* An entry may lie in any gap that hides kernel code. */
@@ -90,7 +91,7 @@ static void note_gap(struct callers *callers, enum ptd_gap gap)
 	const struct ptd_window *window = callers->window;
 
 	if (!window->only_counting)
-		ptd_report_note_gap(window->report, window->scope->ring, gap);
+		ptd_question_note_gap(window->question, window->scope->ring, gap);
 }
 
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
@@ -104,7 +105,7 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 		return;
 	}
 	/* An instruction's own position is the one after that of what leads to it. */
-	if (!is_wanted(callers->window->report, tracker, move) ||
+	if (!is_wanted(callers->window->question, tracker, move) ||
 	    !ptd_window_has(callers->window,
 			    (struct ptd_pos){ move->pos.psb,
 					      move->pos.key + (move->kind == PTD_MOVE_WATCHED) },
@@ -120,26 +121,26 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 
 static enum ptd_status open_callers(struct ptd_window *window, struct ptd_error *err)
 {
-	const struct ptd_report *report = window->report;
+	const struct ptd_question *question = window->question;
 	const struct ptd_scope *scope = window->scope;
 	struct callers *callers =
-		calloc(1, sizeof(*callers) + report->engine->threads * sizeof(*callers->found));
+		calloc(1, sizeof(*callers) + question->engine->threads * sizeof(*callers->found));
 
 	if (!callers)
 		return ptd_fail_memory(err);
 	window->state = callers;
 	callers->window = window;
-	ptd_tracker_init(&callers->tracker, report->capture, scope->ring);
+	ptd_tracker_init(&callers->tracker, question->capture, scope->ring);
 	callers->tracker.on_move = on_move;
 	callers->tracker.ctx = callers;
 	callers->tracker.wanted = PTD_MOVES(CALL) | PTD_MOVES(JUMP) | PTD_MOVES(FALL) |
 				  PTD_MOVES(INTERRUPT) | PTD_MOVES(ENTER) | PTD_MOVES(RESUME) |
 				  PTD_MOVES(GAP) | PTD_MOVES(WATCHED);
-	callers->tracker.watched = report->watched.items;
-	callers->tracker.watched_count = report->watched.count;
+	callers->tracker.watched = question->watched.items;
+	callers->tracker.watched_count = question->watched.count;
 	callers->tracker.bound = scope->end;
-	callers->tracker.hindsight = &callers->hindsight;
-	return ptd_hindsight_learn(&callers->hindsight, report->engine, scope->ring,
+	callers->tracker.lookahead = &callers->lookahead;
+	return ptd_lookahead_learn(&callers->lookahead, question->engine, scope->ring,
 				   window->warm_from, scope->last + LOOK_AHEAD, err);
 }
 
@@ -147,13 +148,13 @@ static void close_callers(struct ptd_window *window)
 {
 	struct callers *callers = window->state;
 
-	for (unsigned int i = 0; i < window->report->engine->threads; i++) {
+	for (unsigned int i = 0; i < window->question->engine->threads; i++) {
 		ptd_out_fini(&callers->found[i].text);
 		ptd_vec_fini(&callers->found[i].entries);
 	}
 	ptd_backtrace_fini(&callers->trace);
 	ptd_tracker_fini(&callers->tracker);
-	ptd_hindsight_fini(&callers->hindsight);
+	ptd_lookahead_fini(&callers->lookahead);
 	free(callers);
 }
 
@@ -183,7 +184,7 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 	}
 }
 
-enum ptd_status ptd_view_callers(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_view_callers(const struct ptd_question *question, struct ptd_out *out,
 				 struct ptd_error *err)
 {
 	static const struct ptd_listing listing = {
@@ -196,5 +197,5 @@ enum ptd_status ptd_view_callers(const struct ptd_report *report, struct ptd_out
 		.close = close_callers,
 	};
 
-	return ptd_listing_show(&listing, report, out, err);
+	return ptd_listing_show(&listing, question, out, err);
 }

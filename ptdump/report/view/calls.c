@@ -12,69 +12,69 @@
 #define POSITION_EVERY 512 /* instructions */
 
 struct calls {
-	const struct ptd_report *report;
-	struct ptd_hindsight hindsight;
+	const struct ptd_question *question;
+	struct ptd_lookahead lookahead;
 	struct ptd_tracker tracker;
-	struct ptd_folder folder;
-	struct ptd_line_list lists[]; /* one for each worker */
+	struct ptd_folding folding;
+	struct ptd_call_lines lists[]; /* one for each worker */
 };
 
-static bool passes_filter(const struct ptd_report *report, const struct ptd_tracker *tracker,
+static bool passes_filter(const struct ptd_question *question, const struct ptd_tracker *tracker,
 			  const struct ptd_move *move)
 {
-	unsigned int marks = report->marks[move->to.sym];
+	unsigned int matches = question->matches[move->to.sym];
 
 	if (move->kind == PTD_MOVE_STRAY ||
 	    (move->kind == PTD_MOVE_GAP && move->gap > PTD_GAP_FILTER))
 		return true;
 	/* An interrupt is no part of what it interrupts, but a fault in there is worth seeing. */
 	if (move->kind != PTD_MOVE_INTERRUPT || move->is_exception)
-		marks |= report->marks[move->from.sym];
-	return ptd_report_passes(report, marks | ptd_stack_marks(report, tracker));
+		matches |= question->matches[move->from.sym];
+	return ptd_question_passes(question, matches | ptd_stack_matches(question, tracker));
 }
 
 static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
 {
 	struct calls *calls = ctx;
 
-	if (!calls->report->marks || passes_filter(calls->report, tracker, move))
-		ptd_folder_add(&calls->folder, tracker, move);
+	if (!calls->question->matches || passes_filter(calls->question, tracker, move))
+		ptd_folding_add(&calls->folding, tracker, move);
 	else
-		ptd_folder_skip(&calls->folder, move);
+		ptd_folding_skip(&calls->folding, move);
 }
 
 static enum ptd_status open_calls(struct ptd_window *window, struct ptd_error *err)
 {
-	const struct ptd_report *report = window->report;
+	const struct ptd_question *question = window->question;
 	const struct ptd_ring *ring = window->scope->ring;
 	struct calls *calls =
-		calloc(1, sizeof(*calls) + report->engine->threads * sizeof(*calls->lists));
+		calloc(1, sizeof(*calls) + question->engine->threads * sizeof(*calls->lists));
 
 	if (!calls)
 		return ptd_fail_memory(err);
 	window->state = calls;
-	calls->report = report;
-	ptd_tracker_init(&calls->tracker, report->capture, ring);
+	calls->question = question;
+	ptd_tracker_init(&calls->tracker, question->capture, ring);
 	calls->tracker.on_move = on_move;
 	calls->tracker.ctx = calls;
 	calls->tracker.wanted = PTD_FOLD_MOVES;
-	if (window->only_counting && !report->marks)
+	if (window->only_counting && !question->matches)
 		return PTD_OK;
-	calls->tracker.hindsight = &calls->hindsight;
-	return ptd_hindsight_learn(
-		&calls->hindsight, report->engine, ring, window->warm_from,
-		(report->marks ? window->scope->last : window->first) + LEARN_AHEAD, err);
+	calls->tracker.lookahead = &calls->lookahead;
+	return ptd_lookahead_learn(
+		&calls->lookahead, question->engine, ring, window->warm_from,
+		(question->matches ? window->scope->last : window->first) + LEARN_AHEAD, err);
 }
 
 static void close_calls(struct ptd_window *window)
 {
 	struct calls *calls = window->state;
 
-	for (unsigned int i = 0; i < window->report->engine->threads; i++)
+	for (unsigned int i = 0; i < window->question->engine->threads; i++)
 		ptd_vec_fini(&calls->lists[i].all);
-	ptd_folder_fini(&calls->folder);
+	ptd_folding_fini(&calls->folding);
 	ptd_tracker_fini(&calls->tracker);
-	ptd_hindsight_fini(&calls->hindsight);
+	ptd_lookahead_fini(&calls->lookahead);
 	free(calls);
 }
 
@@ -82,13 +82,13 @@ static void close_calls(struct ptd_window *window)
 static bool follow(const struct ptd_window *window, struct ptd_worker *worker)
 {
 	struct calls *calls = window->state;
-	const struct ptd_line *waiting;
+	const struct ptd_call_line *waiting;
 
-	ptd_folder_borrow(&calls->folder, &calls->lists[worker->index]);
+	ptd_folding_borrow(&calls->folding, &calls->lists[worker->index]);
 	ptd_tracker_follow(&calls->tracker, worker);
-	ptd_folder_take(&calls->folder, &calls->lists[worker->index], !worker->flow_count);
-	worker->out_of_memory |= calls->folder.out_of_memory;
-	waiting = calls->folder.lines.all.count ? calls->folder.lines.all.items : NULL;
+	ptd_folding_take(&calls->folding, &calls->lists[worker->index], !worker->flow_count);
+	worker->out_of_memory |= calls->folding.out_of_memory;
+	waiting = calls->folding.lines.all.count ? calls->folding.lines.all.items : NULL;
 	if (waiting)
 		return ptd_within(window->scope->end, waiting->move.pos, waiting->move.when);
 	return ptd_within(window->scope->end, calls->tracker.pos, calls->tracker.when);
@@ -98,24 +98,24 @@ static bool follow(const struct ptd_window *window, struct ptd_worker *worker)
  * A time and position on every line would treble the packed size of calls.N, which gets attached to
  * bug reports. Ordinary calls have a position now and then, by a rule that is the same in any slice.
  */
-static bool needs_position(const struct ptd_report *report, const struct ptd_line *line)
+static bool needs_position(const struct ptd_question *question, const struct ptd_call_line *line)
 {
-	const struct ptd_symbol *symbols = report->capture->symbols.table.items;
+	const struct ptd_symbol *symbols = question->capture->symbols.table.items;
 	const struct ptd_move *move = &line->move;
 
 	if (move->kind > PTD_MOVE_JUMP && !line->fold)
 		return true;
 	return move->pos.key / 2 % POSITION_EVERY < line->insns ||
-	       symbols[move->to.sym].module_len || report->marks || report->query->merge;
+	       symbols[move->to.sym].module_len || question->matches || question->query->merge;
 }
 
 static char *put_stamp(char *at, const struct ptd_window *window, struct ptd_stamp *stamp,
-		       const struct ptd_line *line)
+		       const struct ptd_call_line *line)
 {
-	const struct ptd_capture *capture = window->report->capture;
+	const struct ptd_capture *capture = window->question->capture;
 	const struct ptd_move *move = &line->move;
 
-	if (needs_position(window->report, line))
+	if (needs_position(window->question, line))
 		return ptd_put_stamp(at, stamp, capture, window->scope->ring, move->when.since,
 				     move->pos);
 	if (line->is_later)
@@ -127,13 +127,14 @@ static char *put_stamp(char *at, const struct ptd_window *window, struct ptd_sta
 static void emit(const struct ptd_window *window, struct ptd_worker *worker, struct ptd_sink *sink)
 {
 	const struct calls *calls = window->state;
-	const struct ptd_line_list list = calls->lists[worker->index];
+	const struct ptd_call_lines list = calls->lists[worker->index];
 
 	ptd_vec_for_each(line, &list.all) {
 		const struct ptd_move *move = &line->move;
 		char *at;
 
-		if (!ptd_line_is_shown(line) || !ptd_window_has(window, move->pos, move->when) ||
+		if (!ptd_call_line_is_shown(line) ||
+		    !ptd_window_has(window, move->pos, move->when) ||
 		    !ptd_sink_entry(sink, move->when))
 			continue;
 		at = ptd_out_begin(sink->out, sizeof(sink->stamp.text) + PTD_POS_SIZE);
@@ -141,12 +142,12 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 			return;
 		ptd_out_end(sink->out, put_stamp(at, window, &sink->stamp, line));
 		if (move->kind == PTD_MOVE_GAP)
-			ptd_report_note_gap(window->report, window->scope->ring, move->gap);
-		ptd_line_write(sink->out, window->report, line, ptd_line_level(line));
+			ptd_question_note_gap(window->question, window->scope->ring, move->gap);
+		ptd_call_line_write(sink->out, window->question, line, ptd_call_line_level(line));
 	}
 }
 
-enum ptd_status ptd_view_calls(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_view_calls(const struct ptd_question *question, struct ptd_out *out,
 			       struct ptd_error *err)
 {
 	static const struct ptd_listing listing = {
@@ -158,5 +159,5 @@ enum ptd_status ptd_view_calls(const struct ptd_report *report, struct ptd_out *
 		.close = close_calls,
 	};
 
-	return ptd_listing_show(&listing, report, out, err);
+	return ptd_listing_show(&listing, question, out, err);
 }

@@ -96,19 +96,19 @@ static void write_ring(struct ptd_out *out, const struct ptd_capture *capture,
 	ptd_ring_write_notes(out, ring, "  note:             ");
 }
 
-enum ptd_status ptd_view_info(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_view_info(const struct ptd_question *question, struct ptd_out *out,
 			      struct ptd_error *err)
 {
-	const struct ptd_machine *machine = &report->capture->machine;
+	const struct ptd_machine *machine = &question->capture->machine;
 
-	ptd_machine_write(out, report->capture);
+	ptd_machine_write(out, question->capture);
 	if (machine->family)
 		ptd_out_printf(out, "CPU family %u, model %u, stepping %u; TSC at %u kHz\n",
 			       machine->family, machine->model, machine->stepping,
 			       machine->tsc_khz);
-	ptd_vec_for_each(scope, &report->scopes) {
-		PTD_TRY(ptd_check_cancel(report->engine->host, err));
-		write_ring(out, report->capture, scope->ring);
+	ptd_vec_for_each(scope, &question->scopes) {
+		PTD_TRY(ptd_check_cancel(question->engine->host, err));
+		write_ring(out, question->capture, scope->ring);
 	}
 	return PTD_OK;
 }

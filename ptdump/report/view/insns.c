@@ -32,7 +32,7 @@ static enum ptd_status open_insns(struct ptd_window *window, struct ptd_error *e
 		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
 	};
 	struct insns *insns =
-		calloc(1, sizeof(*insns) + window->report->engine->threads * sizeof(void *));
+		calloc(1, sizeof(*insns) + window->question->engine->threads * sizeof(void *));
 
 	if (!insns)
 		return ptd_fail_memory(err);
@@ -48,7 +48,7 @@ static void close_insns(struct ptd_window *window)
 {
 	struct insns *insns = window->state;
 
-	for (unsigned int i = 0; i < window->report->engine->threads; i++)
+	for (unsigned int i = 0; i < window->question->engine->threads; i++)
 		free(insns->caches[i]);
 	free(insns);
 }
@@ -70,7 +70,7 @@ static void format_new(char *text, const struct ptd_capture *capture, const stru
 static unsigned int disassemble(const struct ptd_window *window, const struct ptd_blocks *blocks,
 				const struct ptd_step *block, uint64_t ip, struct ptd_out *out)
 {
-	const struct ptd_capture *capture = window->report->capture;
+	const struct ptd_capture *capture = window->question->capture;
 	const struct insns *insns = window->state;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	struct ptd_place target = { 0 };
@@ -142,12 +142,12 @@ static void end_line(const struct ptd_window *window, struct ptd_sink *sink, str
 
 	if (!at)
 		return;
-	at = ptd_put_stamp(at, &sink->stamp, window->report->capture, window->scope->ring,
+	at = ptd_put_stamp(at, &sink->stamp, window->question->capture, window->scope->ring,
 			   when.since, pos);
 	while (at[-1] == ' ')
 		at--;
 	ptd_out_end(sink->out, at);
-	ptd_out_source_line(sink->out, window->report, ip);
+	ptd_out_source_line(sink->out, window->question, ip);
 }
 
 static void emit_block(const struct ptd_window *window, struct ptd_worker *worker,
@@ -176,29 +176,29 @@ static void emit_block(const struct ptd_window *window, struct ptd_worker *worke
 static void emit_event(const struct ptd_window *window, const struct ptd_step_cursor *cursor,
 		       struct ptd_sink *sink)
 {
-	const struct ptd_report *report = window->report;
+	const struct ptd_question *question = window->question;
 	const struct ptd_step *event = cursor->step;
 	struct ptd_place place = { event->ip, event->sym };
 	bool is_gap = event->kind == PTD_STEP_GAP;
 
-	if (is_gap ? !ptd_gap_is_shown(report, event) :
+	if (is_gap ? !ptd_gap_is_shown(question, event) :
 		     (event->kind != PTD_STEP_INTERRUPT && event->kind != PTD_STEP_ABORT) ||
-			     !ptd_report_shows(report, event->sym))
+			     !ptd_question_shows(question, event->sym))
 		return;
 	if (!ptd_window_has(window, cursor->pos, cursor->when) ||
 	    !ptd_sink_entry(sink, cursor->when))
 		return;
 	ptd_out_puts(sink->out, "-- ");
 	if (is_gap) {
-		ptd_report_note_gap(report, window->scope->ring, event->gap);
-		ptd_out_gap(sink->out, report->capture, event->gap, place, event->unloaded);
+		ptd_question_note_gap(question, window->scope->ring, event->gap);
+		ptd_out_gap(sink->out, question->capture, event->gap, place, event->unloaded);
 	} else {
 		const struct ptd_step *handler = cursor->flow->steps.items[cursor->next];
 
 		ptd_out_puts(sink->out, event->kind == PTD_STEP_ABORT ? "transaction aborted at " :
-					handler->role == PTD_ROLE_EXCEPTION ? "exception at " :
-									      "interrupt at ");
-		ptd_out_full_place(sink->out, report->capture, place);
+					handler->fn_kind == PTD_FN_EXCEPTION ? "exception at " :
+									       "interrupt at ");
+		ptd_out_full_place(sink->out, question->capture, place);
 	}
 	ptd_out_puts(sink->out, " ");
 	end_line(window, sink, cursor->when, cursor->pos, 0);
@@ -212,13 +212,13 @@ static void emit(const struct ptd_window *window, struct ptd_worker *worker, str
 		while (ptd_step_next(&cursor)) {
 			if (ptd_step_is_event(cursor.step))
 				emit_event(window, &cursor, sink);
-			else if (ptd_report_shows(window->report, cursor.step->sym))
+			else if (ptd_question_shows(window->question, cursor.step->sym))
 				emit_block(window, worker, &cursor, sink);
 		}
 	}
 }
 
-enum ptd_status ptd_view_insns(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_view_insns(const struct ptd_question *question, struct ptd_out *out,
 			       struct ptd_error *err)
 {
 	static const struct ptd_listing listing = {
@@ -228,5 +228,5 @@ enum ptd_status ptd_view_insns(const struct ptd_report *report, struct ptd_out *
 		.close = close_insns,
 	};
 
-	return ptd_listing_show(&listing, report, out, err);
+	return ptd_listing_show(&listing, question, out, err);
 }

@@ -19,7 +19,7 @@ struct function {
 };
 
 struct stats {
-	const struct ptd_report *report;
+	const struct ptd_question *question;
 	const struct ptd_scope *scope;
 	struct tally *tallies; /* one for each worker */
 	PTD_VEC(struct function) functions;
@@ -27,7 +27,7 @@ struct stats {
 
 static void stats_fini(struct stats *stats)
 {
-	for (unsigned int i = 0; stats->tallies && i < stats->report->engine->threads; i++)
+	for (unsigned int i = 0; stats->tallies && i < stats->question->engine->threads; i++)
 		free(stats->tallies[i].insns);
 	free(stats->tallies);
 	ptd_vec_fini(&stats->functions);
@@ -72,7 +72,7 @@ static void count(void *ctx, struct ptd_worker *worker)
 	struct tally *tally = &stats->tallies[worker->index];
 
 	if (!tally->insns)
-		tally->insns = calloc(stats->report->capture->symbols.table.count,
+		tally->insns = calloc(stats->question->capture->symbols.table.count,
 				      sizeof(*tally->insns));
 	worker->out_of_memory |= !tally->insns;
 	for (size_t i = 0; tally->insns && i < worker->flow_count; i++) {
@@ -99,11 +99,11 @@ static int compare_functions(const void *a, const void *b)
 /* Moves every worker's counts into @total and stats->functions. */
 static bool collect(struct stats *stats, struct tally *total, uint64_t *insns)
 {
-	const struct ptd_report *report = stats->report;
-	size_t symbols = report->capture->symbols.table.count;
+	const struct ptd_question *question = stats->question;
+	size_t symbols = question->capture->symbols.table.count;
 	uint64_t *sum = NULL;
 
-	for (unsigned int i = 0; i < report->engine->threads; i++) {
+	for (unsigned int i = 0; i < question->engine->threads; i++) {
 		struct tally *tally = &stats->tallies[i];
 
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
@@ -122,7 +122,7 @@ static bool collect(struct stats *stats, struct tally *total, uint64_t *insns)
 	for (uint32_t sym = 0; sum && sym < symbols; sym++) {
 		if (!sum[sym])
 			continue;
-		if (ptd_report_shows(report, sym)) {
+		if (ptd_question_shows(question, sym)) {
 			if (!ptd_vec_push(&stats->functions, (struct function){ sum[sym], sym }))
 				return false;
 			*insns += sum[sym];
@@ -138,13 +138,13 @@ static bool collect(struct stats *stats, struct tally *total, uint64_t *insns)
 static void write_stats(const struct stats *stats, const struct tally *total, uint64_t insns,
 			struct ptd_out *out)
 {
-	const struct ptd_capture *capture = stats->report->capture;
-	uint64_t shown = stats->report->query->count ?: DEFAULT_FUNCTIONS, gaps = 0;
+	const struct ptd_capture *capture = stats->question->capture;
+	uint64_t shown = stats->question->query->count ?: DEFAULT_FUNCTIONS, gaps = 0;
 
 	for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++) {
 		gaps += total->gaps[gap];
 		if (total->gaps[gap])
-			ptd_report_note_gap(stats->report, stats->scope->ring, gap);
+			ptd_question_note_gap(stats->question, stats->scope->ring, gap);
 	}
 	ptd_out_ring(out, stats->scope->ring);
 	ptd_out_printf(out, "\n  instructions: %" PRIu64 "\n", insns);
@@ -171,18 +171,18 @@ static void write_stats(const struct stats *stats, const struct tally *total, ui
 	}
 }
 
-enum ptd_status ptd_view_stats(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_view_stats(const struct ptd_question *question, struct ptd_out *out,
 			       struct ptd_error *err)
 {
 	PTD_AUTO(stats_fini)
 	struct stats stats = {
-		.report = report,
-		.tallies = calloc(report->engine->threads, sizeof(*stats.tallies)),
+		.question = question,
+		.tallies = calloc(question->engine->threads, sizeof(*stats.tallies)),
 	};
 
 	if (!stats.tallies)
 		return ptd_fail_memory(err);
-	ptd_vec_for_each(scope, &report->scopes) {
+	ptd_vec_for_each(scope, &question->scopes) {
 		struct ptd_pass pass = { .ring = scope->ring,
 					 .first = scope->first,
 					 .last = scope->last,
@@ -192,10 +192,10 @@ enum ptd_status ptd_view_stats(const struct ptd_report *report, struct ptd_out *
 		uint64_t insns = 0;
 
 		stats.scope = scope;
-		PTD_TRY(ptd_engine_run(report->engine, &pass, err));
+		PTD_TRY(ptd_engine_run(question->engine, &pass, err));
 		if (!collect(&stats, &total, &insns))
 			return ptd_fail_memory(err);
-		ptd_out_puts(out, scope == report->scopes.items ? "" : "\n");
+		ptd_out_puts(out, scope == question->scopes.items ? "" : "\n");
 		write_stats(&stats, &total, insns, out);
 	}
 	return PTD_OK;

@@ -16,44 +16,45 @@
 #define OTHER_ROWS 16
 #define LISTED_TASKS 4
 
-void ptd_story_write_lines(struct ptd_out *out, const struct ptd_report *report,
-			   const struct ptd_story *story, const char *prefix)
+void ptd_write_final_lines(struct ptd_out *out, const struct ptd_question *question,
+			   const struct ptd_final_state *state, const char *prefix)
 {
 	unsigned int floor = UINT32_MAX;
 
-	ptd_vec_for_each(line, &story->lines.all)
-		floor = PTD_MIN(floor, ptd_line_level(line));
-	ptd_vec_for_each(line, &story->lines.all) {
+	ptd_vec_for_each(line, &state->lines.all)
+		floor = PTD_MIN(floor, ptd_call_line_level(line));
+	ptd_vec_for_each(line, &state->lines.all) {
 		ptd_out_puts(out, prefix);
-		ptd_line_write(out, report, line, ptd_line_level(line) - floor);
+		ptd_call_line_write(out, question, line, ptd_call_line_level(line) - floor);
 	}
 }
 
 /* What the reader must know before trusting the story. */
-static void write_caveats(struct ptd_out *out, const struct ptd_story *story)
+static void write_caveats(struct ptd_out *out, const struct ptd_final_state *state)
 {
-	const struct ptd_scope *scope = story->scope;
+	const struct ptd_scope *scope = state->scope;
 
 	if (scope->ending.kind == PTD_END_IN_REPORT && scope->reach == PTD_REACHES_CRASH)
 		ptd_out_puts(
 			out,
 			"  Note: the trace holds only the kernel's report of the crash, not what led to it.\n");
-	else if (story->crashed && !scope->ring->failure &&
+	else if (state->crashed && !scope->ring->failure &&
 		 (scope->ending.kind == PTD_END_OF_TRACE || scope->ending.kind == PTD_END_STOPPED))
 		ptd_out_puts(
 			out,
 			"  Note: the trace does not show the fault or the panic() call. This is where it ends.\n");
-	if (story->damage != PTD_GAP_KINDS)
+	if (state->damage != PTD_GAP_KINDS)
 		ptd_out_printf(out, "  Note: the part that was read has a gap: %s.\n",
-			       ptd_gaps[story->damage].text);
-	if (story->saw_patching)
+			       ptd_gaps[state->damage].text);
+	if (state->saw_patching)
 		ptd_out_puts(
 			out,
 			"  Note: the kernel patched its code in ways not on record, so flow through the patched places may be wrong.\n");
 	ptd_ring_write_notes(out, scope->ring, "  Note: ");
 }
 
-static bool is_entered_in(const struct ptd_line *line, const struct ptd_line *end, uint32_t sym)
+static bool is_entered_in(const struct ptd_call_line *line, const struct ptd_call_line *end,
+			  uint32_t sym)
 {
 	while (line < end && line->move.to.sym != sym)
 		line++;
@@ -61,47 +62,47 @@ static bool is_entered_in(const struct ptd_line *line, const struct ptd_line *en
 }
 
 /* The lines have one name for each function, and the stack has the others only of its own. */
-static void write_called_twins(struct ptd_out *out, const struct ptd_capture *capture,
-			       const struct ptd_story *story)
+static void write_same_code(struct ptd_out *out, const struct ptd_capture *capture,
+			    const struct ptd_final_state *state)
 {
-	ptd_vec_for_each(line, &story->lines.all) {
-		if (!ptd_has_twins(&capture->symbols, line->move.to.sym) ||
-		    is_entered_in(story->lines.all.items, line, line->move.to.sym))
+	ptd_vec_for_each(line, &state->lines.all) {
+		if (!ptd_shares_code(&capture->symbols, line->move.to.sym) ||
+		    is_entered_in(state->lines.all.items, line, line->move.to.sym))
 			continue;
 		ptd_out_puts(out, "  Note: the trace cannot tell which was called: ");
 		ptd_out_function(out, capture, line->move.to);
-		ptd_out_twins(out, &capture->symbols, line->move.to.sym);
+		ptd_out_same_code(out, &capture->symbols, line->move.to.sym);
 		ptd_out_puts(out, ".\n");
 	}
 }
 
-static void write_details(struct ptd_out *out, const struct ptd_report *report,
-			  const struct ptd_story *story)
+static void write_details(struct ptd_out *out, const struct ptd_question *question,
+			  const struct ptd_final_state *state)
 {
-	if (story->activity == PTD_ACTIVITY_NONE)
+	if (state->activity == PTD_ACTIVITY_NONE)
 		return;
-	if (story->trace.entries.items[0].at.ip + story->trace.entries.count > 1 &&
-	    story->away_for != PTD_GAP_USER) {
+	if (state->trace.entries.items[0].at.ip + state->trace.entries.count > 1 &&
+	    state->away_for != PTD_GAP_USER) {
 		ptd_out_puts(out, "  Call stack, from the trace:\n");
-		ptd_backtrace_write(out, report, &story->trace,
-				    story->crashed ? CRASHED_ROWS : OTHER_ROWS,
-				    story->from_ring_start);
+		ptd_backtrace_write(out, question, &state->trace,
+				    state->crashed ? CRASHED_ROWS : OTHER_ROWS,
+				    state->from_ring_start);
 	}
-	if (!story->lines.all.count)
+	if (!state->lines.all.count)
 		return;
 	ptd_out_puts(out, "  Last calls");
-	if (story->hides_deeper_calls || story->hides_interrupts)
+	if (state->hides_deeper_calls || state->hides_interrupts)
 		ptd_out_printf(out, " (without %s%s%s)",
-			       story->hides_deeper_calls ? "deeper ones" : "",
-			       story->hides_deeper_calls && story->hides_interrupts ? ", or " : "",
-			       story->hides_interrupts ? "interrupts that returned" : "");
+			       state->hides_deeper_calls ? "deeper ones" : "",
+			       state->hides_deeper_calls && state->hides_interrupts ? ", or " : "",
+			       state->hides_interrupts ? "interrupts that returned" : "");
 	ptd_out_puts(out, ":\n");
-	ptd_story_write_lines(out, report, story, "    ");
-	write_called_twins(out, report->capture, story);
+	ptd_write_final_lines(out, question, state, "    ");
+	write_same_code(out, question->capture, state);
 }
 
-static bool is_alike(const struct ptd_report *report, const struct ptd_story *a,
-		     const struct ptd_story *b)
+static bool is_alike(const struct ptd_question *question, const struct ptd_final_state *a,
+		     const struct ptd_final_state *b)
 {
 	const struct ptd_stack_entry *x = a->trace.entries.items, *y = b->trace.entries.items;
 
@@ -111,8 +112,8 @@ static bool is_alike(const struct ptd_report *report, const struct ptd_story *a,
 		return a->scope->reach == b->scope->reach && !a->scope->ring->failure &&
 		       !b->scope->ring->failure;
 	if (a->activity != b->activity || a->activity == PTD_ACTIVITY_NONE || a->has_stray ||
-	    b->has_stray || ptd_story_ends_at_frame(report, a) ||
-	    ptd_story_ends_at_frame(report, b))
+	    b->has_stray || ptd_final_state_ends_at_frame(question, a) ||
+	    ptd_final_state_ends_at_frame(question, b))
 		return false;
 	if (a->activity == PTD_ACTIVITY_IDLE)
 		return true;
@@ -128,13 +129,13 @@ static bool is_alike(const struct ptd_report *report, const struct ptd_story *a,
 }
 
 struct group {
-	PTD_VEC(const struct ptd_story *) members;
+	PTD_VEC(const struct ptd_final_state *) members;
 };
 
 /* "CPU 3" or "CPUs 0,4-7" */
 static void write_cpus(struct ptd_out *out, const struct group *group)
 {
-	const struct ptd_story *const *members = group->members.items;
+	const struct ptd_final_state *const *members = group->members.items;
 	struct ptd_cpuset cpus = { 0 };
 
 	if (group->members.count == 1) {
@@ -148,10 +149,10 @@ static void write_cpus(struct ptd_out *out, const struct group *group)
 }
 
 /* Whether the trace does not say, or was lost before it could say, what the dump does. */
-static bool lacks_final_task(const struct ptd_story *story)
+static bool lacks_final_task(const struct ptd_final_state *state)
 {
-	int32_t traced = story->trace.task.pid, dumped = story->scope->ring->task.pid;
-	bool is_lost = story->away_for != PTD_GAP_KINDS && story->away_for > PTD_GAP_GUEST;
+	int32_t traced = state->trace.task.pid, dumped = state->scope->ring->task.pid;
+	bool is_lost = state->away_for != PTD_GAP_KINDS && state->away_for > PTD_GAP_GUEST;
 
 	return dumped >= 0 && (traced < 0 || (is_lost && traced != dumped));
 }
@@ -160,37 +161,37 @@ static void write_tasks(struct ptd_out *out, const struct group *group)
 {
 	ptd_out_puts(out, group->members.count > 1 ? ", tasks " : ", task ");
 	for (size_t i = 0; i < group->members.count && i < LISTED_TASKS; i++) {
-		const struct ptd_story *story = group->members.items[i];
+		const struct ptd_final_state *state = group->members.items[i];
 
 		ptd_out_puts(out, i ? ", " : "");
-		ptd_out_task(out, &story->trace.task);
-		if (group->members.count == 1 && lacks_final_task(story)) {
+		ptd_out_task(out, &state->trace.task);
+		if (group->members.count == 1 && lacks_final_task(state)) {
 			ptd_out_puts(out, "; at the dump it was ");
-			ptd_out_task(out, &story->scope->ring->task);
+			ptd_out_task(out, &state->scope->ring->task);
 		}
 	}
 	if (group->members.count > LISTED_TASKS)
 		ptd_out_printf(out, " and %zu more", group->members.count - LISTED_TASKS);
 }
 
-static void write_coverage(struct ptd_out *out, const struct ptd_report *report,
-			   const struct ptd_story *story)
+static void write_coverage(struct ptd_out *out, const struct ptd_question *question,
+			   const struct ptd_final_state *state)
 {
 	char time[PTD_TIME_SIZE], pos[PTD_POS_SIZE];
 
-	if (story->activity != PTD_ACTIVITY_NONE) {
+	if (state->activity != PTD_ACTIVITY_NONE) {
 		ptd_out_printf(out, "  This is position %s",
-			       ptd_pos_text(pos, story->scope->ring, story->pos));
-		if (ptd_has_time(report->capture, story->when.since))
+			       ptd_pos_text(pos, state->scope->ring, state->pos));
+		if (ptd_has_time(question->capture, state->when.since))
 			ptd_out_printf(out, ", time %s",
-				       ptd_time_text(time, report->capture, story->when.since));
+				       ptd_time_text(time, question->capture, state->when.since));
 		ptd_out_puts(out, ". The ring covers ");
-	} else if (story->scope->reach != PTD_REACHES_CRASH) {
+	} else if (state->scope->reach != PTD_REACHES_CRASH) {
 		ptd_out_puts(out, "  The ring covers ");
 	} else {
 		return;
 	}
-	ptd_out_times(out, report->capture, story->times);
+	ptd_out_times(out, question->capture, state->times);
 	ptd_out_puts(out, ".\n");
 }
 
@@ -199,51 +200,51 @@ static const char *crashed_text(const struct ptd_capture *capture)
 	return ptd_ends_at_mere_freeze(capture) ? " froze the trace" : " crashed";
 }
 
-static void write_group(struct ptd_out *out, const struct ptd_report *report,
+static void write_group(struct ptd_out *out, const struct ptd_question *question,
 			const struct group *group)
 {
-	const struct ptd_story *story = group->members.items[0];
-	bool is_idle = story->activity == PTD_ACTIVITY_IDLE && !story->crashed;
+	const struct ptd_final_state *state = group->members.items[0];
+	bool is_idle = state->activity == PTD_ACTIVITY_IDLE && !state->crashed;
 
 	ptd_out_puts(out, "\n");
 	write_cpus(out, group);
 	if (is_idle) {
 		ptd_out_puts(out, ": idle\n");
-	} else if (story->scope->reach != PTD_REACHES_CRASH && !story->crashed) {
+	} else if (state->scope->reach != PTD_REACHES_CRASH && !state->crashed) {
 		ptd_out_puts(out, group->members.count > 1 ? ", each:\n  " : "\n  ");
-		ptd_story_write_ending(out, report, story);
+		ptd_write_final_ending(out, question, state);
 		ptd_out_puts(out, "\n");
 	} else {
-		ptd_out_puts(out, story->crashed	      ? crashed_text(report->capture) :
-				  story->scope->ring->offline ? " (offline)" :
+		ptd_out_puts(out, state->crashed	      ? crashed_text(question->capture) :
+				  state->scope->ring->offline ? " (offline)" :
 								"");
 		write_tasks(out, group);
 		if (group->members.count > 1)
 			ptd_out_printf(
-				out, ", all with the same stack. CPU %d:", story->scope->ring->cpu);
+				out, ", all with the same stack. CPU %d:", state->scope->ring->cpu);
 		ptd_out_puts(out, "\n  ");
-		ptd_story_write_ending(out, report, story);
+		ptd_write_final_ending(out, question, state);
 		ptd_out_puts(out, "\n");
-		ptd_story_write_returns(out, report, story);
-		write_coverage(out, report, story);
+		ptd_write_final_returns(out, question, state);
+		write_coverage(out, question, state);
 	}
-	write_caveats(out, story);
+	write_caveats(out, state);
 	if (!is_idle)
-		write_details(out, report, story);
+		write_details(out, question, state);
 }
 
-static int rank(const struct ptd_story *story)
+static int rank(const struct ptd_final_state *state)
 {
 	static const int ranks[] = { [PTD_ACTIVITY_KERNEL] = 1,
 				     [PTD_ACTIVITY_AWAY] = 2,
 				     [PTD_ACTIVITY_NONE] = 3,
 				     [PTD_ACTIVITY_IDLE] = 4 };
 
-	return story->crashed ? 0 : ranks[story->activity];
+	return state->crashed ? 0 : ranks[state->activity];
 }
 
 /* CPUs share a group only if the same caveats hold for all. */
-static bool has_same_caveats(const struct ptd_story *a, const struct ptd_story *b)
+static bool has_same_caveats(const struct ptd_final_state *a, const struct ptd_final_state *b)
 {
 	PTD_AUTO(ptd_out_fini) struct ptd_out x = { 0 };
 	PTD_AUTO(ptd_out_fini) struct ptd_out y = { 0 };
@@ -254,21 +255,21 @@ static bool has_same_caveats(const struct ptd_story *a, const struct ptd_story *
 	       (!x.text.count || !memcmp(x.text.items, y.text.items, x.text.count));
 }
 
-static const char *unseen_text(const struct ptd_report *report)
+static const char *unseen_text(const struct ptd_question *question)
 {
-	if (report->capture->machine.panic_cpu >= 0)
+	if (question->capture->machine.panic_cpu >= 0)
 		return "The trace does not show the crash";
-	ptd_vec_for_each(scope, &report->scopes)
+	ptd_vec_for_each(scope, &question->scopes)
 		if (scope->ending.kind != PTD_END_OF_TRACE)
 			return "The dump does not say which CPU crashed";
 	return "No crash is seen in the trace";
 }
 
 /* Why the trace does not end at the crash, and what the log knows of it instead. */
-static void write_unseen_crash(struct ptd_out *out, const struct ptd_report *report)
+static void write_unseen_crash(struct ptd_out *out, const struct ptd_question *question)
 {
-	const struct ptd_capture *capture = report->capture;
-	bool is_overwritten = report->crash.kind == PTD_END_IN_REPORT;
+	const struct ptd_capture *capture = question->capture;
+	bool is_overwritten = question->crash.kind == PTD_END_IN_REPORT;
 
 	if (is_overwritten)
 		ptd_out_puts(
@@ -280,23 +281,23 @@ static void write_unseen_crash(struct ptd_out *out, const struct ptd_report *rep
 			"The trace ends where that message was about to be printed. What ran after it is not traced.\n");
 	else
 		ptd_out_printf(out, "%s, so each CPU is shown where its own trace ends.\n",
-			       unseen_text(report));
-	if (report->logged_crash)
-		ptd_crash_log_write(out, capture, report->logged_crash);
-	if (is_overwritten && !capture->side.cpus.count)
+			       unseen_text(question));
+	if (question->logged_crash)
+		ptd_crash_log_write(out, capture, question->logged_crash);
+	if (is_overwritten && !capture->sideband.cpus.count)
 		ptd_out_puts(
 			out,
 			"To keep the cause next time, install ptdump-dkms. Its module, " PTD_LOGGER_MODULE
 			", stops the trace at the fault.\n");
 }
 
-static void write_absent_crash(struct ptd_out *out, const struct ptd_report *report)
+static void write_absent_crash(struct ptd_out *out, const struct ptd_question *question)
 {
-	const struct ptd_capture *capture = report->capture;
+	const struct ptd_capture *capture = question->capture;
 	int cpu = capture->machine.panic_cpu;
 	bool is_left_out = capture->crash_tsc;
 
-	ptd_vec_for_each(scope, &report->scopes)
+	ptd_vec_for_each(scope, &question->scopes)
 		if (scope->ring->cpu == cpu || scope->ring->cpu < 0)
 			return;
 	ptd_vec_for_each(ring, &capture->rings)
@@ -306,64 +307,64 @@ static void write_absent_crash(struct ptd_out *out, const struct ptd_report *rep
 			       is_left_out ? "was left out by -c" : "has no trace here");
 }
 
-static void write_heading(struct ptd_out *out, const struct ptd_report *report)
+static void write_heading(struct ptd_out *out, const struct ptd_question *question)
 {
-	const struct ptd_capture *capture = report->capture;
+	const struct ptd_capture *capture = question->capture;
 
 	ptd_machine_write(out, capture);
-	write_absent_crash(out, report);
-	if (report->query->has_end || report->query->to_trace_end)
+	write_absent_crash(out, question);
+	if (question->query->has_end || question->query->to_trace_end)
 		ptd_out_printf(out, "CPUs are shown at %s.\n",
-			       report->query->has_end ? "the time of the position given" :
-							"the ends of their traces");
-	else if (report->crash_tsc == PTD_TSC_UNKNOWN ||
+			       question->query->has_end ? "the time of the position given" :
+							  "the ends of their traces");
+	else if (question->crash_tsc == PTD_TSC_UNKNOWN ||
 		 capture->freeze.reason == PTD_FREEZE_MESSAGE)
-		write_unseen_crash(out, report);
-	else if (report->crash_tsc == PTD_TSC_NEVER)
+		write_unseen_crash(out, question);
+	else if (question->crash_tsc == PTD_TSC_NEVER)
 		ptd_out_puts(
 			out,
 			"The crash's time is not known exactly, so other CPUs are shown where they were stopped.\n");
 }
 
-void ptd_summary_write(struct ptd_out *out, const struct ptd_report *report,
-		       const struct ptd_stories *stories)
+void ptd_summary_write(struct ptd_out *out, const struct ptd_question *question,
+		       const struct ptd_final_states *states)
 {
-	PTD_AUTO(ptd_free_ptr) bool *is_written = calloc(stories->all.count + 1, sizeof(bool));
+	PTD_AUTO(ptd_free_ptr) bool *is_written = calloc(states->all.count + 1, sizeof(bool));
 	struct group group = { 0 };
 
-	if (!is_written || !ptd_vec_reserve(&group.members, stories->all.count)) {
+	if (!is_written || !ptd_vec_reserve(&group.members, states->all.count)) {
 		out->error = ENOMEM;
 		return;
 	}
-	write_heading(out, report);
+	write_heading(out, question);
 	for (int wanted = 0; wanted <= 4; wanted++) {
-		for (size_t i = 0; i < stories->all.count; i++) {
-			const struct ptd_story *story = &stories->all.items[i];
+		for (size_t i = 0; i < states->all.count; i++) {
+			const struct ptd_final_state *state = &states->all.items[i];
 
-			if (is_written[i] || rank(story) != wanted)
+			if (is_written[i] || rank(state) != wanted)
 				continue;
 			group.members.count = 0;
-			for (size_t j = i; j < stories->all.count; j++) {
-				const struct ptd_story *other = &stories->all.items[j];
+			for (size_t j = i; j < states->all.count; j++) {
+				const struct ptd_final_state *other = &states->all.items[j];
 
-				if (j != i && (is_written[j] || !is_alike(report, story, other) ||
-					       !has_same_caveats(story, other)))
+				if (j != i && (is_written[j] || !is_alike(question, state, other) ||
+					       !has_same_caveats(state, other)))
 					continue;
 				group.members.items[group.members.count++] = other;
 				is_written[j] = true;
 			}
-			write_group(out, report, &group);
+			write_group(out, question, &group);
 		}
 	}
 	ptd_vec_fini(&group.members);
 }
 
-enum ptd_status ptd_view_summary(const struct ptd_report *report, struct ptd_out *out,
+enum ptd_status ptd_view_summary(const struct ptd_question *question, struct ptd_out *out,
 				 struct ptd_error *err)
 {
-	PTD_AUTO(ptd_stories_fini) struct ptd_stories stories = { 0 };
+	PTD_AUTO(ptd_final_states_fini) struct ptd_final_states states = { 0 };
 
-	PTD_TRY(ptd_stories_read(&stories, report, err));
-	ptd_summary_write(out, report, &stories);
+	PTD_TRY(ptd_final_states_read(&states, question, err));
+	ptd_summary_write(out, question, &states);
 	return PTD_OK;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The views. Each writes every ring of a prepared report; docs/views.md describes them. */
+/* The views. Each writes every ring of a prepared question; docs/views.md describes them. */
 #ifndef PTD_REPORT_VIEW_VIEWS_H
 #define PTD_REPORT_VIEW_VIEWS_H
 
 #include "query/question.h"
 
-typedef enum ptd_status ptd_view_fn(const struct ptd_report *report, struct ptd_out *out,
+typedef enum ptd_status ptd_view_fn(const struct ptd_question *question, struct ptd_out *out,
 				    struct ptd_error *err);
 
 ptd_view_fn ptd_view_summary, ptd_view_info, ptd_view_stats, ptd_view_calls, ptd_view_stack,

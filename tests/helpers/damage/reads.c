@@ -71,7 +71,7 @@ static enum ptd_status list_reads(const char *path, struct ptd_error *err)
 	uint64_t va, pa;
 
 	PTD_TRY(ptd_dump_file_open(&dump, &path, 1, NULL, &host, err));
-	PTD_TRY(ptd_capture_build(&capture, dump, &(struct ptd_capture_request){ 0 }, &host, err));
+	PTD_TRY(ptd_extract(&capture, dump, &(struct ptd_capture_request){ 0 }, &host, err));
 	is_recording = false;
 	list_pages();
 	PTD_TRY(ptd_paging_init(&paging, dump, err));

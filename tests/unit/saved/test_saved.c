@@ -53,13 +53,13 @@ static int setup(void **state)
 	fake_add_logger(kernel);
 	case_add_rings(test, 2);
 	fake_exclude(kernel->fake, test->rings[0].pages[5]);
-	task_switch = fake_add_side_entry(kernel, &kernel->record_cpus[1].switches,
-					  sizeof(*task_switch), 5);
+	task_switch = fake_add_sideband_entry(kernel, &kernel->record_cpus[1].switches,
+					      sizeof(*task_switch), 5);
 	task_switch->next_pid = 321;
-	patch = fake_add_side_entry(kernel, &kernel->record->patches, sizeof(*patch), 6);
+	patch = fake_add_sideband_entry(kernel, &kernel->record->patches, sizeof(*patch), 6);
 	patch->len = 2;
 	patch->old_bytes[1] = 0xcc;
-	code = fake_add_side_entry(kernel, &kernel->record->code, sizeof(*code), 7);
+	code = fake_add_sideband_entry(kernel, &kernel->record->code, sizeof(*code), 7);
 	code->name[0] = 'm';
 	open_outdir(test);
 	case_must_build(test);
@@ -82,9 +82,9 @@ static void everything_comes_back(void **state)
 	assert_string_equal(capture->machine.release, "6.1.0-fake");
 	assert_int_equal(capture->timebase.ns, clock.ns);
 	assert_string_equal(capture->freeze.reason_text, "oops");
-	assert_int_equal(capture->side.cpus.items[1].switches.items[0].next.pid, 321);
-	assert_int_equal(capture->side.patches.items[0].old_bytes[1], 0xcc);
-	assert_string_equal(capture->side.code_events.items[0].name, "m");
+	assert_int_equal(capture->sideband.cpus.items[1].switches.items[0].next.pid, 321);
+	assert_int_equal(capture->sideband.patches.items[0].old_bytes[1], 0xcc);
+	assert_string_equal(capture->sideband.code_events.items[0].name, "m");
 	assert_string_equal(ptd_symbol_name(symbols, ptd_symbols_find(symbols, text_start(test))),
 			    "first");
 	assert_int_equal(ptd_symbols_find(symbols, text_start(test) + PAGE + 100), PTD_NO_SYMBOL);
@@ -100,11 +100,11 @@ static void large_files_switches_stay_out_of_memory(void **state)
 	memset(text, 'x', 2u << 20);
 	text[(2u << 20) - 1] = '\0';
 	assert_true(ptd_vec_push(&capture->log, (struct ptd_log_line){ .text = text }));
-	assert_int_equal(capture->side.cpus.items[1].switches.allocated, 0);
+	assert_int_equal(capture->sideband.cpus.items[1].switches.allocated, 0);
 	save(test, false);
 	assert_int_equal(load(test), PTD_OK);
-	assert_int_equal(capture->side.cpus.items[1].switches.allocated, 0);
-	assert_int_equal(capture->side.cpus.items[1].switches.items[0].next.pid, 321);
+	assert_int_equal(capture->sideband.cpus.items[1].switches.allocated, 0);
+	assert_int_equal(capture->sideband.cpus.items[1].switches.items[0].next.pid, 321);
 }
 
 static void code_that_is_left_out_is_told_from_code_that_is_damaged(void **state)

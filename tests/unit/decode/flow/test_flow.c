@@ -333,7 +333,7 @@ SCENE(old_trace_that_the_timing_took_for_new_is_left_in_doubt)
 	ptd_vec_last(&cpu(0)->holes)->cause = PTD_HOLE_DOUBT;
 	cpu(0)->wrapped = true;
 	expect_has(flow(""), "old");
-	assert_int_equal(ptd_seam_narrow(&scene, &(struct ptd_host){ 0 }, &err), PTD_OK);
+	assert_int_equal(ptd_check_heads(&scene, &(struct ptd_host){ 0 }, &err), PTD_OK);
 	expect(flow(""), "new new <doubt>");
 }
 

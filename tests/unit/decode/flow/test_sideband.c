@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decoding with the logger's side data: changed code, unloaded code and tasks. */
+/* Decoding with the logger's sideband: changed code, unloaded code and tasks. */
 #include <stdio.h>
 
 #include "scene.h"
@@ -10,29 +10,29 @@
 	"schedule: call log_switch; call __switch_to_asm; ret", "log_switch: rdtsc; ret", \
 		"__switch_to_asm: jmp __switch_to", "__switch_to: ret"
 
-static struct ptd_cpu_side *logged(int number)
+static struct ptd_cpu_sideband *logged(int number)
 {
-	while (scene.side.cpus.count <= (size_t)number)
-		assert_true(
-			ptd_vec_push(&scene.side.cpus, (struct ptd_cpu_side){ .traced = true }));
+	while (scene.sideband.cpus.count <= (size_t)number)
+		assert_true(ptd_vec_push(&scene.sideband.cpus,
+					 (struct ptd_cpu_sideband){ .traced = true }));
 	cpu(number)->recorder = PTD_RECORDER_LOGGER;
-	return &scene.side.cpus.items[number];
+	return &scene.sideband.cpus.items[number];
 }
 
 static void synced(uint64_t tsc, uint64_t patches)
 {
-	struct ptd_cpu_side *side = logged(0);
+	struct ptd_cpu_sideband *sideband = logged(0);
 
-	scene.side.sync_fn = address("sync");
-	assert_true(ptd_vec_push(&side->syncs, (struct ptd_sync){ tsc, patches }));
+	scene.sideband.sync_fn = address("sync");
+	assert_true(ptd_vec_push(&sideband->syncs, (struct ptd_sync){ tsc, patches }));
 }
 
 static void switched(int number, uint64_t tsc, int from, int to)
 {
-	struct ptd_cpu_side *side = logged(number);
+	struct ptd_cpu_sideband *sideband = logged(number);
 
-	scene.side.switch_fn = address("log_switch");
-	assert_true(ptd_vec_push(&side->switches,
+	scene.sideband.switch_fn = address("log_switch");
+	assert_true(ptd_vec_push(&sideband->switches,
 				 (struct ptd_switch){ tsc, { from, "task" }, { to, "task" } }));
 }
 
@@ -41,7 +41,7 @@ static void code_event(uint64_t tsc, const char *place, bool gone, const char *n
 	struct ptd_code_event event = { tsc, address(place), 128, gone, "" };
 
 	snprintf(event.name, sizeof(event.name), "%s", name);
-	assert_true(ptd_vec_push(&scene.side.code_events, event));
+	assert_true(ptd_vec_push(&scene.sideband.code_events, event));
 }
 
 /* Both paths use the same packets, so only the record can tell them apart. */
@@ -107,7 +107,7 @@ static void run_slot_that_held(uint8_t byte)
 {
 	code("f: jz f; jmp kprobe_insn_page", "kprobe_insn_page: nop5; jmp f", "sync: rdtsc; ret");
 	patched(150, "kprobe_insn_page", "nop5", "nop5");
-	memset(ptd_vec_last(&scene.side.patches)->old_bytes, byte, PTD_PATCH_BYTES);
+	memset(ptd_vec_last(&scene.sideband.patches)->old_bytes, byte, PTD_PATCH_BYTES);
 	synced(300, 1);
 	packets("psb f 100; tnt NT; psb f 200; tnt NT");
 }
@@ -129,7 +129,7 @@ SCENE(flow_older_than_an_overflowed_log_is_unverified)
 {
 	code("f: jz f", "g: nop5");
 	logged(0);
-	scene.side.patches_lost = 9;
+	scene.sideband.patches_lost = 9;
 	patched(150, "g", "jmp f", "nop5");
 	packets("psb f 100; tnt T; psb f 200; tnt T");
 	expect(flow(""), "<unverified> f f");

@@ -16,7 +16,7 @@ static struct ptd_record *start_logger(struct capture_case *test)
 
 static struct ptd_record_switch *add_switch(struct capture_case *test, uint64_t tsc, int32_t next)
 {
-	struct ptd_record_switch *entry = fake_add_side_entry(
+	struct ptd_record_switch *entry = fake_add_sideband_entry(
 		&test->kernel, &test->kernel.record_cpus[0].switches, sizeof(*entry), tsc);
 
 	entry->next_pid = next;
@@ -99,17 +99,17 @@ static void appended_members_are_passed_over(void **state)
 	cpus[2] = cpus[1];
 	memset(&cpus[1], 0xff, sizeof(*cpus));
 	for (uint64_t tsc = 1; tsc <= 3; tsc++)
-		fake_add_side_entry(&test->kernel, &cpus[0].syncs, 200, tsc);
+		fake_add_sideband_entry(&test->kernel, &cpus[0].syncs, 200, tsc);
 	case_must_build(test);
 	case_assert_undamaged(test);
 	case_assert_exact(test, "1", case_written(1));
-	assert_int_equal(test->capture.side.cpus.items[0].syncs.items[2].tsc, 3);
+	assert_int_equal(test->capture.sideband.cpus.items[0].syncs.items[2].tsc, 3);
 }
 
-static void side_rings_give_their_newest_unbroken_run(void **state)
+static void sideband_rings_give_their_newest_unbroken_run(void **state)
 {
 	struct capture_case *test = *state;
-	const struct ptd_cpu_side *side;
+	const struct ptd_cpu_sideband *sideband;
 	struct ptd_record_switch *entries[20];
 
 	start_logger(test);
@@ -119,16 +119,16 @@ static void side_rings_give_their_newest_unbroken_run(void **state)
 	entries[12]->stamp.seq = 0;
 	case_must_build(test);
 	case_assert_undamaged(test);
-	side = &test->capture.side.cpus.items[0];
-	assert_int_equal(side->switches_lost, 13);
-	assert_int_equal(side->switches.count, 6);
-	assert_int_equal(side->switches.items[0].next.pid, 13);
-	assert_int_equal(strlen(side->switches.items[0].next.comm), 64);
+	sideband = &test->capture.sideband.cpus.items[0];
+	assert_int_equal(sideband->switches_lost, 13);
+	assert_int_equal(sideband->switches.count, 6);
+	assert_int_equal(sideband->switches.items[0].next.pid, 13);
+	assert_int_equal(strlen(sideband->switches.items[0].next.comm), 64);
 
 	entries[16]->stamp.seq = 5;
 	case_must_build(test);
 	assert_says(test->warnings, "some of the logger's task switches are lost");
-	assert_int_equal(test->capture.side.cpus.items[0].switches_lost, 17);
+	assert_int_equal(test->capture.sideband.cpus.items[0].switches_lost, 17);
 }
 
 static void impossible_patch_is_not_believed(void **state)
@@ -138,14 +138,14 @@ static void impossible_patch_is_not_believed(void **state)
 
 	for (uint16_t i = 0; i < 3; i++) {
 		struct ptd_record_patch *patch =
-			fake_add_side_entry(&test->kernel, &record->patches, sizeof(*patch), 1);
+			fake_add_sideband_entry(&test->kernel, &record->patches, sizeof(*patch), 1);
 
 		patch->len = i == 1 ? 600 : 5;
 	}
 	case_must_build(test);
 	assert_true(test->capture.damaged);
-	assert_int_equal(test->capture.side.patches.count, 1);
-	assert_int_equal(test->capture.side.patches_lost, 2);
+	assert_int_equal(test->capture.sideband.patches.count, 1);
+	assert_int_equal(test->capture.sideband.patches_lost, 2);
 }
 
 static void held_freeze_takes_its_task_from_the_switches(void **state)
@@ -295,7 +295,7 @@ int main(void)
 		CASE_TEST(resumed_logger_has_no_freeze_and_no_head),
 		CASE_TEST(logger_that_is_off_gives_way_to_perf),
 		CASE_TEST(appended_members_are_passed_over),
-		CASE_TEST(side_rings_give_their_newest_unbroken_run),
+		CASE_TEST(sideband_rings_give_their_newest_unbroken_run),
 		CASE_TEST(impossible_patch_is_not_believed),
 		CASE_TEST(held_freeze_takes_its_task_from_the_switches),
 		CASE_TEST(lost_page_array_is_salvaged),

@@ -46,7 +46,7 @@ static void only_what_is_proved_is_kept(void **state)
 	assert_in_range(far, 0, 12);
 }
 
-static void dropped_mtcs_do_not_pass_for_the_seam(void **state)
+static void dropped_mtcs_do_not_pass_for_the_reversal(void **state)
 {
 	struct capture_case *test = *state;
 	uint64_t seed = 6, far = 0;
@@ -134,7 +134,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE_TEST(only_what_is_proved_is_kept),
-		CASE_TEST(dropped_mtcs_do_not_pass_for_the_seam),
+		CASE_TEST(dropped_mtcs_do_not_pass_for_the_reversal),
 		CASE_TEST(without_mtc_one_period_is_in_doubt),
 		CASE_TEST(young_ring_ends_where_the_zeros_start),
 		CASE_TEST(wiped_tail_is_not_taken_for_unwritten),
