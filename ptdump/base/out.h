@@ -39,6 +39,14 @@ static inline void ptd_out_puts(struct ptd_out *out, const char *text)
 	ptd_out_write(out, text, strlen(text));
 }
 
+/* Empties an @out that collects text, and returns that. It lasts until the next write. */
+static inline const char *ptd_out_take(struct ptd_out *out)
+{
+	ptd_out_write(out, "", 1);
+	out->text.count = 0;
+	return out->error ? "out of memory" : out->text.items;
+}
+
 char *ptd_out_make_room(struct ptd_out *out, size_t len);
 
 /*

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-#define MAX_RING_NAME 31
-#define MAX_CPU_DIGITS 5
+#include "base/ring_id.h"
 
 const char *const ptd_export_files[] = {
 	PTD_TIMELINE_FILE,	     PTD_PERF_FOLDER "/data",
@@ -16,16 +15,6 @@ const char *const ptd_export_files[] = {
 static const char *after(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
-
-bool ptd_is_ring_name(const char *name)
-{
-	const char *numbered = after(name, "task-") ?: after(name, "found-");
-	const char *number = numbered ?: name;
-
-	/* Debian calls its vmcores dump.YYYYmmddHHMM, and -F must never take one for ours. */
-	return strlen(name) <= (numbered ? MAX_RING_NAME : MAX_CPU_DIGITS) && *number >= '0' &&
-	       *number <= '9' && !number[strspn(number, numbered ? "0123456789-" : "0123456789")];
 }
 
 bool ptd_is_raw_file(const char *path)

@@ -21,9 +21,6 @@
 /* The files that -x writes, up to a NULL. */
 extern const char *const ptd_export_files[];
 
-/* Whether @name can be the N of dump.N. Such a name is safe in a path. */
-bool ptd_is_ring_name(const char *name);
-
 /* Whether a result can have a file at @path, besides its manifest. Such a path stays inside. */
 bool ptd_is_result_file(const char *path);
 /* Whether that is one of the files which the others are made from, and which -r saves. */

@@ -39,6 +39,13 @@ enum ptd_status {
 	PTD_CANCELLED,
 };
 
+/* Whether @status blames the input, so that work on the rest of it can go on. */
+static inline bool ptd_is_damage(enum ptd_status status)
+{
+	return status == PTD_MISSING || status == PTD_CORRUPT || status == PTD_LIMIT ||
+	       status == PTD_UNSUPPORTED;
+}
+
 struct ptd_error {
 	char message[1024];
 };

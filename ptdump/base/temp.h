@@ -5,6 +5,9 @@
 
 #include "base/status.h"
 
+/* What an error message calls such a file. */
+#define PTD_TEMP_NAME "a temporary file (set TMPDIR to a folder with room)"
+
 /* Creates an unlinked file under $TMPDIR, or else /var/tmp or /tmp. The caller closes @fd. */
 enum ptd_status ptd_temp_file(int *fd, struct ptd_error *err);
 

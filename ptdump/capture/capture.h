@@ -58,9 +58,15 @@ struct ptd_capture {
 	PTD_VEC(struct ptd_log_line) log; /* the kernel log, by time */
 	bool is_raw; /* only PT bytes: one ring, and nothing else */
 	bool damaged; /* something was lost that belongs to no one ring */
-	PTD_VEC(char *) losses; /* the first few warnings that said what */
+	struct ptd_findings losses; /* what that was */
+	struct ptd_findings remarks; /* worth a warning when the dump is opened, but not saved */
 	struct ptd_capture_files *files; /* the mappings behind the rings and the code */
 };
+
+static inline bool ptd_ring_crashed(const struct ptd_capture *capture, const struct ptd_ring *ring)
+{
+	return ring->cpu >= 0 && ring->cpu == capture->machine.panic_cpu;
+}
 
 /* The first TSC value at which the clock reads @ns or more. The TSC's rate must be known. */
 uint64_t ptd_ns_to_tsc(const struct ptd_capture *capture, int64_t ns);
@@ -79,29 +85,6 @@ struct ptd_capture_request {
 bool ptd_request_needs(const struct ptd_capture_request *request, const struct ptd_machine *machine,
 		       struct ptd_ring *ring);
 
-/*
- * Each of these fills a zeroed @capture, which the caller releases with ptd_capture_fini() even
- * after a failure. Damage is worked around where it can be: it gets a warning, and sets a `damaged`
- * flag. PTD_NO_TRACE says why the dump has no ring at all, and how to get one next time. That no
- * wanted CPU has a ring is not an error here.
- */
-enum ptd_status ptd_extract(struct ptd_capture *capture, struct ptd_dump *dump,
-			    const struct ptd_capture_request *request, const struct ptd_host *host,
-			    struct ptd_error *err);
-/* From a saved OUTDIR. */
-enum ptd_status ptd_capture_load(struct ptd_capture *capture, const char *path,
-				 const struct ptd_capture_request *request,
-				 const struct ptd_host *host, struct ptd_error *err);
-/* From a file of PT bytes. */
-enum ptd_status ptd_capture_load_raw(struct ptd_capture *capture, const char *path,
-				     struct ptd_error *err);
-/* Warns of a loss that belongs to no one ring, and keeps the words for whoever opens it later. */
-void ptd_capture_note_loss(struct ptd_capture *capture, const struct ptd_host *host,
-			   const char *text);
 void ptd_capture_fini(struct ptd_capture *capture);
-
-/* Writes all that ptd_capture_load() needs, but for the dump.N files and manifest.json. */
-enum ptd_status ptd_capture_save(const struct ptd_capture *capture, struct ptd_outdir *outdir,
-				 bool only_walked_code, struct ptd_error *err);
 
 #endif

@@ -36,13 +36,23 @@ size_t ptd_code_read(const struct ptd_code *code, uint64_t addr, uint8_t *dst, s
 
 		if (!page || !page->bytes)
 			break;
-		/* Looking first keeps the cache line shared between threads. */
-		if (!atomic_load_explicit(&page->walked, memory_order_relaxed))
-			atomic_store_explicit(&page->walked, true, memory_order_relaxed);
 		memcpy(dst + done, page->bytes + offset, part);
 		done += part;
 	}
 	return done;
+}
+
+void ptd_code_mark(const struct ptd_code *code, atomic_bool *walked, uint64_t addr, size_t len)
+{
+	uint64_t pages = (addr % PTD_PAGE_SIZE + len - 1) / PTD_PAGE_SIZE + 1;
+
+	for (uint64_t i = 0; i < pages; i++) {
+		const struct ptd_code_page *page = find_page(code, addr + i * PTD_PAGE_SIZE);
+
+		if (page)
+			atomic_store_explicit(&walked[page - code->pages.items], true,
+					      memory_order_relaxed);
+	}
 }
 
 enum ptd_code_lack ptd_code_why_lacking(const struct ptd_code *code, uint64_t addr)

@@ -18,7 +18,6 @@ enum ptd_code_lack {
 struct ptd_code_page {
 	uint64_t addr;
 	const uint8_t *bytes; /* or NULL */
-	atomic_bool walked;
 	enum ptd_code_lack lack; /* counts only without bytes */
 };
 
@@ -29,10 +28,12 @@ struct ptd_code {
 
 /*
  * Copies up to @len bytes from @addr, stopping at the first that is not there, and returns how
- * many. Marks their pages as walked, so that they are saved. Safe on any thread.
+ * many. Safe on any thread.
  */
 size_t ptd_code_read(const struct ptd_code *code, uint64_t addr, uint8_t *dst, size_t len);
 
+/* Sets the entries of @walked, one for each page, that hold any of those bytes. @len is not 0. */
+void ptd_code_mark(const struct ptd_code *code, atomic_bool *walked, uint64_t addr, size_t len);
 /* Whether the instruction at @addr is a near RET. */
 bool ptd_code_is_return(const struct ptd_code *code, uint64_t addr);
 

@@ -7,10 +7,7 @@
 #include "capture/crash_log.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdio.h>
-
-#include "extract/kernel/steps.h"
 
 #define PANIC "Kernel panic - not syncing: "
 /* The header of an oops has its number. */
@@ -19,7 +16,6 @@
 /* How long before its header an oops can begin. */
 #define LEAD_LINES 8
 #define LEAD_NS 2000000000ull
-#define MAX_QUOTED_LINES 8
 
 static const struct {
 	const char *panic, *report;
@@ -100,8 +96,7 @@ const struct ptd_log_line *ptd_crash_log_find(const struct ptd_capture *capture)
 	return report && matches(report, OOPS) ? start_of_oops(capture, report) : report ?: panic;
 }
 
-/* What follows @prefix on the first line of the crash's oops that has it, or NULL. */
-static const char *oops_value(const struct ptd_capture *capture, const char *prefix)
+const char *ptd_crash_log_value(const struct ptd_capture *capture, const char *prefix)
 {
 	const struct ptd_log_line *line = ptd_crash_log_find(capture);
 	bool is_in_oops = false;
@@ -117,7 +112,7 @@ static const char *oops_value(const struct ptd_capture *capture, const char *pre
 uint64_t ptd_crash_log_ip(const struct ptd_capture *capture)
 {
 	const struct ptd_symbols *symbols = &capture->symbols;
-	const char *rip = oops_value(capture, "RIP: 0010:"), *size;
+	const char *rip = ptd_crash_log_value(capture, "RIP: 0010:"), *size;
 	uint64_t offset, found = 0;
 	size_t len;
 
@@ -144,27 +139,13 @@ uint64_t ptd_crash_log_ip(const struct ptd_capture *capture)
 	return found;
 }
 
-void ptd_extract_return_address(struct ptd_kernel *kernel)
-{
-	const char *rsp = oops_value(kernel->capture, "RSP: 00");
-	uint64_t word;
-
-	/* Bits 47 to 63 of an address are alike, or with five levels of paging those from 56. */
-	if (rsp && (rsp = strchr(rsp, ':')) &&
-	    ptd_kernel_number(kernel, strtoull(rsp + 1, NULL, 16), 8, &word) &&
-	    (int64_t)(word << 16) >> 16 != (int64_t)word &&
-	    ptd_code_is_return(&kernel->capture->code, ptd_crash_log_ip(kernel->capture)))
-		kernel->capture->bad_return = word;
-}
-
-void ptd_crash_log_write(struct ptd_out *out, const struct ptd_capture *capture,
-			 const struct ptd_log_line *first)
+size_t ptd_crash_log_key_lines(const struct ptd_capture *capture, const struct ptd_log_line *first,
+			       const struct ptd_log_line *lines[PTD_MAX_KEY_LINES])
 {
 	const struct ptd_log_line *end = capture->log.items + capture->log.count;
 	unsigned int seen = 0, quoted = 0;
 
-	ptd_out_puts(out, "The kernel's log says:\n");
-	for (const struct ptd_log_line *line = first; line < end && quoted < MAX_QUOTED_LINES;
+	for (const struct ptd_log_line *line = first; line < end && quoted < PTD_MAX_KEY_LINES;
 	     line++) {
 		bool is_wanted = line == first || (!seen && leads_to_oops(line));
 
@@ -175,9 +156,7 @@ void ptd_crash_log_write(struct ptd_out *out, const struct ptd_capture *capture,
 			}
 		}
 		if (is_wanted)
-			ptd_out_printf(out, "  [%" PRIu64 ".%06" PRIu64 "] %s\n",
-				       line->ns / 1000000000, line->ns % 1000000000 / 1000,
-				       line->text);
-		quoted += is_wanted;
+			lines[quoted++] = line;
 	}
+	return quoted;
 }

@@ -3,15 +3,19 @@
 #ifndef PTD_CAPTURE_CRASH_LOG_H
 #define PTD_CAPTURE_CRASH_LOG_H
 
-#include "base/out.h"
 #include "capture/capture.h"
 
 /* Its first line, or NULL if the kernel did not crash or the log has no such report. */
 const struct ptd_log_line *ptd_crash_log_find(const struct ptd_capture *capture);
 /* The address at which that report says that the kernel faulted, or 0. */
 uint64_t ptd_crash_log_ip(const struct ptd_capture *capture);
-/* Quotes the lines from @first on that say what failed, where, and in which task. */
-void ptd_crash_log_write(struct ptd_out *out, const struct ptd_capture *capture,
-			 const struct ptd_log_line *first);
+/* What follows @prefix on the first line of the crash's oops that has it, or NULL. */
+const char *ptd_crash_log_value(const struct ptd_capture *capture, const char *prefix);
+
+#define PTD_MAX_KEY_LINES 8
+
+/* Picks the lines from @first on that say what failed, where, and in which task. Returns how many. */
+size_t ptd_crash_log_key_lines(const struct ptd_capture *capture, const struct ptd_log_line *first,
+			       const struct ptd_log_line *lines[PTD_MAX_KEY_LINES]);
 
 #endif

@@ -53,7 +53,8 @@ enum ptd_status ptd_spill_switches(struct ptd_spill *spill, struct ptd_cpu_sideb
 	if (spill->fd < 0)
 		PTD_TRY(ptd_outdir_temp_file(outdir, &spill->fd, err));
 	if (!ptd_write_at(spill->fd, sideband->switches.items, bytes, spill->bytes))
-		return ptd_fail_errno(err, "cannot write the copy of the task switches");
+		return ptd_fail_errno(err, "cannot write %s",
+				      outdir ? "the copy of the task switches" : PTD_TEMP_NAME);
 	spill->bytes += bytes;
 	ptd_vec_fini(&sideband->switches);
 	sideband->switches.count = count;

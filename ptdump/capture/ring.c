@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A ring's holes, and the warnings about them. */
+/* A ring's holes and its identity. */
 #include "capture/ring.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "dump/dump.h"
@@ -13,12 +11,20 @@
 /* Unless in snapshot mode, perf's driver may blank this much of a region's end (TOPA_PMI_MARGIN). */
 #define MAX_BLANKED (512 + MIN_ZEROS)
 
+void ptd_ring_identify(struct ptd_ring *ring, struct ptd_ring_id id)
+{
+	ring->id = id;
+	ring->cpu = id.kind == PTD_RING_OF_CPU ? (int)id.number : -1;
+	ptd_ring_id_write(ring->name, id);
+}
+
 void ptd_ring_fini(struct ptd_ring *ring)
 {
-	free(ring->failure);
-	free(ring->found_by);
-	free(ring->head_by);
-	free(ring->note);
+	ptd_finding_fini(&ring->failure);
+	ptd_finding_fini(&ring->found_by);
+	ptd_finding_fini(&ring->head_by);
+	ptd_finding_fini(&ring->why_inferred);
+	ptd_findings_fini(&ring->notes);
 	ptd_vec_fini(&ring->holes);
 	*ring = (struct ptd_ring){ 0 };
 }
@@ -85,34 +91,4 @@ static bool find_zeros(struct ptd_ring *ring, uint64_t start, uint64_t end)
 enum ptd_status ptd_ring_mark_zeros(struct ptd_ring *ring, struct ptd_error *err)
 {
 	return ptd_ring_find_holes(ring, find_zeros, err);
-}
-
-static void warn_of_holes(const struct ptd_ring *ring, const char *who, enum ptd_hole_cause cause,
-			  const char *what, const struct ptd_host *host)
-{
-	uint64_t bytes = 0, first = 0;
-
-	ptd_vec_for_each(hole, &ring->holes) {
-		if (hole->cause != cause)
-			continue;
-		first = bytes ? first : hole->offset;
-		bytes += hole->size;
-	}
-	if (bytes)
-		ptd_warn(host, "%s: %" PRIu64 " bytes of trace %s, the first at offset %" PRIx64,
-			 who, bytes, what, first);
-}
-
-void ptd_ring_warn(const struct ptd_ring *ring, const struct ptd_host *host)
-{
-	char who[sizeof("ring ") + sizeof(ring->name)];
-
-	snprintf(who, sizeof(who), "%s %s", ring->cpu < 0 ? "ring" : "CPU", ring->name);
-	if (ring->failure)
-		ptd_warn(host, "%s: skipped: %s", who, ring->failure);
-	else if (ring->damaged && ring->note)
-		ptd_warn(host, "%s: %s", who, ring->note);
-	warn_of_holes(ring, who, PTD_HOLE_MISSING, "are not in the dump", host);
-	warn_of_holes(ring, who, PTD_HOLE_ZEROS, "read as zeros", host);
-	warn_of_holes(ring, who, PTD_HOLE_ALTERED, "have changed since they were saved", host);
 }

@@ -3,9 +3,10 @@
 #ifndef PTD_CAPTURE_RING_H
 #define PTD_CAPTURE_RING_H
 
-#include "base/host.h"
+#include "base/ring_id.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "capture/finding.h"
 
 /* IA32_RTIT_CTL and IA32_RTIT_STATUS: SDM volume 3, "Trace Configuration and Enable Controls". */
 #define PTD_CTL_TRACE_EN (1ull << 0)
@@ -59,8 +60,9 @@ enum ptd_recorder {
 };
 
 struct ptd_ring {
-	/* The N of dump.N: the CPU's number, or "task-PID" or "found-K" when it has no CPU. */
-	char name[32];
+	/* ptd_ring_identify() sets these three. */
+	struct ptd_ring_id id;
+	char name[PTD_RING_NAME_SIZE];
 	int cpu; /* or -1 */
 	bool offline;
 	bool left_out; /* not asked for, and so never saved: it is here for the time of the crash */
@@ -74,8 +76,8 @@ struct ptd_ring {
 	/* Trace before this offset ran before a patch that is not on record. See extract/recorder/unrecorded.c. */
 	uint64_t unrecorded_end;
 
-	/* Why the ring could not be read, or NULL. If set, there is no data and no dump.N. */
-	char *failure;
+	/* Why the ring could not be read. If it has a kind, there is no data and no dump.N. */
+	struct ptd_finding failure;
 	/* The bytes of dump.N, mapped from a file. One more byte past the end is readable. */
 	const uint8_t *data;
 	uint64_t length;
@@ -86,13 +88,10 @@ struct ptd_ring {
 	uint64_t head; /* where in that buffer the next byte would have gone */
 	bool wrapped;
 	bool head_inferred;
-	/*
-	 * In words, for `info`: how the buffer was found, and how its head was. Never NULL. For an
-	 * inferred head, why it had to be comes first, and then a semicolon.
-	 */
-	char *found_by, *head_by;
-	/* Damage that was worked around, or another thing users must know, in words; or NULL. */
-	char *note;
+	/* How the buffer and its head were found, and why no saved head could be used. */
+	struct ptd_finding found_by, head_by, why_inferred;
+	/* Damage that was worked around, and other things that users must know. */
+	struct ptd_findings notes;
 	bool damaged; /* something was lost: holes other than doubt, a failure, or salvage */
 
 	bool has_ctl, has_status, has_output;
@@ -105,6 +104,13 @@ struct ptd_ring {
 	uint64_t last_ip; /* from the dump's notes */
 };
 
+void ptd_ring_identify(struct ptd_ring *ring, struct ptd_ring_id id);
+
+static inline bool ptd_ring_failed(const struct ptd_ring *ring)
+{
+	return ring->failure.kind;
+}
+
 /* Finds the holes from @start to @end, and adds them with ptd_ring_add_hole(). */
 typedef bool (*ptd_hole_finder)(struct ptd_ring *ring, uint64_t start, uint64_t end);
 
@@ -115,8 +121,6 @@ enum ptd_status ptd_ring_find_holes(struct ptd_ring *ring, ptd_hole_finder find,
 bool ptd_ring_add_hole(struct ptd_ring *ring, struct ptd_hole hole);
 /* Makes a hole of each run of zeros that is too long to be a CPU's padding. */
 enum ptd_status ptd_ring_mark_zeros(struct ptd_ring *ring, struct ptd_error *err);
-/* Warns of whatever @ring has lost. */
-void ptd_ring_warn(const struct ptd_ring *ring, const struct ptd_host *host);
 void ptd_ring_fini(struct ptd_ring *ring);
 
 #endif

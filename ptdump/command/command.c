@@ -5,7 +5,10 @@
 #include "command/result.h"
 #include "extract/ring/head_check.h"
 #include "extract/recorder/unrecorded.h"
+#include "extract/extract.h"
+#include "report/text/findings.h"
 #include "report/view/views.h"
+#include "saved/saved.h"
 
 static ptd_view_fn *const views[] = {
 	[PTD_VIEW_SUMMARY] = ptd_view_summary,	 [PTD_VIEW_INFO] = ptd_view_info,
@@ -43,17 +46,11 @@ static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd
 	};
 
 	if (source->raw_file)
-		return ptd_capture_load_raw(capture, source->raw_file, err);
+		return ptd_saved_load_raw(capture, source->raw_file, err);
 	if (source->folder) {
-		PTD_TRY(ptd_capture_load(capture, source->folder, &request, host, err));
+		PTD_TRY(ptd_saved_load(capture, source->folder, &request, host, err));
 	} else {
-		enum ptd_status status = ptd_extract(capture, source->dump, &request, host, err);
-
-		/* With no OUTDIR, the copies are temporary files. */
-		if (status == PTD_SYSTEM && !outdir && !strstr(err->message, "TMPDIR") &&
-		    strstr(err->message, "cannot write"))
-			ptd_error_set(err, "%s; set TMPDIR to a folder with room", err->message);
-		PTD_TRY(status);
+		PTD_TRY(ptd_extract(capture, source->dump, &request, host, err));
 		PTD_TRY(ptd_find_unrecorded_ends(capture, host, err));
 		PTD_TRY(ptd_check_heads(capture, host, err));
 	}
@@ -135,7 +132,11 @@ static enum ptd_status run(const struct ptd_options *options, const struct ptd_s
 	struct ptd_cpuset chosen;
 	const struct ptd_cpuset *cpus = options->has_cpus ? &chosen : NULL;
 
-	PTD_TRY(get_capture(&capture, options, source, outdir, host, err));
+	enum ptd_status status = get_capture(&capture, options, source, outdir, host, err);
+
+	if (status != PTD_SYSTEM)
+		ptd_warn_of_losses(&capture, NULL, host);
+	PTD_TRY(status);
 	if (cpus)
 		PTD_TRY(choose_cpus(&chosen, options, &capture, host, err));
 	/* Source lines may come from crash, which only the main thread may call. */

@@ -4,6 +4,7 @@
 
 #include "report/export/exports.h"
 #include "report/export/manifest.h"
+#include "saved/saved.h"
 
 static enum ptd_status write_file(const struct ptd_question *question, ptd_view_fn *fill,
 				  struct ptd_outdir *outdir, const char *stem, const char *suffix,
@@ -49,7 +50,7 @@ static enum ptd_status write_rings(const struct ptd_options *options,
 	ptd_vec_for_each(scope, &question->scopes) {
 		const struct ptd_ring *ring = scope->ring;
 
-		if (ring->failure)
+		if (ptd_ring_failed(ring))
 			continue;
 		PTD_TRY(announce(out, ring, "buffer dump: dump.", err));
 		if (options->save_only)
@@ -117,7 +118,8 @@ static enum ptd_status commit(const struct ptd_question *question,
 	if (!manifest)
 		return ptd_fail_memory(err);
 	if (!ptd_outdir_is_source(outdir))
-		PTD_TRY(ptd_capture_save(question->capture, outdir, states, err));
+		PTD_TRY(ptd_saved_write(question->capture, outdir,
+					states ? question->engine->walked : NULL, err));
 	return ptd_outdir_commit(outdir, manifest, err);
 }
 
@@ -186,7 +188,7 @@ static bool has_only_holes(const struct ptd_ring *ring)
 			return false;
 		has_one |= hole->cause != PTD_HOLE_DOUBT;
 	}
-	return has_one && !ring->note && !ring->failure;
+	return has_one && !ring->notes.count && !ptd_ring_failed(ring);
 }
 
 /* A view that goes back to the ring's start may also lack what lies before its first PSB. */

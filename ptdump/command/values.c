@@ -115,17 +115,16 @@ enum ptd_status ptd_parse_position(struct ptd_options *options, const char *text
 				   struct ptd_error *err)
 {
 	struct ptd_query *query = &options->query;
-	const char *kind = take(&text, "task-") ? "task-" : take(&text, "found-") ? "found-" : "";
-	uint64_t ring;
 
-	if (!take_number(&text, 10, &ring) || !take(&text, ":") ||
+	skip_spaces(&text);
+	text = ptd_ring_id_read(text, &query->end_ring);
+	if (!text || !take(&text, ":") ||
 	    (take(&text, "0x"), !take_number(&text, 16, &query->end_psb)) || !take(&text, "+") ||
 	    !take_number(&text, 10, &query->end_count) || query->end_count > MAX_INSN_COUNT ||
 	    !is_over(text))
 		return ptd_fail(
 			err, PTD_USAGE,
 			"expected a position as views print it, CPU:OFFSET+COUNT, such as 1:7a3c0+1234");
-	snprintf(query->end_ring, sizeof(query->end_ring), "%s%" PRIu64, kind, ring);
 	query->has_end = true;
 	return PTD_OK;
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds a capture from a dump, or says why the dump has no trace. */
-#include "capture/capture.h"
+#include "extract/extract.h"
 
 #include <string.h>
 
 #include "capture/files.h"
 #include "extract/recorder/find.h"
 #include "extract/kernel/steps.h"
+#include "extract/ring/search.h"
 
 #define PERF_COMMAND "perf record -a -S -e intel_pt//k -o /dev/null"
 
@@ -31,8 +32,7 @@ static enum ptd_status explain_vmx(struct ptd_error *err)
 static enum ptd_status check_absence(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	const struct ptd_capture *capture = kernel->capture;
-	const char *why = capture->damaged && capture->losses.count ? capture->losses.items[0] :
-								      NULL;
+	const char *why = capture->damaged ? "the dump is damaged, as the warnings say" : NULL;
 
 	if (ptd_dump_is_of_capture_kernel(kernel->dump))
 		return ptd_fail(
@@ -40,12 +40,9 @@ static enum ptd_status check_absence(struct ptd_kernel *kernel, struct ptd_error
 			"this is kdump's capture kernel, not the one that crashed; vmcore-ptdump can find that one in the same dump");
 	if (!capture->machine.family || !capture->machine.nr_cpus)
 		why = "the kernel's variables are not in the dump, or read as zeros";
-	ptd_vec_for_each(ring, &capture->rings)
-		if (ring->damaged)
-			why = why ?: ring->failure;
 	if (!why)
 		return PTD_OK;
-	return ptd_fail(err, PTD_MISSING, "cannot tell whether there is a trace: %.800s%s", why,
+	return ptd_fail(err, PTD_MISSING, "cannot tell whether there is a trace: %s%s", why,
 			kernel->request->search ? "" : "; -s searches all memory for rings");
 }
 
@@ -84,23 +81,11 @@ static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logg
 			"install ptdump-dkms");
 }
 
-bool ptd_request_needs(const struct ptd_capture_request *request, const struct ptd_machine *machine,
-		       struct ptd_ring *ring)
-{
-	bool crashed = ring->cpu >= 0 && ring->cpu == machine->panic_cpu;
-
-	ring->left_out = request->cpus && !ptd_cpuset_has(request->cpus, ring->cpu) &&
-			 !(crashed && request->with_panic_cpu);
-	return crashed || !ring->left_out;
-}
-
-static int by_cpu(const void *left, const void *right)
+static int by_id(const void *left, const void *right)
 {
 	const struct ptd_ring *a = left, *b = right;
 
-	if (a->cpu != b->cpu)
-		return (unsigned int)a->cpu < (unsigned int)b->cpu ? -1 : 1;
-	return strverscmp(a->name, b->name);
+	return ptd_ring_id_compare(a->id, b->id);
 }
 
 static bool all_empty(const struct ptd_kernel *kernel)
@@ -108,7 +93,7 @@ static bool all_empty(const struct ptd_kernel *kernel)
 	size_t empty = 0;
 
 	ptd_vec_for_each(ring, &kernel->capture->rings)
-		empty += !ring->failure && !ring->length;
+		empty += !ptd_ring_failed(ring) && !ring->length;
 	return empty == kernel->rings_seen && !kernel->rings_lost;
 }
 
@@ -137,7 +122,7 @@ static enum ptd_status find_rings(struct ptd_kernel *kernel, struct ptd_error *e
 		return explain_vmx(err);
 	if (capture->rings.count)
 		qsort(capture->rings.items, capture->rings.count, sizeof(*capture->rings.items),
-		      by_cpu);
+		      by_id);
 	return PTD_OK;
 }
 
@@ -175,54 +160,4 @@ enum ptd_status ptd_extract(struct ptd_capture *capture, struct ptd_dump *dump,
 	ptd_vec_fini(&kernel.perf_rings);
 	ptd_progress(host, NULL, 0, 0);
 	return status;
-}
-
-void ptd_capture_note_loss(struct ptd_capture *capture, const struct ptd_host *host,
-			   const char *text)
-{
-	char *copy;
-
-	/* One overwritten list can have thousands of false items. */
-	if (capture->losses.count >= PTD_MAX_LOSSES)
-		return;
-	ptd_warn(host, "%s", text);
-	copy = ptd_vec_reserve(&capture->losses, 1) ? strdup(text) : NULL;
-	if (copy)
-		capture->losses.items[capture->losses.count++] = copy;
-}
-
-static void sideband_fini(struct ptd_sideband *sideband)
-{
-	ptd_vec_for_each(cpu, &sideband->cpus) {
-		if (cpu->switches.allocated)
-			ptd_vec_fini(&cpu->switches);
-		ptd_vec_fini(&cpu->syncs);
-	}
-	ptd_vec_fini(&sideband->cpus);
-	ptd_vec_fini(&sideband->patches);
-	ptd_vec_fini(&sideband->code_events);
-	ptd_vec_fini(&sideband->sites);
-}
-
-void ptd_capture_fini(struct ptd_capture *capture)
-{
-	ptd_vec_for_each(ring, &capture->rings)
-		ptd_ring_fini(ring);
-	ptd_vec_fini(&capture->rings);
-	ptd_symbols_fini(&capture->symbols);
-	ptd_vec_fini(&capture->code.pages);
-	sideband_fini(&capture->sideband);
-	ptd_vec_for_each(line, &capture->log)
-		free(line->text);
-	ptd_vec_fini(&capture->log);
-	ptd_vec_for_each(loss, &capture->losses)
-		free(*loss);
-	ptd_vec_fini(&capture->losses);
-	if (capture->files) {
-		ptd_vec_for_each(mapping, &capture->files->mappings)
-			ptd_mapping_fini(mapping);
-		ptd_vec_fini(&capture->files->mappings);
-		free(capture->files);
-	}
-	*capture = (struct ptd_capture){ 0 };
 }

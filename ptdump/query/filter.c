@@ -116,7 +116,7 @@ static enum ptd_status no_such_name(const struct ptd_symbols *symbols, const cha
 	for (uint32_t sym = 1; sym < symbols->table.count; sym++) {
 		const struct ptd_symbol *symbol = &symbols->table.items[sym];
 
-		if (!ptd_name_matches(ptd_symbol_name(symbols, sym), "__pfx_*"))
+		if (!(ptd_symbol_traits(symbols, sym) & PTD_FN_IS_PADDING))
 			suggest(best, name, ptd_symbol_name(symbols, sym));
 		if (symbol->module_len && symbol->module != symbol[-1].module)
 			suggest(best, name, ptd_symbol_module(symbols, sym));

@@ -37,12 +37,6 @@ struct state_reader {
 	struct ptd_pos last_calls_end;
 };
 
-static const char *const idle_functions[] = {
-	"default_idle_call",   "default_idle",	   "cpuidle_enter",    "cpuidle_enter_state",
-	"cpu_idle_poll",       "mwait_idle",	   "intel_idle*",      "native_safe_halt",
-	"pv_native_safe_halt", "play_dead_common", "native_play_dead", NULL,
-};
-
 static void reader_free(struct state_reader **reader)
 {
 	for (size_t i = 0; *reader && i < MAX_NESTING; i++) {
@@ -203,8 +197,8 @@ static enum ptd_activity find_activity(const struct ptd_tracker *tracker,
 	ptd_vec_for_each(entry, &trace->entries) {
 		if (entry->left_by >= PTD_FRAME_INTERRUPT)
 			return PTD_ACTIVITY_KERNEL;
-		is_idle |= ptd_name_matches_any(
-			ptd_symbol_name(&tracker->capture->symbols, entry->at.sym), idle_functions);
+		is_idle |= ptd_symbol_traits(&tracker->capture->symbols, entry->at.sym) &
+			   PTD_FN_WAITS;
 	}
 	/* A paravirtual lock waits by halting too, and is called from elsewhere. */
 	if (trace->task.pid >= 0 ? trace->task.pid != 0 : trace->origin >= PTD_ORIGIN_SWITCH)

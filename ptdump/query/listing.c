@@ -143,8 +143,9 @@ static void write_empty(const struct ptd_lister *lister, struct ptd_out *out)
 	uint32_t gaps = ptd_question_shown_gaps(lister->window.question,
 						lister->window.scope->ring);
 
-	ptd_out_puts(out, lister->window.scope->ring->failure ? "-- its ring cannot be read\n" :
-								lister->listing->when_empty);
+	ptd_out_puts(out, ptd_ring_failed(lister->window.scope->ring) ?
+				  "-- its ring cannot be read\n" :
+				  lister->listing->when_empty);
 	for (size_t gap = PTD_GAP_FILTER; gap < PTD_GAP_KINDS; gap++)
 		if ((gaps >> gap & 1) && !ptd_gaps[gap].is_remark)
 			ptd_out_printf(out, "-- one may lie in a gap: %s\n", ptd_gaps[gap].text);

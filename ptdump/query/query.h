@@ -3,6 +3,7 @@
 #ifndef PTD_QUERY_QUERY_H
 #define PTD_QUERY_QUERY_H
 
+#include "base/ring_id.h"
 #include "base/vec.h"
 
 enum ptd_view {
@@ -35,7 +36,7 @@ struct ptd_query {
 	bool source_lines; /* -l */
 
 	bool has_end; /* -e */
-	char end_ring[32];
+	struct ptd_ring_id end_ring;
 	uint64_t end_psb, end_count;
 
 	PTD_VEC(const char *) only, except; /* -f, -X */

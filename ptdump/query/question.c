@@ -36,7 +36,7 @@ enum ptd_status ptd_question_choose(struct ptd_question *question, const struct 
 	question->scopes.count = 0;
 	ptd_vec_for_each(ring, &question->capture->rings) {
 		if (cpus ? !ptd_cpuset_has(cpus, ring->cpu) :
-			   one_ring && strcmp(ring->name, query->end_ring))
+			   one_ring && ptd_ring_id_compare(ring->id, query->end_ring))
 			continue;
 		if (!ptd_vec_push(&question->scopes, ptd_scope_whole(ring)))
 			return ptd_fail_memory(err);
@@ -64,14 +64,16 @@ static enum ptd_status anchor_at_position(struct ptd_question *question, struct 
 	const struct ptd_query *query = question->query;
 	struct ptd_bound bound = { { query->end_psb, 2 * query->end_count + 2 }, PTD_TSC_NEVER };
 	struct ptd_location location;
+	char name[PTD_RING_NAME_SIZE];
 
 	ptd_vec_for_each(ring, &question->capture->rings)
-		if (!strcmp(ring->name, query->end_ring))
+		if (!ptd_ring_id_compare(ring->id, query->end_ring))
 			anchor->ring = ring;
 	if (!anchor->ring)
 		return ptd_fail(err, PTD_NOT_FOUND,
-				"CPU %s has no trace; -v info lists those that do",
-				query->end_ring);
+				"%s %s has no trace; -v info lists those that do",
+				query->end_ring.kind == PTD_RING_OF_CPU ? "CPU" : "ring",
+				ptd_ring_id_write(name, query->end_ring));
 	if (query->end_psb && !ptd_is_psb(anchor->ring, query->end_psb))
 		return no_such_period(anchor->ring, query->end_psb, err);
 	PTD_TRY(ptd_locate(question->engine, anchor->ring, bound, &location, err));

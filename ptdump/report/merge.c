@@ -277,7 +277,7 @@ enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,
 
 	PTD_TRY(add_streams(&merge, listing, err));
 	PTD_TRY(ptd_temp_file(&fd, err));
-	ptd_out_init(&merge.spool, fd, "a temporary file (set TMPDIR)", question->engine->host);
+	ptd_out_init(&merge.spool, fd, PTD_TEMP_NAME, question->engine->host);
 	PTD_TRY(start_streams(&merge, err));
 	if (!question->capture->timebase.is_dmesg)
 		ptd_out_puts(out, "-- the kernel log is left out: its clock is not the trace's\n");

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Saves a capture in a folder, and loads one from a folder or from a file of PT bytes. */
+#include "saved/saved.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/folder.h"
-#include "extract/ring/buffer.h"
 #include "capture/files.h"
 #include "saved/store.h"
 #include "saved/sums.h"
-
-#define HAS_CHANGED "has changed since it was saved"
 
 struct loader {
 	struct ptd_capture *capture;
@@ -28,20 +27,21 @@ static void loader_fini(struct loader *loader)
 	ptd_contents_fini(&loader->contents);
 }
 
-static void write_code(const struct ptd_capture *capture, bool only_walked, struct ptd_out *out)
+static void write_code(const struct ptd_capture *capture, const atomic_bool *walked,
+		       struct ptd_out *out)
 {
 	ptd_vec_for_each(page, &capture->code.pages) {
-		if (ptd_store_keeps(page, only_walked))
+		if (ptd_store_keeps(&capture->code, page, walked))
 			ptd_out_write(out, page->bytes, PTD_PAGE_SIZE);
 	}
 }
 
-enum ptd_status ptd_capture_save(const struct ptd_capture *capture, struct ptd_outdir *outdir,
-				 bool only_walked_code, struct ptd_error *err)
+enum ptd_status ptd_saved_write(const struct ptd_capture *capture, struct ptd_outdir *outdir,
+				const atomic_bool *walked, struct ptd_error *err)
 {
 	static const struct {
 		const char *name;
-		void (*write)(const struct ptd_capture *capture, bool only_walked,
+		void (*write)(const struct ptd_capture *capture, const atomic_bool *walked,
 			      struct ptd_out *out);
 	} files[] = { { PTD_CAPTURE_FILE, ptd_store_write }, { PTD_CODE_FILE, write_code } };
 
@@ -51,7 +51,7 @@ enum ptd_status ptd_capture_save(const struct ptd_capture *capture, struct ptd_o
 		PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 
 		PTD_TRY(ptd_outdir_create(outdir, &file, files[i].name, "", err));
-		files[i].write(capture, only_walked_code, &file.out);
+		files[i].write(capture, walked, &file.out);
 		PTD_TRY(ptd_outdir_finish(outdir, &file, err));
 	}
 	return PTD_OK;
@@ -66,13 +66,10 @@ static enum ptd_status open_file(const struct loader *loader, const char *name, 
 				size, err);
 }
 
-static void note_damage(const struct loader *loader, const char *name, const char *what)
+static void note_change(const struct loader *loader, const char *name)
 {
-	char text[256];
-
-	snprintf(text, sizeof(text), "%s %s", name, what);
 	loader->capture->damaged = true;
-	ptd_capture_note_loss(loader->capture, loader->host, text);
+	ptd_findings_add(&loader->capture->losses, PTD_FILE_ALTERED, 0, name);
 }
 
 static enum ptd_status read_manifest(struct loader *loader, struct ptd_error *err)
@@ -130,44 +127,30 @@ static enum ptd_status read_capture(const struct loader *loader, struct ptd_erro
 	PTD_TRY(open_file(loader, PTD_CAPTURE_FILE, &fd, &size, err));
 	PTD_TRY(open_file(loader, PTD_CODE_FILE, &code_fd, &code_size, err));
 	if (has_changed(loader, PTD_CAPTURE_FILE, fd))
-		return ptd_fail(err, PTD_CORRUPT,
-				"%s " HAS_CHANGED ", so only -v packets of a dump.N can be shown",
-				loader->contents.is_altered ? PTD_MANIFEST_FILE
-					", and perhaps " PTD_CAPTURE_FILE "," :
-							      PTD_CAPTURE_FILE);
+		return ptd_fail(
+			err, PTD_CORRUPT,
+			"%s has changed since it was saved, so only -v packets of a dump.N can be shown",
+			loader->contents.is_altered ? PTD_MANIFEST_FILE
+				", and perhaps " PTD_CAPTURE_FILE "," :
+						      PTD_CAPTURE_FILE);
 	code_size = PTD_MIN(code_size, PTD_MAX_CODE_BYTES);
 	PTD_TRY(ptd_capture_map(capture, code_fd, code_size, &code, err));
 	PTD_TRY(ptd_capture_map(capture, fd, size, &store, err));
 	status = ptd_store_read(capture, store, size, code, code_size, err);
 	if (status != PTD_OK)
 		return ptd_context(err, status, "cannot read " PTD_CAPTURE_FILE);
-	ptd_vec_for_each(loss, &capture->losses)
-		ptd_warn(loader->host, "%s", *loss);
 	if (loader->contents.is_altered)
-		note_damage(loader, PTD_MANIFEST_FILE, HAS_CHANGED);
+		note_change(loader, PTD_MANIFEST_FILE);
 	if (has_changed(loader, PTD_CODE_FILE, code_fd)) {
-		note_damage(loader, PTD_CODE_FILE, HAS_CHANGED);
+		note_change(loader, PTD_CODE_FILE);
 		drop_altered_code(&capture->code, code, code_size);
 	}
 	return PTD_OK;
 }
 
-static enum ptd_status add_note(struct ptd_ring *ring, struct ptd_words *note,
-				struct ptd_error *err)
-{
-	if (ring->note)
-		ptd_say(note, "%s", ring->note);
-	free(ring->note);
-	ring->note = strdup(note->text);
-	ring->damaged = true;
-	return ring->note ? PTD_OK : ptd_fail_memory(err);
-}
-
 /* Keeps what is left of a dump.N that was cut short, and gives its new end to the holes. */
-static enum ptd_status shorten(struct ptd_ring *ring, uint64_t length, struct ptd_error *err)
+static void shorten(struct ptd_ring *ring, const char *name, uint64_t length)
 {
-	struct ptd_words note = { 0 };
-
 	while (ring->holes.count && ptd_vec_last(&ring->holes)->offset >= length)
 		ring->holes.count--;
 	if (ring->holes.count) {
@@ -175,11 +158,9 @@ static enum ptd_status shorten(struct ptd_ring *ring, uint64_t length, struct pt
 
 		last->size = PTD_MIN(last->size, length - last->offset);
 	}
-	ptd_say(&note, "dump.%s has been cut short, and its last %" PRIu64 " bytes are lost",
-		ring->name, ring->length - length);
+	ptd_findings_add(&ring->notes, PTD_NOTE_CUT_SHORT, ring->length - length, name);
 	ring->length = length;
-	ring->ended_early = true;
-	return add_note(ring, &note, err);
+	ring->ended_early = ring->damaged = true;
 }
 
 static bool find_altered(struct ptd_ring *ring, uint64_t start, uint64_t end)
@@ -196,26 +177,24 @@ static bool find_altered(struct ptd_ring *ring, uint64_t start, uint64_t end)
 	return true;
 }
 
-static enum ptd_status fail_ring(struct ptd_ring *ring, struct ptd_error *err)
+static enum ptd_status fail_ring(struct ptd_ring *ring, enum ptd_finding_kind why,
+				 const char *detail)
 {
 	ring->length = ring->holes.count = 0;
 	ring->damaged = true;
-	ring->failure = strdup(err->message);
-	return ring->failure ? PTD_OK : ptd_fail_memory(err);
+	ptd_finding_set(&ring->failure, why, 0, detail);
+	return PTD_OK;
 }
 
 /* Keeps the blocks that are as they were. */
 static enum ptd_status sift(struct ptd_ring *ring, const char *name, struct ptd_error *err)
 {
-	struct ptd_words note = { 0 };
-
 	PTD_TRY(ptd_ring_find_holes(ring, find_altered, err));
-	if (ring->holes.count == 1 && ring->holes.items[0].size == ring->length) {
-		ptd_error_set(err, "%s is not the file that was saved under that name", name);
-		return fail_ring(ring, err);
-	}
-	ptd_say(&note, "%s " HAS_CHANGED, name);
-	return add_note(ring, &note, err);
+	if (ring->holes.count == 1 && ring->holes.items[0].size == ring->length)
+		return fail_ring(ring, PTD_FAILED_OTHER_FILE, name);
+	ring->damaged = true;
+	ptd_findings_add(&ring->notes, PTD_FILE_ALTERED, 0, name);
+	return PTD_OK;
 }
 
 static enum ptd_status copy_ring(struct ptd_outdir *outdir, const struct ptd_ring *ring,
@@ -242,10 +221,10 @@ static enum ptd_status load_ring(const struct loader *loader, struct ptd_ring *r
 		status = ptd_fail(err, PTD_CORRUPT, "%s is longer than it was when it was saved",
 				  name);
 	if (ptd_is_damage(status))
-		return fail_ring(ring, err);
+		return fail_ring(ring, PTD_FINDING_TEXT, err->message);
 	PTD_TRY(status);
 	if (size < ring->length)
-		PTD_TRY(shorten(ring, size, err));
+		shorten(ring, name, size);
 	PTD_TRY(ptd_capture_map(loader->capture, fd, ring->length, &ring->data, err));
 	if (has_changed(loader, name, fd))
 		return sift(ring, name, err);
@@ -283,7 +262,7 @@ static enum ptd_status check_other_files(const struct loader *loader, struct ptd
 		parent = ptd_folder_open_parent(loader->folder, path, false, &leaf);
 		if (!ptd_open_regular(parent, leaf, O_NOFOLLOW, &fd, &size, err) &&
 		    has_changed(loader, path, fd))
-			note_damage(loader, path, HAS_CHANGED);
+			note_change(loader, path);
 	}
 	return PTD_OK;
 }
@@ -298,20 +277,19 @@ static enum ptd_status load(struct loader *loader, struct ptd_error *err)
 	drop_unwanted_rings(capture, loader->request);
 	ptd_vec_for_each(ring, &capture->rings) {
 		PTD_TRY(ptd_check_cancel(loader->host, err));
-		if (!ring->failure)
+		if (!ptd_ring_failed(ring))
 			PTD_TRY(load_ring(loader, ring, err));
-		if (outdir && !ring->failure && !ring->left_out)
+		if (outdir && !ptd_ring_failed(ring) && !ring->left_out)
 			PTD_TRY(copy_ring(outdir, ring, err));
-		ptd_ring_warn(ring, loader->host);
 	}
 	if (loader->request->check_all && loader->stage < 0)
 		PTD_TRY(check_other_files(loader, err));
 	return outdir ? ptd_outdir_secure(outdir, err) : PTD_OK;
 }
 
-enum ptd_status ptd_capture_load(struct ptd_capture *capture, const char *path,
-				 const struct ptd_capture_request *request,
-				 const struct ptd_host *host, struct ptd_error *err)
+enum ptd_status ptd_saved_load(struct ptd_capture *capture, const char *path,
+			       const struct ptd_capture_request *request,
+			       const struct ptd_host *host, struct ptd_error *err)
 {
 	PTD_AUTO(loader_fini) struct loader loader = { capture, request, host, .stage = -1 };
 	enum ptd_status status;
@@ -323,8 +301,8 @@ enum ptd_status ptd_capture_load(struct ptd_capture *capture, const char *path,
 	return ptd_is_damage(status) ? ptd_context(err, status, "%s", path) : status;
 }
 
-enum ptd_status ptd_capture_load_raw(struct ptd_capture *capture, const char *path,
-				     struct ptd_error *err)
+enum ptd_status ptd_saved_load_raw(struct ptd_capture *capture, const char *path,
+				   struct ptd_error *err)
 {
 	PTD_AUTO(ptd_close_fd) int fd = -1;
 	struct ptd_ring *ring;
@@ -341,10 +319,8 @@ enum ptd_status ptd_capture_load_raw(struct ptd_capture *capture, const char *pa
 		return ptd_fail_memory(err);
 	ring = capture->rings.items;
 	ring->size = ring->head = ring->length = size;
-	ring->found_by = strdup("a file of PT bytes");
-	ring->head_by = strdup("the end of the file");
-	if (!ring->found_by || !ring->head_by)
-		return ptd_fail_memory(err);
+	ring->found_by.kind = PTD_FOUND_AS_FILE;
+	ring->head_by.kind = PTD_HEAD_AT_FILE_END;
 	PTD_TRY(ptd_capture_map(capture, fd, size, &ring->data, err));
 	return ptd_symbols_seal(&capture->symbols, err);
 }

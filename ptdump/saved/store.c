@@ -19,8 +19,9 @@
 #define FORMAT_1_SECTIONS 6
 
 struct store {
+	uint64_t format;
 	struct ptd_capture *capture;
-	bool only_walked;
+	const atomic_bool *walked;
 	uint64_t stored_pages;
 	const uint8_t *code; /* what is left of code.bin */
 	uint64_t code_len;
@@ -108,18 +109,63 @@ static void store_registers(struct ptd_wire *wire, struct ptd_ring *ring)
 }
 
 /* The name becomes part of a path, and the order rules out two rings of one name. */
-static bool is_well_named(const struct ptd_ring *ring, const struct ptd_ring *before)
+static void store_identity(struct ptd_wire *wire, const struct store *store, struct ptd_ring *ring)
 {
-	char number[16];
+	struct ptd_ring_id id;
+	int cpu = ring->cpu;
 
-	if (!ptd_is_ring_name(ring->name))
-		return false;
-	if (ring->cpu < 0)
-		return ring->name[0] > '9' &&
-		       (!before || before->cpu >= 0 || strverscmp(before->name, ring->name) < 0);
-	*ptd_put_dec(number, ring->cpu) = '\0';
-	return !strcmp(number, ring->name) &&
-	       (!before || (before->cpu >= 0 && before->cpu < ring->cpu));
+	ptd_wire_chars(wire, ring->name, sizeof(ring->name));
+	store_cpu(wire, store, &cpu);
+	if (wire->out)
+		return;
+	if (ptd_ring_id_read(ring->name, &id) && ptd_is_ring_name(ring->name))
+		ptd_ring_identify(ring, id);
+	ptd_wire_require(wire,
+			 ptd_is_ring_name(ring->name) && ring->cpu == cpu &&
+				 (ring == store->capture->rings.items ||
+				  ptd_ring_id_compare(ring[-1].id, id) < 0),
+			 "a ring has a name that ptdump does not give");
+}
+
+static void store_finding(struct ptd_wire *wire, const struct store *store,
+			  struct ptd_finding *finding)
+{
+	if (store->format > 1) {
+		ptd_wire_field(wire, finding->kind);
+		ptd_wire_field(wire, finding->number);
+		if (!ptd_wire_require(wire, finding->kind < PTD_FINDING_KINDS,
+				      "a finding is of no known kind"))
+			finding->kind = PTD_FINDING_NONE;
+	}
+	ptd_wire_string(wire, &finding->detail, false);
+	if (store->format == 1 && finding->detail)
+		finding->kind = PTD_FINDING_TEXT;
+}
+
+static void store_findings(struct ptd_wire *wire, const struct store *store,
+			   struct ptd_findings *findings)
+{
+	size_t count = ptd_wire_number(wire, findings->count);
+
+	if (!ptd_wire_require(wire, count <= PTD_MAX_FINDINGS, "it has too many findings"))
+		return;
+	if (!wire->out)
+		findings->count = count;
+	ptd_vec_for_each(finding, findings)
+		store_finding(wire, store, finding);
+}
+
+/* Format 1 has one sentence on an inferred head, which opens with why it had to be. */
+static void split_old_head(struct ptd_ring *ring)
+{
+	char *rest = strstr(ring->head_by.detail, "; ");
+
+	ring->why_inferred = ring->head_by;
+	ring->head_by = (struct ptd_finding){ 0 };
+	if (rest) {
+		*rest = '\0';
+		ptd_finding_set(&ring->head_by, PTD_FINDING_TEXT, 0, rest + 2);
+	}
 }
 
 static void store_ring(struct ptd_wire *wire, void *item, void *ctx)
@@ -127,38 +173,37 @@ static void store_ring(struct ptd_wire *wire, void *item, void *ctx)
 	const struct store *store = ctx;
 	struct ptd_ring *ring = item;
 
-	ptd_wire_chars(wire, ring->name, sizeof(ring->name));
-	store_cpu(wire, store, &ring->cpu);
-	ptd_wire_require(wire,
-			 is_well_named(ring, ring == store->capture->rings.items ? NULL : ring - 1),
-			 "a ring has a name that ptdump does not give");
+	store_identity(wire, store, ring);
 	ptd_wire_field(wire, ring->offline);
 	ptd_wire_field(wire, ring->recorder);
 	store_task(wire, &ring->task);
 	ptd_wire_field(wire, ring->ended_early);
 	ptd_wire_field(wire, ring->damaged);
-	ptd_wire_string(wire, &ring->failure, false);
-	ptd_wire_string(wire, &ring->found_by, true);
-	ptd_wire_string(wire, &ring->head_by, true);
-	ptd_wire_string(wire, &ring->note, false);
+	store_finding(wire, store, &ring->failure);
+	store_finding(wire, store, &ring->found_by);
+	store_finding(wire, store, &ring->head_by);
+	if (store->format > 1) {
+		store_finding(wire, store, &ring->why_inferred);
+		store_findings(wire, store, &ring->notes);
+	} else {
+		store_finding(wire, store, ring->notes.items);
+		ring->notes.count = ring->notes.items[0].kind != PTD_FINDING_NONE;
+	}
 	ptd_wire_field(wire, ring->size);
 	ptd_wire_field(wire, ring->head);
 	ptd_wire_field(wire, ring->length);
 	ptd_wire_field(wire, ring->wrapped);
 	ptd_wire_field(wire, ring->head_inferred);
+	if (store->format == 1 && ring->head_inferred && ring->head_by.detail)
+		split_old_head(ring);
 	ptd_wire_require(wire,
 			 ring->recorder <= PTD_RECORDER_LOGGER &&
 				 ring->size <= PTD_MAX_RING_BYTES && ring->head <= ring->size &&
-				 ring->length <= ring->size && !(ring->failure && ring->length),
+				 ring->length <= ring->size &&
+				 !(ptd_ring_failed(ring) && ring->length),
 			 "a ring's description is impossible");
 	ptd_wire_list(wire, &ring->holes, PTD_MAX_LIST_LENGTH, store_hole, ring);
 	store_registers(wire, ring);
-}
-
-static void store_loss(struct ptd_wire *wire, void *item, void *unused)
-{
-	(void)unused;
-	ptd_wire_string(wire, item, true);
 }
 
 static void store_rings(struct ptd_wire *wire, struct store *store)
@@ -177,7 +222,7 @@ static void store_rings(struct ptd_wire *wire, struct store *store)
 		ptd_wire_list(wire, rings, PTD_MAX_RINGS, store_ring, store);
 	}
 	ptd_wire_field(wire, store->capture->damaged);
-	ptd_wire_list(wire, &store->capture->losses, PTD_MAX_LOSSES, store_loss, NULL);
+	store_findings(wire, store, &store->capture->losses);
 }
 
 /* Addresses go as steps from the one before, which are small and pack well. */
@@ -229,9 +274,9 @@ static void store_page(struct ptd_wire *wire, void *item, void *ctx)
 	struct ptd_code_page *page = item;
 	struct store *store = ctx;
 	uint64_t frame = store_step(wire, store, page->addr / PTD_PAGE_SIZE);
-	uint64_t kind = ptd_store_keeps(page, store->only_walked) ? PAGE_STORED :
-			page->bytes				  ? PTD_CODE_LEFT_OUT :
-								    page->lack;
+	uint64_t kind = ptd_store_keeps(&store->capture->code, page, store->walked) ? PAGE_STORED :
+			page->bytes ? PTD_CODE_LEFT_OUT :
+				      page->lack;
 
 	kind = ptd_wire_number(wire, kind);
 	store->stored_pages += kind == PAGE_STORED;
@@ -384,7 +429,7 @@ static void store_sums(struct ptd_wire *wire, struct store *store)
 		return;
 	}
 	ptd_vec_for_each(page, &code->pages) {
-		if (ptd_store_keeps(page, store->only_walked))
+		if (ptd_store_keeps(&store->capture->code, page, store->walked))
 			write_sums(wire->out, page->bytes, PTD_PAGE_SIZE);
 	}
 }
@@ -431,9 +476,10 @@ static void (*const sections[])(struct ptd_wire *wire, struct store *store) = {
 	store_logger,  store_sums,  store_crash,   store_unrecorded,
 };
 
-static void store_sections(struct ptd_wire *wire, struct store *store, uint64_t format)
+static void store_sections(struct ptd_wire *wire, struct store *store)
 {
-	for (size_t i = 0; i < (format == 1 ? FORMAT_1_SECTIONS : PTD_ARRAY_SIZE(sections)); i++) {
+	for (size_t i = 0; i < (store->format == 1 ? FORMAT_1_SECTIONS : PTD_ARRAY_SIZE(sections));
+	     i++) {
 		store->previous = 0;
 		if (ptd_wire_require(wire, ptd_wire_number(wire, i + 1) == i + 1,
 				     "a section is out of place"))
@@ -441,16 +487,18 @@ static void store_sections(struct ptd_wire *wire, struct store *store, uint64_t 
 	}
 }
 
-void ptd_store_write(const struct ptd_capture *capture, bool only_walked, struct ptd_out *out)
+void ptd_store_write(const struct ptd_capture *capture, const atomic_bool *walked,
+		     struct ptd_out *out)
 {
 	/* Writing changes nothing in it. */
-	struct store store = { .capture = (struct ptd_capture *)capture,
-			       .only_walked = only_walked };
+	struct store store = { .format = PTD_FORMAT,
+			       .capture = (struct ptd_capture *)capture,
+			       .walked = walked };
 	struct ptd_wire wire = { .out = out };
 
 	ptd_out_write(out, MAGIC, MAGIC_BYTES);
 	ptd_wire_number(&wire, PTD_FORMAT);
-	store_sections(&wire, &store, PTD_FORMAT);
+	store_sections(&wire, &store);
 }
 
 enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes, size_t len,
@@ -461,19 +509,18 @@ enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes
 	};
 	struct ptd_wire wire = { 0 };
 	enum ptd_status status = PTD_OK;
-	uint64_t format;
 
 	if (len < MAGIC_BYTES || memcmp(bytes, MAGIC, MAGIC_BYTES))
 		return ptd_fail(err, PTD_CORRUPT, "ptdump did not write it");
 	wire.at = bytes + MAGIC_BYTES;
 	wire.end = bytes + len;
-	format = ptd_wire_number(&wire, 0);
-	if (format > PTD_FORMAT)
+	store.format = ptd_wire_number(&wire, 0);
+	if (store.format > PTD_FORMAT)
 		return ptd_fail(err, PTD_UNSUPPORTED,
 				"it is of a format past %u; a newer ptdump may read it",
 				PTD_FORMAT);
 	store.spills = len > SMALL_FILE_BYTES;
-	store_sections(&wire, &store, format);
+	store_sections(&wire, &store);
 	if (wire.status != PTD_OK)
 		status = ptd_fail(err, wire.status, "%s", wire.why);
 	else if (store.spills)

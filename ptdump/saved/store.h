@@ -7,13 +7,15 @@
 #include "capture/capture.h"
 
 /* Whether @page's bytes go into code.bin. */
-static inline bool ptd_store_keeps(const struct ptd_code_page *page, bool only_walked)
+static inline bool ptd_store_keeps(const struct ptd_code *code, const struct ptd_code_page *page,
+				   const atomic_bool *walked)
 {
-	return page->bytes && (!only_walked || atomic_load(&page->walked));
+	return page->bytes && (!walked || walked[page - code->pages.items]);
 }
 
 /* Writes capture.bin. Failures stick to @out. */
-void ptd_store_write(const struct ptd_capture *capture, bool only_walked, struct ptd_out *out);
+void ptd_store_write(const struct ptd_capture *capture, const atomic_bool *walked,
+		     struct ptd_out *out);
 
 /*
  * Fills a zeroed @capture from the bytes of capture.bin, which may be hostile. The rings get no

@@ -7,6 +7,7 @@
 #include "base/out.h"
 #include "capture/files.h"
 #include "decode/packet/period.h"
+#include "saved/saved.h"
 
 static char label[] = "SYNTHETIC: a lab ring, repeated for a benchmark";
 
@@ -50,12 +51,11 @@ static enum ptd_status add_ring(struct ptd_capture *big, const struct ptd_ring *
 
 	if (model->holes.count || ptd_next_psb(model, 0) == model->length)
 		return ptd_fail(err, PTD_UNSUPPORTED, "dump.%s is not whole", model->name);
-	ring.cpu = (int)big->rings.count;
+	ptd_ring_identify(&ring, (struct ptd_ring_id){ PTD_RING_OF_CPU, big->rings.count, 0 });
 	ring.size = ring.length = size;
 	ring.head = 0;
 	ring.wrapped = true;
-	ring.note = label;
-	snprintf(ring.name, sizeof(ring.name), "%d", ring.cpu);
+	ring.notes = (struct ptd_findings){ { { PTD_FINDING_TEXT, 0, label } }, 1 };
 	PTD_TRY(ptd_outdir_create(outdir, &file, "dump.", ring.name, err));
 	put_repeated(&file.out, model, size);
 	PTD_TRY(ptd_capture_map(big, file.fd, size, &ring.data, err));
@@ -78,8 +78,8 @@ static enum ptd_status repeat(const struct job *job, struct ptd_error *err)
 	PTD_AUTO(ptd_outdir_free) struct ptd_outdir *outdir = NULL;
 	json_auto_t *manifest = json_pack("{ss}", "note", label);
 
-	PTD_TRY(ptd_capture_load(&capture, job->source, &(struct ptd_capture_request){ 0 }, &host,
-				 err));
+	PTD_TRY(ptd_saved_load(&capture, job->source, &(struct ptd_capture_request){ 0 }, &host,
+			       err));
 	if (!capture.rings.count)
 		return ptd_fail(err, PTD_NO_TRACE, "%s has no ring", job->source);
 	PTD_TRY(ptd_outdir_open(
@@ -90,7 +90,7 @@ static enum ptd_status repeat(const struct job *job, struct ptd_error *err)
 	big.machine.nr_cpus = PTD_MAX(job->cpus, capture.machine.nr_cpus);
 	for (unsigned int cpu = 0; cpu < job->cpus; cpu++)
 		PTD_TRY(add_ring(&big, choose_model(&capture, cpu), job->ring_size, outdir, err));
-	PTD_TRY(ptd_capture_save(&big, outdir, false, err));
+	PTD_TRY(ptd_saved_write(&big, outdir, NULL, err));
 	return ptd_outdir_commit(outdir, manifest, err);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The flow walker, the tracker and every view. An input is two commands' numbers, and a story. */
-#include "story.h"
+#include "generator.h"
 
 void fuzz_one(struct fuzz_input input)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Both front ends' options. An input is words with zero bytes between; what parses is also run. */
 #include "fake_dump.h"
-#include "story.h"
+#include "generator.h"
 
 #define MAX_WORDS 32
 

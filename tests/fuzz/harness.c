@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/temp.h"
+#include "saved/saved.h"
 
 #define CPU_SECONDS_PER_INPUT 20
 
@@ -177,7 +178,7 @@ static void check_outdir(const char *path)
 	struct ptd_error err;
 
 	check_json("out/" PTD_MANIFEST_FILE);
-	if (ptd_capture_load(&capture, path, &(struct ptd_capture_request){ 0 }, &fuzz_host, &err))
+	if (ptd_saved_load(&capture, path, &(struct ptd_capture_request){ 0 }, &fuzz_host, &err))
 		fuzz_fail(err.message, __FILE__, __LINE__);
 }
 

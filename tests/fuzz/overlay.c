@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sound dump seen through the damage that an input describes. */
+#include "extract/extract.h"
 #include "overlay.h"
 
 #include <stdio.h>

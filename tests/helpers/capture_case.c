@@ -84,10 +84,14 @@ void case_add_rings(struct capture_case *test, unsigned int count)
 
 enum ptd_status case_build(struct capture_case *test)
 {
+	enum ptd_status status;
+
 	ptd_capture_fini(&test->capture);
 	test->warnings[0] = '\0';
-	return ptd_extract(&test->capture, &test->kernel.fake->dump, &test->request, &test->host,
-			   &test->err);
+	status = ptd_extract(&test->capture, &test->kernel.fake->dump, &test->request, &test->host,
+			     &test->err);
+	ptd_warn_of_losses(&test->capture, NULL, &test->host);
+	return status;
 }
 
 void case_must_build(struct capture_case *test)
@@ -117,6 +121,20 @@ const char *case_run(struct capture_case *test, const char *const *words, enum p
 	return test->output;
 }
 
+const char *case_findings(struct capture_case *test, const char *name)
+{
+	const struct ptd_ring *ring = case_ring(test, name);
+	PTD_AUTO(ptd_out_fini) struct ptd_out text = { 0 };
+
+	ptd_out_finding(&text, ptd_ring_failed(ring) ? &ring->failure : &ring->found_by);
+	ptd_out_puts(&text, "\n");
+	ptd_out_head_by(&text, ring);
+	ptd_out_puts(&text, "\n");
+	ptd_out_ring_notes(&text, ring);
+	snprintf(test->output, sizeof(test->output), "%s", ptd_out_take(&text));
+	return test->output;
+}
+
 const struct ptd_ring *case_ring(const struct capture_case *test, const char *name)
 {
 	ptd_vec_for_each(ring, &test->capture.rings) {
@@ -133,8 +151,8 @@ void case_assert_true(const struct capture_case *test, const char *name, uint64_
 	const uint8_t *want = test->trace + written - ring->length;
 	uint64_t at = 0;
 
-	if (ring->failure)
-		fail_msg("%s", ring->failure);
+	if (ptd_ring_failed(ring))
+		fail_msg("%s", test->warnings);
 	assert_int_equal(ring->length, PTD_MIN(written, ring->size));
 	assert_int_equal(ring->head, written % ring->size);
 	ptd_vec_for_each(hole, &ring->holes) {

@@ -8,7 +8,10 @@
 #include <string.h>
 
 #include "command/command.h"
+#include "extract/extract.h"
 #include "fake_kernel.h"
+#include "report/text/findings.h"
+#include "saved/saved.h"
 
 #include <cmocka.h>
 
@@ -47,6 +50,8 @@ void case_must_build(struct capture_case *test);
 /* Runs the command @words, which end with NULL, and checks its @status. Returns its output. */
 const char *case_run(struct capture_case *test, const char *const *words, enum ptd_exit status);
 const struct ptd_ring *case_ring(const struct capture_case *test, const char *name);
+/* All that was found out about it, in words. */
+const char *case_findings(struct capture_case *test, const char *name);
 /* The ring holds the newest of the trace's first @written bytes, and has no hole. */
 void case_assert_exact(const struct capture_case *test, const char *name, uint64_t written);
 /* The same, but for its holes. */

@@ -35,7 +35,7 @@ struct ptd_ring *cpu(int number)
 			.has_ctl = true,
 			.ctl = PTD_CTL_OS | PTD_CTL_BRANCH_EN | PTD_CTL_TSC_EN,
 		};
-		snprintf(ring->name, sizeof(ring->name), "%d", ring->cpu);
+		ptd_ring_identify(ring, (struct ptd_ring_id){ PTD_RING_OF_CPU, ring->cpu, 0 });
 		scene.machine.nr_cpus = ++scene.rings.count;
 	}
 	ring = &scene.rings.items[number];

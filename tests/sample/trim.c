@@ -10,6 +10,7 @@
 #include "dump/file/file.h"
 #include "dump/file/part.h"
 #include "dump/paging.h"
+#include "extract/extract.h"
 
 #define MAX_PAGES (1 << 20)
 #define MAX_INSTRUCTION_BYTES 15

@@ -6,6 +6,8 @@
 
 #include "capture/capture.h"
 #include "dump/file/file.h"
+#include "extract/extract.h"
+#include "report/text/findings.h"
 
 static void print_warning(void *ctx, const char *message)
 {
@@ -30,12 +32,16 @@ static void print_machine(const struct ptd_capture *capture)
 static void print_rings(const struct ptd_capture *capture)
 {
 	ptd_vec_for_each(ring, &capture->rings) {
-		printf("ring %s task %d %s length %" PRIu64 " head %" PRIu64 " (%s; %s; %s)\n",
-		       ring->name, ring->task.pid, ring->task.comm, ring->length, ring->head,
-		       ring->found_by, ring->head_by,
-		       ring->failure	  ?:
-			       ring->note ?:
-					    "no note");
+		PTD_AUTO(ptd_out_fini) struct ptd_out words = { 0 };
+
+		ptd_out_finding(&words, ptd_ring_failed(ring) ? &ring->failure : &ring->found_by);
+		ptd_out_puts(&words, "; ");
+		ptd_out_head_by(&words, ring);
+		ptd_out_puts(&words, ring->notes.count ? "; " : "; no note");
+		ptd_out_ring_notes(&words, ring);
+		printf("ring %s task %d %s length %" PRIu64 " head %" PRIu64 " (%s)\n", ring->name,
+		       ring->task.pid, ring->task.comm, ring->length, ring->head,
+		       ptd_out_take(&words));
 		ptd_vec_for_each(hole, &ring->holes)
 			printf("hole %s %" PRIu64 " %" PRIu64 " %s\n", ring->name, hole->offset,
 			       hole->size, hole->cause == PTD_HOLE_DOUBT ? "doubt" : "lost");
@@ -79,6 +85,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s\n", err.message);
 		return 1;
 	}
+	ptd_warn_of_losses(&capture, NULL, &host);
 	for (int arg = 2; arg < argc; arg++) {
 		for (size_t i = 0; i < PTD_ARRAY_SIZE(parts); i++) {
 			if (!strcmp(argv[arg], parts[i].name))

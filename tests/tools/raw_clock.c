@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "decode/packet/flow_packet.h"
+#include "saved/saved.h"
 
 int main(int argc, char **argv)
 {
@@ -17,7 +18,7 @@ int main(int argc, char **argv)
 
 	if (argc != 6)
 		errx(2, "usage: FILE EAX EBX MTC_FREQ RATIO");
-	if (ptd_capture_load_raw(&capture, argv[1], &error))
+	if (ptd_saved_load_raw(&capture, argv[1], &error))
 		errx(1, "%s", error.message);
 	ring = capture.rings.items;
 	ring->has_ctl = true;

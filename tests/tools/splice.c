@@ -10,6 +10,7 @@
 #include "fake_dump.h"
 #include "capture/capture.h"
 #include "extract/ring/head.h"
+#include "saved/saved.h"
 
 #define ROUNDS 1000
 /* A head inside a PSB+ that lands on an old one may be put at the start of that PSB+. */
@@ -56,7 +57,7 @@ int main(int argc, char **argv)
 	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
 	struct ptd_error err = { "usage: splice FILE" };
 
-	if (argc == 2 && !ptd_capture_load_raw(&capture, argv[1], &err) &&
+	if (argc == 2 && !ptd_saved_load_raw(&capture, argv[1], &err) &&
 	    !splice(capture.rings.items, &err))
 		return 0;
 	fprintf(stderr, "%s\n", err.message);

@@ -12,15 +12,15 @@
 #define EXCLUDE_USER_PAGES 8
 
 struct check {
-	struct ptd_findings findings;
+	struct ptd_checklist checklist;
 	const char *root;
 	long kernel;
 };
 
 static bool uses_logger(const struct check *check)
 {
-	return check->findings.recorder == PTD_RUNS_SERIES ||
-	       check->findings.recorder == PTD_RUNS_MODULE;
+	return check->checklist.recorder == PTD_RUNS_SERIES ||
+	       check->checklist.recorder == PTD_RUNS_MODULE;
 }
 
 static long long capability(const struct check *check, const char *name)
@@ -51,8 +51,8 @@ static void report_features(struct check *check)
 		if (capability(check, features[i].file) > 0)
 			used += snprintf(list + used, sizeof(list) - used, "%s, ",
 					 features[i].words);
-	ptd_findings_add(&check->findings, PTD_YES, "Intel PT", NULL, "%s%lld address ranges", list,
-			 PTD_MAX(capability(check, "num_address_ranges"), 0));
+	ptd_checklist_add(&check->checklist, PTD_YES, "Intel PT", NULL, "%s%lld address ranges",
+			  list, PTD_MAX(capability(check, "num_address_ranges"), 0));
 }
 
 static bool cpu_has(const struct check *check, const char *flag)
@@ -67,18 +67,18 @@ static bool check_cpu(struct check *check)
 		return true;
 	}
 	if (cpu_has(check, "intel_pt"))
-		ptd_findings_add(
-			&check->findings, PTD_NO, "Intel PT",
+		ptd_checklist_add(
+			&check->checklist, PTD_NO, "Intel PT",
 			"use a kernel with CONFIG_PERF_EVENTS and CONFIG_CPU_SUP_INTEL, and reboot through the firmware, not kexec",
 			"the CPU has it, but the kernel's driver did not start");
 	else if (cpu_has(check, "hypervisor"))
-		ptd_findings_add(
-			&check->findings, PTD_NO, "Intel PT",
+		ptd_checklist_add(
+			&check->checklist, PTD_NO, "Intel PT",
 			"on a KVM host with PT, load kvm_intel with pt_mode=1 and give the guest -cpu host",
 			"the hypervisor does not offer it to this guest");
 	else
-		ptd_findings_add(
-			&check->findings, PTD_NO, "Intel PT",
+		ptd_checklist_add(
+			&check->checklist, PTD_NO, "Intel PT",
 			"use an Intel CPU from Broadwell or Goldmont on, and see that the firmware does not disable it",
 			"this CPU does not have it");
 	return false;
@@ -95,26 +95,26 @@ static void check_kdump(struct check *check)
 	long long loaded = ptd_machine_number(check->root, "/sys/kernel/kexec_crash_loaded", 10);
 
 	if (loaded > 0)
-		ptd_findings_add(&check->findings, PTD_YES, "kdump", NULL,
-				 "a capture kernel is loaded");
+		ptd_checklist_add(&check->checklist, PTD_YES, "kdump", NULL,
+				  "a capture kernel is loaded");
 	else if (loaded < 0)
-		ptd_findings_add(&check->findings, PTD_NO, "kdump",
-				 "use a kernel with CONFIG_CRASH_DUMP and kexec",
-				 "this kernel cannot load a capture kernel");
+		ptd_checklist_add(&check->checklist, PTD_NO, "kdump",
+				  "use a kernel with CONFIG_CRASH_DUMP and kexec",
+				  "this kernel cannot load a capture kernel");
 	else if (ptd_machine_number(check->root, "/sys/kernel/kexec_crash_size", 10) <= 0)
-		ptd_findings_add(&check->findings, PTD_NO, "kdump",
-				 "install kdump, and boot with crashkernel=256M",
-				 "no memory is reserved for a capture kernel");
+		ptd_checklist_add(&check->checklist, PTD_NO, "kdump",
+				  "install kdump, and boot with crashkernel=256M",
+				  "no memory is reserved for a capture kernel");
 	else
-		ptd_findings_add(
-			&check->findings, PTD_NO, "kdump",
+		ptd_checklist_add(
+			&check->checklist, PTD_NO, "kdump",
 			"run: kdump-config load (Debian), or systemctl start kdump (RHEL, SUSE)",
 			"no capture kernel is loaded");
 	if (!holds_an_oops(check) &&
 	    !ptd_machine_number(check->root, "/proc/sys/kernel/panic_on_oops", 10))
-		ptd_findings_add(&check->findings, PTD_NOTE, "panic on oops",
-				 "run: sysctl kernel.panic_on_oops=1",
-				 "an oops will leave no dump, and its trace will be overwritten");
+		ptd_checklist_add(&check->checklist, PTD_NOTE, "panic on oops",
+				  "run: sysctl kernel.panic_on_oops=1",
+				  "an oops will leave no dump, and its trace will be overwritten");
 }
 
 /* Each of these kernels changed struct page so that an older makedumpfile drops live slab pages. */
@@ -137,9 +137,9 @@ static void check_makedumpfile(struct check *check)
 	/* It only recommends the package, and then saves an empty file under the usual name. */
 	if (!version &&
 	    ptd_machine_read(check->root, "/etc/default/kdump-tools", name, sizeof(name)))
-		ptd_findings_add(&check->findings, PTD_NO, "makedumpfile",
-				 "run: apt install makedumpfile",
-				 "kdump-tools needs it to save a dump, and it is not installed");
+		ptd_checklist_add(&check->checklist, PTD_NO, "makedumpfile",
+				  "run: apt install makedumpfile",
+				  "kdump-tools needs it to save a dump, and it is not installed");
 	if (!version)
 		return;
 	snprintf(name, sizeof(name), "%ld.%ld.%ld with -d %ld", version / 1000000,
@@ -150,15 +150,15 @@ static void check_makedumpfile(struct check *check)
 		snprintf(remedy, sizeof(remedy), "install %s, or set kdump's dump level to %ld",
 			 slab_fixes[i].wanted, level & ~EXCLUDE_USER_PAGES);
 		/* The logger keeps its record out of the slab; perf's structures are all in it. */
-		ptd_findings_add(&check->findings, uses_logger(check) ? PTD_NOTE : PTD_NO,
-				 "makedumpfile", remedy,
-				 "%s drops some live slab pages of this kernel, %s", name,
-				 uses_logger(check) ? "so some names may be lost" :
-						      "and perf's may be among them");
+		ptd_checklist_add(&check->checklist, uses_logger(check) ? PTD_NOTE : PTD_NO,
+				  "makedumpfile", remedy,
+				  "%s drops some live slab pages of this kernel, %s", name,
+				  uses_logger(check) ? "so some names may be lost" :
+						       "and perf's may be among them");
 		return;
 	}
-	ptd_findings_add(&check->findings, PTD_YES, "makedumpfile", NULL,
-			 "%s keeps what ptdump needs", name);
+	ptd_checklist_add(&check->checklist, PTD_YES, "makedumpfile", NULL,
+			  "%s keeps what ptdump needs", name);
 }
 
 static void check_symbols(struct check *check)
@@ -167,14 +167,14 @@ static void check_symbols(struct check *check)
 	char start[8];
 
 	if (check->kernel < PTD_VERSION_CODE(6, 0, 0))
-		ptd_findings_add(&check->findings, PTD_NOTE, "symbols", remedy,
-				 "before Linux 6.0, a dump may not say where its symbols are");
+		ptd_checklist_add(&check->checklist, PTD_NOTE, "symbols", remedy,
+				  "before Linux 6.0, a dump may not say where its symbols are");
 	else if (!ptd_machine_read(check->root, "/sys/kernel/btf/vmlinux", start, sizeof(start)))
-		ptd_findings_add(&check->findings, PTD_NOTE, "symbols", remedy,
-				 "the kernel has no BTF to describe its structures");
+		ptd_checklist_add(&check->checklist, PTD_NOTE, "symbols", remedy,
+				  "the kernel has no BTF to describe its structures");
 	else
-		ptd_findings_add(&check->findings, PTD_YES, "symbols", NULL,
-				 "the dump will hold its own symbols and types");
+		ptd_checklist_add(&check->checklist, PTD_YES, "symbols", NULL,
+				  "the dump will hold its own symbols and types");
 }
 
 bool ptd_check_machine(struct ptd_out *out, const char *root, bool as_json)
@@ -185,11 +185,11 @@ bool ptd_check_machine(struct ptd_out *out, const char *root, bool as_json)
 	ptd_machine_read(root, "/proc/sys/kernel/osrelease", release, sizeof(release));
 	check.kernel = ptd_parse_version(release);
 	if (check_cpu(&check))
-		ptd_check_recorder(&check.findings, root);
+		ptd_check_recorder(&check.checklist, root);
 	check_kdump(&check);
 	check_makedumpfile(&check);
 	check_symbols(&check);
-	ptd_findings_write(out, &check.findings, as_json);
-	ptd_findings_fini(&check.findings);
-	return !check.findings.failed;
+	ptd_checklist_write(out, &check.checklist, as_json);
+	ptd_checklist_fini(&check.checklist);
+	return !check.checklist.failed;
 }

@@ -38,26 +38,26 @@ static const char *list_cpus(char *text, size_t size, const struct ptd_cpuset *c
 	return text;
 }
 
-static void report_coverage(struct ptd_findings *findings, const char *recorder,
+static void report_coverage(struct ptd_checklist *checklist, const char *recorder,
 			    const struct coverage *coverage, const char *why, const char *remedy)
 {
-	const char *traced = list_cpus(findings->traced_cpus, sizeof(findings->traced_cpus),
+	const char *traced = list_cpus(checklist->traced_cpus, sizeof(checklist->traced_cpus),
 				       &coverage->traced);
-	char untraced[sizeof(findings->traced_cpus)];
+	char untraced[sizeof(checklist->traced_cpus)];
 
 	if (!coverage->traced_count)
-		ptd_findings_add(findings, PTD_NO, "recorder", remedy, "%s is tracing no CPU%s",
-				 recorder, why);
+		ptd_checklist_add(checklist, PTD_NO, "recorder", remedy, "%s is tracing no CPU%s",
+				  recorder, why);
 	else if (coverage->untraced_count)
-		ptd_findings_add(findings, PTD_NOTE, "recorder", remedy,
-				 "%s is tracing CPUs %s, but not %s%s", recorder, traced,
-				 list_cpus(untraced, sizeof(untraced), &coverage->untraced), why);
+		ptd_checklist_add(checklist, PTD_NOTE, "recorder", remedy,
+				  "%s is tracing CPUs %s, but not %s%s", recorder, traced,
+				  list_cpus(untraced, sizeof(untraced), &coverage->untraced), why);
 	else
-		ptd_findings_add(findings, PTD_YES, "recorder", NULL, "%s is tracing CPUs %s",
-				 recorder, traced);
+		ptd_checklist_add(checklist, PTD_YES, "recorder", NULL, "%s is tracing CPUs %s",
+				  recorder, traced);
 }
 
-static void check_logger_cpus(struct ptd_findings *findings, const char *root, const char *name)
+static void check_logger_cpus(struct ptd_checklist *checklist, const char *root, const char *name)
 {
 	struct coverage coverage = { 0 };
 	struct ptd_cpuset online;
@@ -74,28 +74,28 @@ static void check_logger_cpus(struct ptd_findings *findings, const char *root, c
 		add_cpu(&coverage, cpu, !strcmp(state, "running"));
 		has_vmx |= !strcmp(state, "vmx");
 	}
-	report_coverage(findings, name, &coverage,
+	report_coverage(checklist, name, &coverage,
 			has_vmx ? ": this CPU cannot trace while KVM has VMX on" : "",
 			has_vmx ? "stop the guests, and run: modprobe -r kvm_intel" :
 				  "see cpus, stop and cpuN/state in " PTD_LOGGER);
 }
 
-static void check_logger(struct ptd_findings *findings, const char *root, const char *state)
+static void check_logger(struct ptd_checklist *checklist, const char *root, const char *state)
 {
 	char detail[256];
 	bool is_module = ptd_machine_read(root, MODULE, detail, sizeof(detail));
 	const char *name = is_module ? "the logger's module" : "the kernel's logger";
 
-	findings->recorder = is_module ? PTD_RUNS_MODULE : PTD_RUNS_SERIES;
+	checklist->recorder = is_module ? PTD_RUNS_MODULE : PTD_RUNS_SERIES;
 	if (!strcmp(state, "running")) {
-		check_logger_cpus(findings, root, name);
+		check_logger_cpus(checklist, root, name);
 		return;
 	}
 	ptd_machine_read(root, PTD_LOGGER "/reason", detail, sizeof(detail));
-	ptd_findings_add(findings, PTD_NO, "recorder",
-			 "take a dump if you want that trace; then run: echo 1 >" PTD_LOGGER
-			 "/release",
-			 "%s is %s (%s), so it records nothing new", name, state, detail);
+	ptd_checklist_add(checklist, PTD_NO, "recorder",
+			  "take a dump if you want that trace; then run: echo 1 >" PTD_LOGGER
+			  "/release",
+			  "%s is %s (%s), so it records nothing new", name, state, detail);
 }
 
 /* Returns false if the kernel will not say. */
@@ -119,54 +119,54 @@ static bool find_perf_cpus(const char *root, struct coverage *coverage)
 	return true;
 }
 
-static void check_perf(struct ptd_findings *findings, const char *root,
+static void check_perf(struct ptd_checklist *checklist, const char *root,
 		       const struct ptd_perf_process *perf)
 {
 	struct coverage coverage = { 0 };
 	char name[64];
 
-	findings->recorder = PTD_RUNS_PERF;
+	checklist->recorder = PTD_RUNS_PERF;
 	snprintf(name, sizeof(name), "perf (PID %ld)", perf->pid);
 	if (perf->rings == PTD_RINGS_NONE)
-		ptd_findings_add(findings, PTD_NO, "recorder",
-				 "if it is not just starting, stop it, and " START_UNIT,
-				 "%s has no trace buffer", name);
+		ptd_checklist_add(checklist, PTD_NO, "recorder",
+				  "if it is not just starting, stop it, and " START_UNIT,
+				  "%s has no trace buffer", name);
 	else if (perf->rings == PTD_RINGS_STREAM)
-		ptd_findings_add(
-			findings, PTD_NOTE, "recorder", "stop it, and " START_UNIT,
+		ptd_checklist_add(
+			checklist, PTD_NOTE, "recorder", "stop it, and " START_UNIT,
 			"%s records without -S, so its trace stops whenever its buffer fills",
 			name);
 	else if (perf->rings == PTD_RINGS_UNKNOWN || !find_perf_cpus(root, &coverage))
-		ptd_findings_add(
-			findings, PTD_NOTE, "recorder", "run this check as root",
+		ptd_checklist_add(
+			checklist, PTD_NOTE, "recorder", "run this check as root",
 			"%s was started to record, but the kernel will not tell this user whether it does",
 			name);
 	else if (coverage.follows_tasks)
-		ptd_findings_add(findings, PTD_NOTE, "recorder", "stop it, and " START_UNIT,
-				 "%s records without -a, so it traces only some tasks", name);
+		ptd_checklist_add(checklist, PTD_NOTE, "recorder", "stop it, and " START_UNIT,
+				  "%s records without -a, so it traces only some tasks", name);
 	else
-		report_coverage(findings, name, &coverage, "",
+		report_coverage(checklist, name, &coverage, "",
 				"run: systemctl restart ptdump-record");
 }
 
-void ptd_check_recorder(struct ptd_findings *findings, const char *root)
+void ptd_check_recorder(struct ptd_checklist *checklist, const char *root)
 {
 	struct ptd_perf_process perf;
 	char state[32];
 	bool has_logger = ptd_machine_read(root, PTD_LOGGER "/state", state, sizeof(state));
 
 	if (has_logger && strcmp(state, "off")) {
-		check_logger(findings, root, state);
+		check_logger(checklist, root, state);
 	} else if (ptd_machine_perf(root, &perf)) {
-		check_perf(findings, root, &perf);
-		ptd_findings_add(
-			findings, PTD_NOTE, "last resort",
+		check_perf(checklist, root, &perf);
+		ptd_checklist_add(
+			checklist, PTD_NOTE, "last resort",
 			has_logger ? "stop perf, and " START_UNIT : GET_MODULE,
 			"perf traces on through the crash's report, which can overwrite the cause, and leaves most tasks and changes to code unknown");
 	} else {
-		ptd_findings_add(findings, PTD_NO, "recorder",
-				 has_logger ? START_UNIT :
-					      "install ptdump-dkms; or for perf, " START_UNIT,
-				 "nothing is recording");
+		ptd_checklist_add(checklist, PTD_NO, "recorder",
+				  has_logger ? START_UNIT :
+					       "install ptdump-dkms; or for perf, " START_UNIT,
+				  "nothing is recording");
 	}
 }

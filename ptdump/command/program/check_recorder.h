@@ -3,8 +3,8 @@
 #ifndef PTD_COMMAND_PROGRAM_CHECK_RECORDER_H
 #define PTD_COMMAND_PROGRAM_CHECK_RECORDER_H
 
-#include "command/program/verdicts.h"
+#include "command/program/checklist.h"
 
-void ptd_check_recorder(struct ptd_findings *findings, const char *root);
+void ptd_check_recorder(struct ptd_checklist *checklist, const char *root);
 
 #endif

@@ -51,7 +51,11 @@ void ptd_blocks_trim(struct ptd_blocks *blocks)
 
 static size_t read_code(const struct ptd_blocks *blocks, uint64_t ip, uint8_t *bytes, size_t len)
 {
-	return ptd_code_read(&blocks->history->capture->code, ip, bytes, len);
+	const struct ptd_code *code = &blocks->history->capture->code;
+
+	if (blocks->walked)
+		ptd_code_mark(code, blocks->walked, ip, len);
+	return ptd_code_read(code, ip, bytes, len);
 }
 
 bool ptd_blocks_insn(const struct ptd_blocks *blocks, const struct ptd_step *block, uint64_t ip,

@@ -13,6 +13,7 @@ struct ptd_block_slot {
 
 struct ptd_blocks {
 	const struct ptd_history *history;
+	atomic_bool *walked; /* if set, the code pages that are read get marked in it */
 	ZydisDecoder decoder;
 	struct ptd_block_slot *slots;
 	unsigned int slot_bits;

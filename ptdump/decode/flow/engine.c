@@ -228,6 +228,7 @@ static struct ptd_worker *get_worker(struct ptd_engine *engine, unsigned int ind
 		return NULL;
 	}
 	worker->index = index;
+	worker->walker.blocks.walked = engine->walked;
 	engine->workers[index] = worker;
 	return worker;
 }
@@ -302,11 +303,12 @@ enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capt
 		.host = host,
 		.threads = threads,
 		.workers = calloc(threads, sizeof(void *)),
+		.walked = calloc(capture->code.pages.count + 1, sizeof(*engine->walked)),
 		.gaps = calloc(capture->rings.count + 1, sizeof(*engine->gaps)),
 		.shown_gaps = calloc(capture->rings.count + 1, sizeof(*engine->shown_gaps)),
 	};
-	if (!ptd_history_init(&engine->history, capture) || !engine->workers || !engine->gaps ||
-	    !engine->shown_gaps)
+	if (!ptd_history_init(&engine->history, capture) || !engine->workers || !engine->walked ||
+	    !engine->gaps || !engine->shown_gaps)
 		return ptd_fail_memory(err);
 	return PTD_OK;
 }
@@ -325,6 +327,7 @@ void ptd_engine_fini(struct ptd_engine *engine)
 		free(worker);
 	}
 	free(engine->workers);
+	free(engine->walked);
 	free(engine->gaps);
 	free(engine->shown_gaps);
 	ptd_history_fini(&engine->history);

@@ -25,6 +25,7 @@ struct ptd_engine {
 	struct ptd_history history;
 	unsigned int threads;
 	struct ptd_worker **workers; /* made when first needed */
+	atomic_bool *walked; /* for each page of code: whether it has been read */
 	uint32_t *gaps; /* for each ring, a bit for each enum ptd_gap met so far */
 	_Atomic uint32_t *shown_gaps; /* those of them that a view has shown, or that bear on it */
 };

@@ -189,17 +189,15 @@ static void make_version(uint8_t *version, const uint8_t *bytes, uint64_t addr,
 		undo(patches[--count], addr, version);
 }
 
-/* Whether @addr is where kprobes run the instructions that they displace. */
-static bool is_probe_slot(const struct ptd_capture *capture, uint64_t addr)
+static bool is_kprobe_slot(const struct ptd_capture *capture, uint64_t addr)
 {
-	static const char *const pages[] = { "kprobe_insn_page", "kprobe_optinsn_page", NULL };
 	const struct ptd_symbols *symbols = &capture->symbols;
 
 	ptd_vec_for_each(event, &capture->sideband.code_events)
-		if (addr - event->addr < event->size && ptd_name_matches_any(event->name, pages))
+		if (addr - event->addr < event->size &&
+		    (ptd_function_traits(event->name) & PTD_FN_IS_KPROBE_SLOT))
 			return true;
-	return ptd_name_matches_any(ptd_symbol_name(symbols, ptd_symbols_find(symbols, addr)),
-				    pages);
+	return ptd_symbol_traits(symbols, ptd_symbols_find(symbols, addr)) & PTD_FN_IS_KPROBE_SLOT;
 }
 
 /* A new page of slots holds zeros or int3s, and freeing a slot changes nothing. */
@@ -233,7 +231,7 @@ bool ptd_history_rewind(const struct ptd_history *history,
 				   is_synced(history, progress, patches[applied])))
 		applied++;
 	/* A slot is filled with no int3 and no sync. What ran there was its new code, or an old one. */
-	if (applied < count && is_probe_slot(history->capture, addr)) {
+	if (applied < count && is_kprobe_slot(history->capture, addr)) {
 		for (; applied < count && patches[applied]->tsc <= when.by; applied++)
 			if (overwrites_code(patches[applied]))
 				return false;

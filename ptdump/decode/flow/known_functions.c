@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Knows the kernel functions that do not simply call and return. */
+/* All that ptdump knows of kernel functions by their names. */
 #include "decode/flow/known_functions.h"
 
 #include <string.h>
@@ -9,40 +9,82 @@
 
 static const struct {
 	const char *pattern;
-	enum ptd_function_kind fn_kind;
-} fn_kinds[] = {
-	{ "__x86_indirect_*", PTD_FN_THUNK },
-	{ "__indirect_thunk_start", PTD_FN_THUNK },
-	{ "__SCT__*", PTD_FN_THUNK },
-	{ "__static_call_text_start", PTD_FN_THUNK },
-	{ "__static_call_return", PTD_FN_THUNK },
-	{ "__pfx_*", PTD_FN_THUNK },
-	{ "__x86_return_*", PTD_FN_THUNK },
-	{ "its_return_thunk", PTD_FN_THUNK },
-	{ "call_depth_return_thunk", PTD_FN_THUNK },
-	{ "retbleed_return_thunk", PTD_FN_THUNK },
-	{ "srso_*", PTD_FN_THUNK },
-	{ "return_to_handler", PTD_FN_RETURN_HOOK },
-	{ "arch_rethook_trampoline", PTD_FN_RETURN_HOOK },
-	{ "__kretprobe_trampoline", PTD_FN_RETURN_HOOK },
-	{ "kretprobe_trampoline", PTD_FN_RETURN_HOOK },
+	enum ptd_function_kind kind; /* the first row that matches decides */
+	unsigned int traits;
+} functions[] = {
+	{ "__x86_indirect_*", PTD_FN_THUNK, 0 },
+	{ "__indirect_thunk_start", PTD_FN_THUNK, 0 },
+	{ "__SCT__*", PTD_FN_THUNK, 0 },
+	{ "__static_call_text_start", PTD_FN_THUNK, 0 },
+	{ "__static_call_return", PTD_FN_THUNK, 0 },
+	{ "__pfx_*", PTD_FN_THUNK, PTD_FN_IS_PADDING },
+	{ "__x86_return_*", PTD_FN_THUNK, 0 },
+	{ "its_return_thunk", PTD_FN_THUNK, 0 },
+	{ "call_depth_return_thunk", PTD_FN_THUNK, 0 },
+	{ "retbleed_return_thunk", PTD_FN_THUNK, 0 },
+	{ "srso_*", PTD_FN_THUNK, 0 },
+	{ "return_to_handler", PTD_FN_RETURN_HOOK, 0 },
+	{ "arch_rethook_trampoline", PTD_FN_RETURN_HOOK, 0 },
+	{ "__kretprobe_trampoline", PTD_FN_RETURN_HOOK, 0 },
+	{ "kretprobe_trampoline", PTD_FN_RETURN_HOOK, 0 },
 	/* __switch_to_asm has just changed stacks when it jumps here. */
-	{ "__switch_to", PTD_FN_SWITCH },
-	{ "ret_from_fork", PTD_FN_NEW_TASK },
-	{ "ret_from_fork_asm", PTD_FN_NEW_TASK },
+	{ "__switch_to", PTD_FN_SWITCH, 0 },
+	{ "ret_from_fork", PTD_FN_NEW_TASK, 0 },
+	{ "ret_from_fork_asm", PTD_FN_NEW_TASK, 0 },
 	/* Not do_idle() or below: idle injection runs those in other tasks. */
-	{ "schedule_idle", PTD_FN_IDLE },
-	{ "cpu_startup_entry", PTD_FN_IDLE },
-	{ "asm_exc_nmi", PTD_FN_NONE },
-	{ "asm_exc_*", PTD_FN_EXCEPTION },
-	{ "irq_entries_start", PTD_FN_IRQ_STUBS },
-	{ "spurious_entries_start", PTD_FN_IRQ_STUBS },
-	{ "__irqentry_text_start", PTD_FN_IRQ_STUBS },
-	{ "ftrace_regs_call*", PTD_FN_TRACER },
-	{ "ftrace_trampoline", PTD_FN_TRACER },
-	{ "bpf_trampoline_*", PTD_FN_TRACER },
+	{ "schedule_idle", PTD_FN_IDLE, 0 },
+	{ "cpu_startup_entry", PTD_FN_IDLE, 0 },
+	{ "asm_exc_nmi", PTD_FN_NONE, 0 },
+	{ "asm_exc_*", PTD_FN_EXCEPTION, 0 },
+	{ "irq_entries_start", PTD_FN_IRQ_STUBS, 0 },
+	{ "spurious_entries_start", PTD_FN_IRQ_STUBS, 0 },
+	{ "__irqentry_text_start", PTD_FN_IRQ_STUBS, 0 },
+	{ "ftrace_regs_call*", PTD_FN_TRACER, 0 },
+	{ "ftrace_trampoline", PTD_FN_TRACER, 0 },
+	{ "bpf_trampoline_*", PTD_FN_TRACER, 0 },
 	/* Every CPU runs this during every patch, and by an indirect call, which shows even after a gap. */
-	{ PATCHER, PTD_FN_PATCHER },
+	{ PATCHER, PTD_FN_PATCHER, 0 },
+	{ "die", PTD_FN_NONE, PTD_FN_OOPSES },
+	{ "die_addr", PTD_FN_NONE, PTD_FN_OOPSES },
+	{ "page_fault_oops", PTD_FN_NONE, PTD_FN_OOPSES },
+	{ "pgtable_bad", PTD_FN_NONE, PTD_FN_OOPSES },
+	{ "no_context", PTD_FN_NONE, PTD_FN_OOPSES },
+	{ "oops_begin", PTD_FN_NONE, PTD_FN_OOPSES },
+	{ "oops_end", PTD_FN_NONE, PTD_FN_OOPSES },
+	{ "handle_stack_overflow", PTD_FN_NONE, PTD_FN_OOPSES },
+	{ "panic", PTD_FN_NONE, PTD_FN_PANICS | PTD_FN_IS_FINAL },
+	{ "vpanic", PTD_FN_NONE, PTD_FN_PANICS | PTD_FN_IS_FINAL },
+	{ "nmi_panic", PTD_FN_NONE, PTD_FN_PANICS },
+	{ "crash_kexec", PTD_FN_NONE, PTD_FN_PANICS },
+	{ "__crash_kexec", PTD_FN_NONE, PTD_FN_PANICS | PTD_FN_IS_FINAL },
+	{ "crash_nmi_callback", PTD_FN_NONE, PTD_FN_STOPS_CPU | PTD_FN_IS_FINAL },
+	{ "kdump_nmi_callback", PTD_FN_NONE, PTD_FN_STOPS_CPU | PTD_FN_IS_FINAL },
+	{ "smp_stop_nmi_callback", PTD_FN_NONE, PTD_FN_STOPS_CPU },
+	{ "stop_this_cpu", PTD_FN_NONE, PTD_FN_STOPS_CPU | PTD_FN_IS_FINAL },
+	{ "nmi_panic_self_stop", PTD_FN_NONE, PTD_FN_STOPS_CPU },
+	{ "watchdog_timer_fn", PTD_FN_NONE, PTD_FN_WATCHES },
+	{ "watchdog_overflow_callback", PTD_FN_NONE, PTD_FN_WATCHES },
+	{ "watchdog_hardlockup_check", PTD_FN_NONE, PTD_FN_WATCHES },
+	{ "rcu_sched_clock_irq", PTD_FN_NONE, PTD_FN_WATCHES },
+	{ "exc_nmi", PTD_FN_NONE, PTD_FN_WATCHES },
+	{ "do_nmi", PTD_FN_NONE, PTD_FN_WATCHES },
+	{ "exc_machine_check", PTD_FN_NONE, PTD_FN_WATCHES },
+	{ "do_machine_check", PTD_FN_NONE, PTD_FN_WATCHES },
+	{ "intel_pt_log_*", PTD_FN_NONE, PTD_FN_IS_LOGGER },
+	{ "cpu_emergency_stop_pt", PTD_FN_NONE, PTD_FN_IS_FINAL },
+	{ "default_idle_call", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "default_idle", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "cpuidle_enter", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "cpuidle_enter_state", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "cpu_idle_poll", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "mwait_idle", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "intel_idle*", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "native_safe_halt", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "pv_native_safe_halt", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "play_dead_common", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "native_play_dead", PTD_FN_NONE, PTD_FN_WAITS },
+	{ "kprobe_insn_page", PTD_FN_NONE, PTD_FN_IS_KPROBE_SLOT },
+	{ "kprobe_optinsn_page", PTD_FN_NONE, PTD_FN_IS_KPROBE_SLOT },
 };
 
 bool ptd_name_matches(const char *name, const char *pattern)
@@ -54,14 +96,6 @@ bool ptd_name_matches(const char *name, const char *pattern)
 	return *pattern ? *pattern == '*' : !*name || *name == '.';
 }
 
-bool ptd_name_matches_any(const char *name, const char *const *patterns)
-{
-	for (; *patterns; patterns++)
-		if (ptd_name_matches(name, *patterns))
-			return true;
-	return false;
-}
-
 enum ptd_function_kind ptd_function_kind_of(const struct ptd_symbols *symbols, uint32_t sym)
 {
 	const char *name = ptd_symbol_name(symbols, sym);
@@ -71,10 +105,20 @@ enum ptd_function_kind ptd_function_kind_of(const struct ptd_symbols *symbols, u
 	/* Newer kernels give the thunks a second name for their boot code, and list that one first. */
 	if (ptd_name_matches(name, STARTUP_ALIAS "*"))
 		name += strlen(STARTUP_ALIAS);
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(fn_kinds); i++)
-		if (ptd_name_matches(name, fn_kinds[i].pattern))
-			return fn_kinds[i].fn_kind;
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(functions); i++)
+		if (ptd_name_matches(name, functions[i].pattern))
+			return functions[i].kind;
 	return PTD_FN_NONE;
+}
+
+unsigned int ptd_function_traits(const char *name)
+{
+	unsigned int traits = 0;
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(functions); i++)
+		if (functions[i].traits && ptd_name_matches(name, functions[i].pattern))
+			traits |= functions[i].traits;
+	return traits;
 }
 
 uint64_t ptd_patcher_address(const struct ptd_symbols *symbols)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Knows the kernel functions that do not simply call and return. */
+/* All that ptdump knows of kernel functions by their names. */
 #ifndef PTD_DECODE_FLOW_KNOWN_FUNCTIONS_H
 #define PTD_DECODE_FLOW_KNOWN_FUNCTIONS_H
 
@@ -7,8 +7,26 @@
 
 /* @pattern is a name, or a prefix and '*'. A name also matches the compiler's name.suffix clones. */
 bool ptd_name_matches(const char *name, const char *pattern);
-/* @patterns ends with NULL. */
-bool ptd_name_matches_any(const char *name, const char *const *patterns);
+
+/* What it means that a function is running. enum ptd_function_kind says how it treats the stack. */
+enum ptd_function_trait {
+	PTD_FN_OOPSES = 1 << 0,
+	PTD_FN_PANICS = 1 << 1,
+	PTD_FN_STOPS_CPU = 1 << 2, /* because another has crashed */
+	PTD_FN_WATCHES = 1 << 3, /* for a lockup or a machine check */
+	PTD_FN_IS_LOGGER = 1 << 4,
+	PTD_FN_IS_FINAL = 1 << 5, /* the CPU will never switch tasks again */
+	PTD_FN_WAITS = 1 << 6, /* for an interrupt, as an idle CPU does */
+	PTD_FN_IS_KPROBE_SLOT = 1 << 7, /* where kprobes run the instructions that they displace */
+	PTD_FN_IS_PADDING = 1 << 8,
+};
+
+unsigned int ptd_function_traits(const char *name);
+
+static inline unsigned int ptd_symbol_traits(const struct ptd_symbols *symbols, uint32_t sym)
+{
+	return ptd_function_traits(ptd_symbol_name(symbols, sym));
+}
 
 enum ptd_function_kind ptd_function_kind_of(const struct ptd_symbols *symbols, uint32_t sym);
 /* Of the function with PTD_FN_PATCHER, or 0. */

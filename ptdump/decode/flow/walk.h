@@ -28,6 +28,14 @@ void ptd_walk_withdraw(struct ptd_walker *w, enum ptd_gap cause);
 /* The next step is later than every time told so far. */
 void ptd_walk_settle_time(struct ptd_walker *w);
 void ptd_walk_place_times(struct ptd_walker *w);
+/* A far transfer or an interrupt led to @ip. */
+void ptd_walk_land(struct ptd_walker *w, uint64_t ip);
+/* Ends a gap at @block. Returns the event. */
+struct ptd_step *ptd_walk_resume(struct ptd_walker *w, struct ptd_step *block);
+bool ptd_walk_in_guest(const struct ptd_walker *w);
+uint64_t ptd_walk_next_switch(const struct ptd_walker *w);
+/* Whether code at @ip, in the CPU's present mode, is the traced kernel's. If not, says why. */
+bool ptd_walk_is_ours(const struct ptd_walker *w, uint64_t ip, enum ptd_gap *cause);
 
 /* The next flow packet. The caller uses it up with ptd_walk_consume(). */
 static inline struct ptd_flow_packet *ptd_walk_peek(struct ptd_walker *w)
@@ -76,8 +84,6 @@ struct ptd_versions {
 /* Of a PTD_STEP_VARIES block that ran at some time within @when. */
 struct ptd_versions ptd_walk_versions(struct ptd_walker *w, struct ptd_step *varies,
 				      struct ptd_when when);
-/* What such a block at w->at held. NULL after marking a gap, which may have been passed. */
-struct ptd_step *ptd_walk_version_that_ran(struct ptd_walker *w);
 
 /* What the packets ahead say of the versions at w->at. */
 struct ptd_fit {
@@ -91,12 +97,7 @@ struct ptd_fit {
 /* walk_ahead.c */
 struct ptd_fit ptd_walk_try(struct ptd_walker *w, const struct ptd_versions *versions);
 
-/* walker.c */
-/* A far transfer or an interrupt led to @ip. */
-void ptd_walk_land(struct ptd_walker *w, uint64_t ip);
-/* Ends a gap at @block. Returns the event. */
-struct ptd_step *ptd_walk_resume(struct ptd_walker *w, struct ptd_step *block);
-bool ptd_walk_in_guest(const struct ptd_walker *w);
-uint64_t ptd_walk_next_switch(const struct ptd_walker *w);
+/* walk_choice.c: what the PTD_STEP_VARIES block at w->at held. NULL after marking a gap. */
+struct ptd_step *ptd_walk_version_that_ran(struct ptd_walker *w);
 
 #endif

@@ -148,3 +148,48 @@ void ptd_walk_place_times(struct ptd_walker *w)
 	if (pending->last != PTD_TSC_UNKNOWN)
 		pending->held |= w->bit_count || (packet->kind == PTD_FLOW_TNT && !packet->full);
 }
+
+bool ptd_walk_in_guest(const struct ptd_walker *w)
+{
+	return w->reader.vmx.mode && !w->is_guest_ring;
+}
+
+uint64_t ptd_walk_next_switch(const struct ptd_walker *w)
+{
+	return w->progress.switch_sure ? w->progress.next_switch : PTD_NO_SWITCH;
+}
+
+bool ptd_walk_is_ours(const struct ptd_walker *w, uint64_t ip, enum ptd_gap *cause)
+{
+	/* Where user mode is not traced, a low address is the kernel running wild, or kexec. */
+	bool is_user = !ptd_is_kernel_ip(ip) &&
+		       (!w->ring->has_ctl || (w->ring->ctl & PTD_CTL_USER));
+
+	if (ptd_walk_in_guest(w))
+		*cause = w->reader.vmx.mode == PTD_VMX_UNKNOWN ? PTD_GAP_OVERFLOW : PTD_GAP_GUEST;
+	else
+		*cause = is_user ? PTD_GAP_USER : PTD_GAP_MODE;
+	return *cause == PTD_GAP_MODE && w->reader.long_mode;
+}
+
+void ptd_walk_land(struct ptd_walker *w, uint64_t ip)
+{
+	enum ptd_gap cause;
+
+	w->at = ptd_walk_is_ours(w, ip, &cause) ? ptd_blocks_get(&w->blocks, ip) : NULL;
+	if (!w->at)
+		ptd_walk_gap(w, cause);
+}
+
+struct ptd_step *ptd_walk_resume(struct ptd_walker *w, struct ptd_step *block)
+{
+	struct ptd_step *step;
+
+	w->mode = PTD_WALK_KERNEL;
+	w->at = block;
+	step = ptd_walk_event(w, PTD_STEP_RESUME);
+	step->target = ptd_walk_next_switch(w);
+	step->gap = w->away_for;
+	ptd_walk_be_sure(w);
+	return step;
+}

@@ -21,56 +21,10 @@ void ptd_walker_fini(struct ptd_walker *walker)
 	ptd_flow_reader_fini(&walker->reader);
 }
 
-bool ptd_walk_in_guest(const struct ptd_walker *w)
-{
-	return w->reader.vmx.mode && !w->is_guest_ring;
-}
-
-uint64_t ptd_walk_next_switch(const struct ptd_walker *w)
-{
-	return w->progress.switch_sure ? w->progress.next_switch : PTD_NO_SWITCH;
-}
-
-/* Whether code at @ip, in the CPU's present mode, is the traced kernel's. If not, says why. */
-static bool is_ours(const struct ptd_walker *w, uint64_t ip, enum ptd_gap *cause)
-{
-	/* Where user mode is not traced, a low address is the kernel running wild, or kexec. */
-	bool is_user = !ptd_is_kernel_ip(ip) &&
-		       (!w->ring->has_ctl || (w->ring->ctl & PTD_CTL_USER));
-
-	if (ptd_walk_in_guest(w))
-		*cause = w->reader.vmx.mode == PTD_VMX_UNKNOWN ? PTD_GAP_OVERFLOW : PTD_GAP_GUEST;
-	else
-		*cause = is_user ? PTD_GAP_USER : PTD_GAP_MODE;
-	return *cause == PTD_GAP_MODE && w->reader.long_mode;
-}
-
-void ptd_walk_land(struct ptd_walker *w, uint64_t ip)
-{
-	enum ptd_gap cause;
-
-	w->at = is_ours(w, ip, &cause) ? ptd_blocks_get(&w->blocks, ip) : NULL;
-	if (!w->at)
-		ptd_walk_gap(w, cause);
-}
-
 static void forget_returns(struct ptd_walker *w)
 {
 	w->returns.depth = 0;
 	w->returns.incomplete = true;
-}
-
-struct ptd_step *ptd_walk_resume(struct ptd_walker *w, struct ptd_step *block)
-{
-	struct ptd_step *step;
-
-	w->mode = PTD_WALK_KERNEL;
-	w->at = block;
-	step = ptd_walk_event(w, PTD_STEP_RESUME);
-	step->target = ptd_walk_next_switch(w);
-	step->gap = w->away_for;
-	ptd_walk_be_sure(w);
-	return step;
 }
 
 /* A gap may end at @ip. It does if the code there is ours; else it may have a new cause. */
@@ -80,7 +34,7 @@ static void come_back(struct ptd_walker *w, uint64_t ip, bool by_interrupt)
 
 	if (w->skips_unrecorded && w->reader.cursor.offset < w->ring->unrecorded_end)
 		return;
-	if (!is_ours(w, ip, &cause)) {
+	if (!ptd_walk_is_ours(w, ip, &cause)) {
 		if (cause != w->away_for)
 			ptd_walk_gap(w, cause);
 		return;
@@ -280,7 +234,8 @@ static void take_fup_while_away(struct ptd_walker *w, const struct ptd_flow_pack
 	enum ptd_gap cause;
 
 	if (w->away_for != PTD_GAP_USER && w->away_for != PTD_GAP_GUEST &&
-	    !(w->skips_unrecorded && ptd_walk_is_unrecorded(w)) && is_ours(w, packet->ip, &cause)) {
+	    !(w->skips_unrecorded && ptd_walk_is_unrecorded(w)) &&
+	    ptd_walk_is_ours(w, packet->ip, &cause)) {
 		come_back(w, packet->ip, false);
 		return;
 	}
@@ -401,7 +356,7 @@ static void begin_period(struct ptd_walker *w)
 	const struct ptd_history *history = w->blocks.history;
 	bool is_first = w->period.start == w->first_psb;
 	/* The next flow packet may bring another mode, so this comes before the look at it. */
-	bool starts_in_ours = is_ours(w, w->psb.ip, &w->away_for);
+	bool starts_in_ours = ptd_walk_is_ours(w, w->psb.ip, &w->away_for);
 	/* Erratum BDM70: a PSB+ just before a TIP.PGE may hold a FUP though tracing was off. */
 	bool is_on = w->psb.has_ip && ptd_walk_peek(w)->kind != PTD_FLOW_ENABLE;
 

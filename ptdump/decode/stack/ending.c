@@ -13,36 +13,11 @@
 #define CRASHED_LOOK_BACK (16u << 20)
 #define OTHER_LOOK_BACK (32u << 10)
 
-static const char *const oops_functions[] = {
-	"die",	      "die_addr", "page_fault_oops",	   "pgtable_bad", "no_context",
-	"oops_begin", "oops_end", "handle_stack_overflow", NULL,
-};
-static const char *const panic_functions[] = {
-	"panic", "vpanic", "nmi_panic", "crash_kexec", "__crash_kexec", NULL,
-};
-static const char *const stop_functions[] = {
-	"crash_nmi_callback", "kdump_nmi_callback",  "smp_stop_nmi_callback",
-	"stop_this_cpu",      "nmi_panic_self_stop", NULL,
-};
-static const char *const alarm_functions[] = {
-	"watchdog_timer_fn",
-	"watchdog_overflow_callback",
-	"watchdog_hardlockup_check",
-	"rcu_sched_clock_irq",
-	"exc_nmi",
-	"do_nmi",
-	"exc_machine_check",
-	"do_machine_check",
-	NULL,
-};
-static const char *const logger_functions[] = { "intel_pt_log_*", NULL };
-
-static bool is_one_of(const struct ptd_tracker *t, uint32_t sym, const char *const *names)
+static bool has_trait(const struct ptd_tracker *t, uint32_t sym, unsigned int trait)
 {
 	const struct ptd_symbols *symbols = &t->capture->symbols;
 
-	return !*ptd_symbol_module(symbols, sym) &&
-	       ptd_name_matches_any(ptd_symbol_name(symbols, sym), names);
+	return !*ptd_symbol_module(symbols, sym) && (ptd_symbol_traits(symbols, sym) & trait);
 }
 
 /* The function that is running at @level: 0 is outside the outermost frame, and 1 inside it. */
@@ -51,15 +26,15 @@ static uint32_t function_at(const struct ptd_tracker *t, size_t level)
 	return level < t->stack.frames.count ? t->stack.frames.items[level].from.sym : t->here.sym;
 }
 
-static bool level_is(const struct ptd_tracker *t, size_t level, const char *const *names)
+static bool level_is(const struct ptd_tracker *t, size_t level, unsigned int trait)
 {
-	return is_one_of(t, function_at(t, level), names) ||
-	       (level && is_one_of(t, t->stack.frames.items[level - 1].entry.sym, names));
+	return has_trait(t, function_at(t, level), trait) ||
+	       (level && has_trait(t, t->stack.frames.items[level - 1].entry.sym, trait));
 }
 
 static bool level_is_logger(const struct ptd_tracker *t, size_t level)
 {
-	return level_is(t, level, logger_functions) ||
+	return level_is(t, level, PTD_FN_IS_LOGGER) ||
 	       !strcmp(ptd_symbol_module(&t->capture->symbols, function_at(t, level)),
 		       PTD_LOGGER_MODULE);
 }
@@ -118,11 +93,11 @@ static enum ptd_ending_kind find_handling(const struct ptd_tracker *t, size_t *l
 	size_t logger_from = t->capture->freeze.reason ? interrupt_level(t, depth) : SIZE_MAX;
 
 	for (*level = 0; *level <= depth; ++*level) {
-		if (level_is(t, *level, oops_functions))
+		if (level_is(t, *level, PTD_FN_OOPSES))
 			return PTD_END_FAULT;
-		if (level_is(t, *level, panic_functions))
+		if (level_is(t, *level, PTD_FN_PANICS))
 			return PTD_END_PANIC;
-		if (level_is(t, *level, stop_functions))
+		if (level_is(t, *level, PTD_FN_STOPS_CPU))
 			return PTD_END_STOPPED;
 		if (*level >= logger_from && level_is_logger(t, *level))
 			return find_cause_of_freeze(t, level);
@@ -150,7 +125,7 @@ static void read_ending(const struct ptd_tracker *t, struct ptd_ending *ending)
 	}
 	ending->frame = frames[level - 1];
 	for (size_t i = outer; outer && i < level; i++)
-		ending->has_alarm |= level_is(t, i, alarm_functions);
+		ending->has_alarm |= level_is(t, i, PTD_FN_WATCHES);
 	if (ending->has_alarm)
 		ending->alarm = frames[outer - 1];
 }

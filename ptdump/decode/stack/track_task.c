@@ -282,18 +282,6 @@ void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step)
 	ptd_track_report(t, &move);
 }
 
-/* A CPU never switches tasks again once it is in one of these. */
-static const char *const final_functions[] = {
-	"panic",
-	"vpanic",
-	"__crash_kexec",
-	"crash_nmi_callback",
-	"kdump_nmi_callback",
-	"cpu_emergency_stop_pt",
-	"stop_this_cpu",
-	NULL,
-};
-
 /*
  * Whether the dump's word on the CPU's task holds for the stack that the ring ends on. A trace can
  * end well before the dump, as it does when the logger freezes, so the stack itself has to show it.
@@ -306,10 +294,9 @@ static bool ends_in_current_task(const struct ptd_tracker *t)
 	    ptd_ring_has_filter(ring) || ptd_next_psb(ring, t->pos.psb + 1) < ring->length)
 		return false;
 	ptd_vec_for_each(frame, &t->stack.frames)
-		if (ptd_name_matches_any(ptd_symbol_name(&t->capture->symbols, frame->entry.sym),
-					 final_functions) ||
-		    ptd_name_matches_any(ptd_symbol_name(&t->capture->symbols, frame->from.sym),
-					 final_functions))
+		if ((ptd_symbol_traits(&t->capture->symbols, frame->entry.sym) |
+		     ptd_symbol_traits(&t->capture->symbols, frame->from.sym)) &
+		    PTD_FN_IS_FINAL)
 			return true;
 	return false;
 }

@@ -11,25 +11,19 @@
 
 #define STRING_CHUNK 64
 
-void ptd_kernel_damage(struct ptd_kernel *kernel, const char *fmt, ...)
+void ptd_kernel_damage(struct ptd_kernel *kernel, enum ptd_finding_kind loss, uint64_t number,
+		       const char *detail)
 {
-	struct ptd_error text;
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(text.message, sizeof(text.message), fmt, args);
-	va_end(args);
 	kernel->capture->damaged = true;
-	if (!kernel->dump->own_failure)
-		ptd_capture_note_loss(kernel->capture, kernel->host, text.message);
+	ptd_findings_add(&kernel->capture->losses, loss, number, detail);
 }
 
 enum ptd_status ptd_kernel_survive(struct ptd_kernel *kernel, enum ptd_status status,
-				   const char *loss, const struct ptd_error *err)
+				   enum ptd_finding_kind loss, const struct ptd_error *err)
 {
 	if (!ptd_is_damage(status))
 		return status;
-	ptd_kernel_damage(kernel, "%s: %s", loss, err->message);
+	ptd_kernel_damage(kernel, loss, 0, err->message);
 	return PTD_OK;
 }
 

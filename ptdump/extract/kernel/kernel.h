@@ -37,8 +37,9 @@ static inline bool ptd_is_kernel_address(uint64_t addr)
 	return addr >> 56 == 0xff;
 }
 
-/* Warns of a loss that belongs to no one ring, and marks the capture as damaged. */
-void ptd_kernel_damage(struct ptd_kernel *kernel, const char *fmt, ...) PTD_PRINTF(2, 3);
+/* Notes a loss that belongs to no one ring, and marks the capture as damaged. */
+void ptd_kernel_damage(struct ptd_kernel *kernel, enum ptd_finding_kind loss, uint64_t number,
+		       const char *detail);
 
 struct ptd_member ptd_kernel_layout(struct ptd_kernel *kernel, enum ptd_field field);
 
@@ -93,15 +94,8 @@ typedef enum ptd_status (*ptd_item_fn)(struct ptd_kernel *kernel, uint64_t item,
 enum ptd_status ptd_kernel_walk(struct ptd_kernel *kernel, uint64_t head, long link, ptd_item_fn fn,
 				void *ctx, struct ptd_error *err);
 
-/* Whether @status blames the dump, so that work on the rest of it can go on. */
-static inline bool ptd_is_damage(enum ptd_status status)
-{
-	return status == PTD_MISSING || status == PTD_CORRUPT || status == PTD_LIMIT ||
-	       status == PTD_UNSUPPORTED;
-}
-
-/* Turns such a status into a warning that @loss, and PTD_OK. Passes any other on. */
+/* Turns a status of damage into that @loss, and PTD_OK. Passes any other on. */
 enum ptd_status ptd_kernel_survive(struct ptd_kernel *kernel, enum ptd_status status,
-				   const char *loss, const struct ptd_error *err);
+				   enum ptd_finding_kind loss, const struct ptd_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "capture/crash_log.h"
 #include "extract/kernel/steps.h"
 
 /* A descriptor's state_var: see kernel/printk/printk_ringbuffer.h. */
@@ -215,19 +216,12 @@ static enum ptd_status sort_lines(struct ptd_capture *capture, struct ptd_error 
 
 static void note_limits(const struct log_reader *reader)
 {
-	struct ptd_kernel *kernel = reader->kernel;
-	char text[128];
+	struct ptd_findings *losses = &reader->kernel->capture->losses;
 
-	snprintf(text, sizeof(text),
-		 "the kernel log is over the limit of %u MiB, so its oldest lines are left out",
-		 PTD_MAX_LOG_BYTES >> 20);
 	if (reader->lost_oldest)
-		ptd_capture_note_loss(kernel->capture, kernel->host, text);
-	snprintf(text, sizeof(text),
-		 "a message in the kernel log is over the limit of %u bytes, and is cut there",
-		 MAX_RECORD_BYTES);
+		ptd_findings_add(losses, PTD_LOST_OLDEST_LOG, PTD_MAX_LOG_BYTES >> 20, NULL);
 	if (reader->cut_record)
-		ptd_capture_note_loss(kernel->capture, kernel->host, text);
+		ptd_findings_add(losses, PTD_LOST_LONG_MESSAGE, MAX_RECORD_BYTES, NULL);
 }
 
 enum ptd_status ptd_extract_log(struct ptd_kernel *kernel, struct ptd_error *err)
@@ -243,6 +237,19 @@ enum ptd_status ptd_extract_log(struct ptd_kernel *kernel, struct ptd_error *err
 	note_limits(&reader);
 	if (status == PTD_OK && reader.incomplete)
 		status = ptd_fail(err, PTD_MISSING, "some of its pages are lost");
-	PTD_TRY(ptd_kernel_survive(kernel, status, "the kernel log is incomplete", err));
+	PTD_TRY(ptd_kernel_survive(kernel, status, PTD_LOST_LOG, err));
 	return sort_lines(kernel->capture, err);
+}
+
+void ptd_extract_return_address(struct ptd_kernel *kernel)
+{
+	const char *rsp = ptd_crash_log_value(kernel->capture, "RSP: 00");
+	uint64_t word;
+
+	/* Bits 47 to 63 of an address are alike, or with five levels of paging those from 56. */
+	if (rsp && (rsp = strchr(rsp, ':')) &&
+	    ptd_kernel_number(kernel, strtoull(rsp + 1, NULL, 16), 8, &word) &&
+	    (int64_t)(word << 16) >> 16 != (int64_t)word &&
+	    ptd_code_is_return(&kernel->capture->code, ptd_crash_log_ip(kernel->capture)))
+		kernel->capture->bad_return = word;
 }

@@ -79,12 +79,10 @@ static enum ptd_status count_cpus(struct ptd_kernel *kernel, struct ptd_machine 
 	if (machine->nr_cpus == PTD_MAX_CPUS)
 		return ptd_fail(err, PTD_LIMIT, "the dump has more CPUs than the limit of %u",
 				PTD_MAX_CPUS);
+	ptd_error_set(err, "it reads %" PRIu64 ", and the limit is %u", count, PTD_MAX_CPUS);
 	/* A kernel that was built for a fixed number of CPUs has no such variable. */
 	if (ptd_kernel_symbol(kernel, "nr_cpu_ids"))
-		ptd_kernel_damage(kernel,
-				  "the number of CPUs is lost (it reads %" PRIu64
-				  ", and the limit is %u); going by the %u per-CPU areas",
-				  count, PTD_MAX_CPUS, machine->nr_cpus);
+		ptd_kernel_damage(kernel, PTD_LOST_CPU_COUNT, machine->nr_cpus, err->message);
 	return PTD_OK;
 }
 
@@ -130,9 +128,7 @@ enum ptd_status ptd_extract_machine(struct ptd_kernel *kernel, struct ptd_error 
 	PTD_TRY(count_cpus(kernel, machine, err));
 	machine->panic_cpu = find_panic_cpu(kernel, machine->nr_cpus);
 	if (holds_capture_kernel(kernel))
-		ptd_warn(
-			kernel->host,
-			"the dump holds two kernels, as it was taken while kdump ran; this is the one that crashed");
+		ptd_findings_add(&kernel->capture->remarks, PTD_TWO_KERNELS, 0, NULL);
 	return PTD_OK;
 }
 

@@ -151,7 +151,8 @@ static enum ptd_status add_module(struct ptd_kernel *kernel, uint64_t module, vo
 	status = add_module_symbols(&text, module, budget, err);
 	if (!ptd_is_damage(status))
 		return status;
-	ptd_kernel_damage(kernel, "names in module %s are missing: %s", name, err->message);
+	ptd_error_prefix(err, "%s", name);
+	ptd_kernel_damage(kernel, PTD_LOST_MODULE_NAMES, 0, err->message);
 	return PTD_OK;
 }
 
@@ -190,7 +191,8 @@ static enum ptd_status add_kprobe_page(struct ptd_kernel *kernel, uint64_t page,
 
 /* A kernel that was built without the feature has no such list, and nothing is lost. */
 static enum ptd_status add_list(struct ptd_kernel *kernel, uint64_t head, enum ptd_field link,
-				ptd_item_fn fn, void *ctx, const char *loss, struct ptd_error *err)
+				ptd_item_fn fn, void *ctx, enum ptd_finding_kind loss,
+				struct ptd_error *err)
 {
 	enum ptd_status status;
 
@@ -208,33 +210,33 @@ static enum ptd_status add_kprobe_cache(struct ptd_kernel *kernel, const char *c
 					  PTD_F_KPROBE_CACHE_PAGES);
 
 	return add_list(kernel, head, PTD_F_KPROBE_PAGE_LIST, add_kprobe_page, name,
-			"names of kprobe slots are missing", err);
+			PTD_LOST_KPROBE_NAMES, err);
 }
 
-static void warn_of_names(struct ptd_kernel *kernel, const char *what, const char *why)
+/* A kernel that never had the names is not damaged. */
+static void note_lack_of_names(struct ptd_kernel *kernel, enum ptd_finding_kind lack,
+			       const char *why)
 {
 	if (kernel->dump->names_are_damaged)
-		ptd_kernel_damage(kernel, "%s: %s", what, why);
+		ptd_kernel_damage(kernel, lack, 0, why);
 	else
-		ptd_warn(kernel->host, "%s: %s", what, why);
+		ptd_findings_add(&kernel->capture->remarks, lack, 0, why);
 }
 
 static enum ptd_status add_all(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	uint64_t budget = PTD_MAX_SYMBOLS;
 
-	PTD_TRY(ptd_kernel_survive(kernel, add_kernel(kernel, err),
-				   "names in the kernel are missing", err));
+	PTD_TRY(ptd_kernel_survive(kernel, add_kernel(kernel, err), PTD_LOST_KERNEL_NAMES, err));
 	if (kernel->dump->no_types)
-		warn_of_names(kernel, "only the kernel's own code is named",
-			      kernel->dump->no_types);
+		note_lack_of_names(kernel, PTD_LOST_TYPES, kernel->dump->no_types);
 	PTD_TRY(add_list(kernel, ptd_kernel_symbol(kernel, "modules"), PTD_F_MODULE_LIST,
-			 add_module, &budget, "names in modules are missing", err));
+			 add_module, &budget, PTD_LOST_MODULE_NAMES, err));
 	PTD_TRY(add_list(kernel, ptd_kernel_symbol(kernel, "bpf_kallsyms"), PTD_F_BPF_LNODE,
-			 add_bpf_program, NULL, "names of BPF programs are missing", err));
+			 add_bpf_program, NULL, PTD_LOST_BPF_NAMES, err));
 	PTD_TRY(add_list(kernel, ptd_kernel_symbol(kernel, "ftrace_ops_trampoline_list"),
 			 PTD_F_FTRACE_LIST, add_ftrace_trampoline, "ftrace_trampoline",
-			 "names of ftrace trampolines are missing", err));
+			 PTD_LOST_FTRACE_NAMES, err));
 	PTD_TRY(add_kprobe_cache(kernel, "kprobe_insn_slots", "kprobe_insn_page", err));
 	return add_kprobe_cache(kernel, "kprobe_optinsn_slots", "kprobe_optinsn_page", err);
 }
@@ -242,7 +244,7 @@ static enum ptd_status add_all(struct ptd_kernel *kernel, struct ptd_error *err)
 enum ptd_status ptd_extract_symbols(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	if (kernel->dump->no_symbols)
-		warn_of_names(kernel, "no code is named", kernel->dump->no_symbols);
+		note_lack_of_names(kernel, PTD_LOST_ALL_NAMES, kernel->dump->no_symbols);
 	else
 		PTD_TRY(add_all(kernel, err));
 	return ptd_symbols_seal(&kernel->capture->symbols, err);

@@ -79,10 +79,10 @@ static enum ptd_status copy_pages(struct copy *copy, struct ptd_error *err)
 	if (status == PTD_OK)
 		status = ptd_paging_each_code(&paging, add_range, copy, err);
 	if (status == PTD_OK || ptd_is_damage(status)) {
-		PTD_TRY(ptd_kernel_survive(copy->kernel, status, "some code is missing", err));
+		PTD_TRY(ptd_kernel_survive(copy->kernel, status, PTD_LOST_CODE, err));
 		status = add_text_up_to(copy, UINT64_MAX, err);
 	}
-	PTD_TRY(ptd_kernel_survive(copy->kernel, status, "some code is missing", err));
+	PTD_TRY(ptd_kernel_survive(copy->kernel, status, PTD_LOST_CODE, err));
 	return ptd_out_flush(&copy->out, err);
 }
 
@@ -94,7 +94,9 @@ enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *er
 	const uint8_t *bytes;
 
 	PTD_TRY(ptd_outdir_temp_file(kernel->request->outdir, &fd, err));
-	ptd_out_init(&copy.out, fd, "the copy of the kernel's code", kernel->host);
+	ptd_out_init(&copy.out, fd,
+		     kernel->request->outdir ? "the copy of the kernel's code" : PTD_TEMP_NAME,
+		     kernel->host);
 	status = copy_pages(&copy, err);
 	ptd_out_fini(&copy.out);
 	PTD_TRY(status);

@@ -158,11 +158,11 @@ static void warn_of_lost_clock(struct ptd_kernel *kernel)
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(names); i++)
 		lost |= is_lost(kernel, ptd_kernel_symbol(kernel, names[i]));
 	if (lost && !capture->timebase.is_dmesg)
-		ptd_kernel_damage(kernel, "the kernel's clock is lost, so times are not dmesg's");
+		ptd_kernel_damage(kernel, PTD_LOST_CLOCK, 0, NULL);
 	if (!capture->machine.tsc_art_den &&
 	    is_lost(kernel, ptd_kernel_member(kernel, ptd_kernel_symbol(kernel, "pt_pmu"),
 					      PTD_F_PT_PMU_ART_DEN)))
-		ptd_kernel_damage(kernel, "the crystal's rate is lost, so times are coarser");
+		ptd_kernel_damage(kernel, PTD_LOST_CRYSTAL, 0, NULL);
 }
 
 void ptd_extract_timebase(struct ptd_kernel *kernel)
@@ -186,13 +186,4 @@ void ptd_extract_timebase(struct ptd_kernel *kernel)
 		capture->timebase = clock;
 	move_origin(&capture->timebase, tsc_at_crash(kernel));
 	warn_of_lost_clock(kernel);
-}
-
-uint64_t ptd_ns_to_tsc(const struct ptd_capture *capture, int64_t ns)
-{
-	const struct ptd_timebase *base = &capture->timebase;
-	__int128 scaled = ((__int128)ns - base->ns) * ((__int128)1 << base->shift);
-	__int128 tsc = base->tsc + (scaled + (scaled > 0 ? base->mult - 1 : 0)) / base->mult;
-
-	return tsc < 1 ? 1 : tsc >= PTD_TSC_NEVER ? PTD_TSC_NEVER - 1 : (uint64_t)tsc;
 }

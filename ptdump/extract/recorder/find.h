@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The three ways to find rings, best first. Each passes over what an earlier one has settled. */
+/* Finds the rings of each recorder. Each passes over the CPUs that an earlier one has settled. */
 #ifndef PTD_EXTRACT_RECORDER_FIND_H
 #define PTD_EXTRACT_RECORDER_FIND_H
 
@@ -18,7 +18,6 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 				      struct ptd_error *err);
 /* PTD_UNSUPPORTED names the symbol or the type that is lacking. */
 enum ptd_status ptd_find_perf_rings(struct ptd_kernel *kernel, struct ptd_error *err);
-enum ptd_status ptd_search_for_rings(struct ptd_kernel *kernel, struct ptd_error *err);
 
 /* Whether more CPUs have a PT event than have been found with a ring. */
 bool ptd_perf_expects_more(struct ptd_kernel *kernel);

@@ -109,11 +109,11 @@ static enum ptd_status read_pages(struct ptd_kernel *kernel, const struct ptd_re
 	    (!topa->pages.list.count || count == topa->pages.list.count))
 		PTD_TRY(ptd_pages_read(&buffer->pages, kernel, entry->pages, count, true, err));
 	if (buffer->pages.list.count) {
-		ptd_say(&buffer->found_by, "the logger's record");
+		buffer->ring.found_by.kind = PTD_FOUND_IN_RECORD;
 	} else {
-		ptd_say(&buffer->found_by, "salvage, from the saved RTIT_OUTPUT_BASE");
-		ptd_say(&buffer->note, "the logger's page array is lost; the ring was found by %s",
-			buffer->found_by.text);
+		buffer->ring.found_by.kind = PTD_SALVAGED_FROM_REGISTERS;
+		ptd_buffer_note(buffer, PTD_NOTE_LOGGER_ARRAY_LOST, 0);
+		ptd_buffer_note(buffer, PTD_NOTE_SALVAGED, 0);
 		buffer->ring.damaged = true;
 	}
 	return ptd_topa_merge(topa, buffer, err);
@@ -125,16 +125,16 @@ static void find_head(const struct ptd_record_cpu *entry, const struct ptd_topa 
 	uint64_t size = buffer->pages.list.count * PTD_PAGE_SIZE, position;
 
 	if (!buffer->ring.has_output) {
-		ptd_say(&buffer->head_by, entry->state == PTD_RECORD_NO_ANSWER ?
-						  "the CPU did not answer the freeze" :
-						  "tracing was never stopped");
+		buffer->ring.why_inferred.kind = entry->state == PTD_RECORD_NO_ANSWER ?
+							 PTD_NO_HEAD_NO_ANSWER :
+							 PTD_NO_HEAD_NEVER_STOPPED;
 	} else if (entry->head > size ||
 		   (ptd_topa_register_position(topa, entry->output_base, entry->output_mask_ptrs,
 					       &position) &&
 		    position % size != entry->head % size)) {
-		ptd_say(&buffer->head_by, "the saved positions disagree");
+		buffer->ring.why_inferred.kind = PTD_NO_HEAD_DISAGREEMENT;
 	} else {
-		ptd_say(&buffer->head_by, "the logger's saved position");
+		buffer->ring.head_by.kind = PTD_HEAD_OF_LOGGER;
 		buffer->has_head = true;
 		buffer->head = entry->head;
 	}
@@ -172,8 +172,9 @@ static enum ptd_status read_cpu(struct ptd_kernel *kernel, const struct ptd_reco
 		return ptd_fail(err, PTD_MISSING, "its page array is lost");
 	find_head(entry, &topa, &buffer);
 	if (entry->state == PTD_RECORD_STOPPED)
-		ptd_say(&buffer.note, "the logger had stopped tracing this CPU%s",
-			buffer.ring.offline ? ", which was offline" : "");
+		ptd_buffer_note(
+			&buffer,
+			buffer.ring.offline ? PTD_ENDED_BY_LOGGER_OFFLINE : PTD_ENDED_BY_LOGGER, 0);
 	/* Even if the ring is not wanted: the decoder asks what every CPU ran. */
 	PTD_TRY(ptd_read_cpu_sideband(kernel, entry, cpu, budget, err));
 	take_task(capture, &buffer.ring);
@@ -212,8 +213,7 @@ static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_rec
 			return ptd_fail_memory(err);
 		status = try_cpu(kernel, record, cpu, budget, err);
 		if (ptd_is_damage(status)) {
-			ptd_kernel_damage(kernel, "CPU %u: the logger's entry cannot be used: %s",
-					  cpu, err->message);
+			ptd_kernel_damage(kernel, PTD_LOST_RECORD_ENTRY, cpu, err->message);
 			*logger = PTD_LOGGER_DAMAGED;
 		} else {
 			PTD_TRY(status);
@@ -238,8 +238,7 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 	if (status == PTD_OK)
 		status = read_record(kernel, addr, &record, err);
 	if (status != PTD_OK)
-		return ptd_kernel_survive(kernel, status, "the logger's record cannot be used",
-					  err);
+		return ptd_kernel_survive(kernel, status, PTD_LOST_RECORD, err);
 	*logger = record.state == PTD_RECORD_OFF ? PTD_LOGGER_OFF : PTD_LOGGER_READ;
 	if (record.state == PTD_RECORD_OFF)
 		return PTD_OK;
@@ -249,7 +248,7 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 	PTD_TRY(read_cpus(kernel, &record, logger, &budget, err));
 	/* A wiped entry reads as a CPU that was never traced. perf's count of events knows better. */
 	if (*logger == PTD_LOGGER_READ && ptd_perf_expects_more(kernel)) {
-		ptd_kernel_damage(kernel, "the logger's record lacks some of the traced CPUs");
+		ptd_kernel_damage(kernel, PTD_LOST_RECORD_CPUS, 0, NULL);
 		*logger = PTD_LOGGER_DAMAGED;
 	}
 	return PTD_OK;

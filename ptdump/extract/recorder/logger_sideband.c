@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the logger's side rings: task switches, text patches, and code that came and went. */
+/* Reads the logger's sideband rings: task switches, text patches, and code that came and went. */
 #include <string.h>
 
 #include "extract/recorder/record.h"
@@ -138,17 +138,15 @@ static enum ptd_status read_sideband(const struct walk *walk, void *owner, uint6
 		return PTD_OK;
 	*lost = sideband->count;
 	if (wanted > *budget) {
-		ptd_kernel_damage(walk->kernel,
-				  "the logger's %s are left out: they pass the limit of %u entries",
-				  walk->kind->name, PTD_MAX_SIDEBAND_ENTRIES);
+		ptd_kernel_damage(walk->kernel, PTD_LOST_LONG_SIDEBAND, PTD_MAX_SIDEBAND_ENTRIES,
+				  walk->kind->name);
 		return PTD_OK;
 	}
 	*budget -= wanted;
 	end = *lost;
 	if (!sideband->nr_entries || sideband->entry_size < walk->kind->size ||
 	    sideband->entry_size > MAX_ENTRY_BYTES || !find_run(walk, lost, &end))
-		ptd_kernel_damage(walk->kernel, "some of the logger's %s are lost or damaged",
-				  walk->kind->name);
+		ptd_kernel_damage(walk->kernel, PTD_LOST_SIDEBAND, 0, walk->kind->name);
 	for (uint64_t i = *lost; i < end && read_entry(walk, i, &entry); i++) {
 		if (!walk->kind->add(owner, &entry))
 			return ptd_fail_memory(err);

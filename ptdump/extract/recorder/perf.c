@@ -270,7 +270,7 @@ static enum ptd_status walk(struct finder *finder, uint64_t head, enum ptd_field
 				 err);
 	if (status == PTD_LIMIT)
 		return status;
-	return ptd_kernel_survive(kernel, status, "some of perf's rings may be missing", err);
+	return ptd_kernel_survive(kernel, status, PTD_LOST_PERF_RINGS, err);
 }
 
 /* The events that trace a task, and those that it opened. */
@@ -331,10 +331,9 @@ static enum ptd_status collect_cpu(struct finder *finder, unsigned int cpu, bool
 	if (slot->in_use || (suspect && slot->ring.pt)) {
 		PTD_TRY(ptd_perf_read_buffer(finder->kernel, &slot->ring, &buffer, err));
 	} else if (slot->ring.pt) {
-		ptd_say(&buffer.failure, "its last recording had ended, and the buffer %s",
-			slot->why);
+		ptd_finding_set(&buffer.ring.failure, PTD_FAILED_ENDED, 0, slot->why);
 	} else {
-		ptd_say(&buffer.failure, "its pt_ctx %s", slot->why);
+		ptd_finding_set(&buffer.ring.failure, PTD_FAILED_PT_CTX, 0, slot->why);
 		buffer.ring.damaged = true;
 	}
 	return ptd_buffer_collect(&buffer, finder->kernel, err);
@@ -347,11 +346,7 @@ static void name_after_task(struct ptd_buffer *buffer, const struct ptd_capture 
 
 	ptd_vec_for_each(other, &capture->rings)
 		same += other->cpu < 0 && other->task.pid == ring->task.pid;
-	if (same)
-		snprintf(ring->name, sizeof(ring->name), "task-%d-%u", ring->task.pid,
-			 (unsigned int)same);
-	else
-		snprintf(ring->name, sizeof(ring->name), "task-%d", ring->task.pid);
+	ptd_ring_identify(ring, (struct ptd_ring_id){ PTD_RING_OF_TASK, ring->task.pid, same });
 }
 
 static enum ptd_status collect_other(struct ptd_kernel *kernel, const struct slot *slot,
@@ -384,10 +379,7 @@ static enum ptd_status collect(struct finder *finder, struct ptd_error *err)
 	ptd_vec_for_each(slot, &finder->others)
 		PTD_TRY(collect_other(kernel, slot, err));
 	if (unaccounted(finder)) {
-		ptd_kernel_damage(kernel,
-				  "perf was tracing %" PRId64
-				  " more CPUs, whose rings cannot be found",
-				  unaccounted(finder));
+		ptd_kernel_damage(kernel, PTD_LOST_PERF_CPUS, unaccounted(finder), NULL);
 		kernel->rings_lost++;
 	}
 	return PTD_OK;
@@ -420,7 +412,7 @@ enum ptd_status ptd_find_perf_rings(struct ptd_kernel *kernel, struct ptd_error 
 					  PTD_F_TASK_TASKS);
 		PTD_TRY(ptd_kernel_survive(
 			kernel, walk(&finder, tasks, PTD_F_TASK_TASKS, visit_process, err),
-			"some of perf's rings may be missing", err));
+			PTD_LOST_PERF_RINGS, err));
 	}
 	return collect(&finder, err);
 }

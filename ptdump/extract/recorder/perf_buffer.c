@@ -19,7 +19,7 @@ struct reading {
 	struct ptd_topa topa;
 	struct {
 		uint64_t head;
-		const char *source;
+		enum ptd_finding_kind source;
 	} votes[4];
 	size_t nr_votes;
 };
@@ -54,17 +54,18 @@ enum ptd_rb_state ptd_perf_check_rb(struct ptd_kernel *kernel, uint64_t rb, uint
 	return PTD_RB_LIVE;
 }
 
-static enum ptd_status tolerate(enum ptd_status status, struct ptd_words *trouble,
+static enum ptd_status tolerate(enum ptd_status status, struct ptd_error *trouble,
 				const struct ptd_error *err)
 {
 	if (!ptd_is_damage(status))
 		return status;
-	ptd_say(trouble, "%s", err->message);
+	ptd_error_set(trouble, "%s%s%s", trouble->message, *trouble->message ? "; " : "",
+		      err->message);
 	return PTD_OK;
 }
 
 /* The driver's half vouches for itself by pointing back at perf's, or by its list of tables. */
-static enum ptd_status read_tables(struct reading *reading, struct ptd_words *trouble,
+static enum ptd_status read_tables(struct reading *reading, struct ptd_error *trouble,
 				   struct ptd_error *err)
 {
 	struct ptd_kernel *kernel = reading->kernel;
@@ -85,9 +86,9 @@ static enum ptd_status read_tables(struct reading *reading, struct ptd_words *tr
 	if (!ptd_is_damage(status))
 		return status;
 	if (reading->buf)
-		ptd_say(trouble, "%s", err->message);
+		*trouble = *err;
 	else if (reading->rb)
-		ptd_say(trouble, "the driver's pt_buffer is lost");
+		ptd_error_set(trouble, "the driver's pt_buffer is lost");
 	if (!base)
 		return PTD_OK;
 	status = ptd_topa_from_registers(&reading->topa, kernel, base,
@@ -114,16 +115,14 @@ static enum ptd_status read_pages(struct reading *reading, struct ptd_error *err
 {
 	struct ptd_kernel *kernel = reading->kernel;
 	struct ptd_buffer *buffer = reading->buffer;
-	struct ptd_words trouble = { 0 };
+	struct ptd_error trouble = { 0 };
 	uint64_t count;
 	bool has_array;
 
 	PTD_TRY(read_tables(reading, &trouble, err));
 	count = count_pages(reading);
 	if (count > PTD_MAX_RING_PAGES) {
-		ptd_say(&buffer->failure,
-			"its ring of %" PRIu64 " MiB is over the limit of %llu GiB", count >> 8,
-			PTD_MAX_RING_BYTES >> 30);
+		ptd_finding_set(&buffer->ring.failure, PTD_FAILED_TOO_LARGE, count >> 8, NULL);
 		return PTD_OK;
 	}
 	if (reading->rb || reading->buf)
@@ -136,28 +135,30 @@ static enum ptd_status read_pages(struct reading *reading, struct ptd_error *err
 		ptd_topa_fini(&reading->topa);
 	PTD_TRY(ptd_topa_merge(&reading->topa, buffer, err));
 	if (!buffer->pages.list.count) {
-		ptd_say(&buffer->failure, "perf's record of its ring is lost%s%s",
-			trouble.text[0] ? ": " : "", trouble.text);
+		ptd_finding_set(&buffer->ring.failure, PTD_FAILED_PERF_LOST, 0, trouble.message);
 		return PTD_OK;
 	}
 	if (has_array)
-		ptd_say(&buffer->found_by, "%sperf's page array",
-			reading->rb && !trouble.text[0] ? "" : "salvage, from ");
+		buffer->ring.found_by.kind = reading->rb && !trouble.message[0] ?
+						     PTD_FOUND_IN_PAGE_ARRAY :
+						     PTD_SALVAGED_FROM_PAGE_ARRAY;
 	else
-		ptd_say(&buffer->found_by, "salvage, from %s",
-			reading->buf ? "the ToPA tables" : "the saved RTIT_OUTPUT_BASE");
-	if (trouble.text[0])
-		ptd_say(&buffer->note, "%s", trouble.text);
+		buffer->ring.found_by.kind = reading->buf ? PTD_SALVAGED_FROM_TOPA :
+							    PTD_SALVAGED_FROM_REGISTERS;
+	if (trouble.message[0])
+		ptd_findings_add(&buffer->ring.notes, PTD_FINDING_TEXT, 0, trouble.message);
 	if (!reading->rb || !has_array)
-		ptd_say(&buffer->note, "perf's %s is lost", reading->rb ? "page array" : "buffer");
-	if (!reading->rb || !has_array || trouble.text[0]) {
-		ptd_say(&buffer->note, "the ring was found by %s", buffer->found_by.text);
+		ptd_buffer_note(buffer,
+				reading->rb ? PTD_NOTE_PERF_ARRAY_LOST : PTD_NOTE_PERF_BUFFER_LOST,
+				0);
+	if (!reading->rb || !has_array || trouble.message[0]) {
+		ptd_buffer_note(buffer, PTD_NOTE_SALVAGED, 0);
 		buffer->ring.damaged = true;
 	}
 	return PTD_OK;
 }
 
-static void vote(struct reading *reading, uint64_t head, const char *source)
+static void vote(struct reading *reading, uint64_t head, enum ptd_finding_kind source)
 {
 	reading->votes[reading->nr_votes].head =
 		head % (reading->buffer->pages.list.count * PTD_PAGE_SIZE);
@@ -185,26 +186,26 @@ static void gather_votes(struct reading *reading)
 	uint64_t head;
 
 	if (driver_position(reading, &head))
-		vote(reading, head, "the driver's saved position");
+		vote(reading, head, PTD_HEAD_OF_DRIVER);
 	if (ptd_kernel_get(kernel, reading->rb, PTD_F_RB_AUX_HEAD, &head))
-		vote(reading, head, "perf's aux_head");
+		vote(reading, head, PTD_HEAD_OF_PERF);
 	if (ring->has_output && ptd_topa_register_position(&reading->topa, ring->output_base,
 							   ring->output_mask_ptrs, &head))
-		vote(reading, head, "the saved RTIT_OUTPUT_MASK_PTRS");
+		vote(reading, head, PTD_HEAD_OF_REGISTERS);
 	/* Each mode keeps one of these two up to date. */
 	if (ring->recorder == PTD_RECORDER_PERF_SNAPSHOT &&
 	    ptd_kernel_get(kernel, reading->handle, PTD_F_HANDLE_HEAD, &head))
-		vote(reading, head, "perf's output handle");
+		vote(reading, head, PTD_HEAD_OF_HANDLE);
 	if (ring->recorder == PTD_RECORDER_PERF_STREAM &&
 	    ptd_kernel_get(kernel, reading->buf, PTD_F_BUF_HEAD, &head))
-		vote(reading, head, "the driver's head");
+		vote(reading, head, PTD_HEAD_OF_STREAM);
 }
 
 static void take_head(struct reading *reading, size_t vote)
 {
 	reading->buffer->has_head = true;
 	reading->buffer->head = reading->votes[vote].head;
-	ptd_say(&reading->buffer->head_by, "%s", reading->votes[vote].source);
+	reading->buffer->ring.head_by.kind = reading->votes[vote].source;
 }
 
 static void count_votes(struct reading *reading)
@@ -217,14 +218,12 @@ static void count_votes(struct reading *reading)
 		if (2 * same <= reading->nr_votes)
 			continue;
 		if (same < reading->nr_votes)
-			ptd_say(&reading->buffer->note,
-				"one of the %zu saved copies of the head is wrong, and was outvoted",
-				reading->nr_votes);
+			ptd_buffer_note(reading->buffer, PTD_NOTE_HEAD_OUTVOTED, reading->nr_votes);
 		take_head(reading, i);
 		return;
 	}
-	ptd_say(&reading->buffer->head_by, "the saved positions %s",
-		reading->nr_votes ? "disagree" : "are lost");
+	reading->buffer->ring.why_inferred.kind = reading->nr_votes ? PTD_NO_HEAD_DISAGREEMENT :
+								      PTD_NO_HEAD_LOST;
 }
 
 static void find_head(struct reading *reading)
@@ -254,10 +253,10 @@ static void find_head(struct reading *reading)
 		   reading->rb && driver_position(reading, &position) &&
 		   position % size != written % size) {
 		/* The oldest drivers save their position on a stop, but tell perf only later. */
-		vote(reading, position, "the driver's saved position");
+		vote(reading, position, PTD_HEAD_OF_DRIVER);
 		take_head(reading, 0);
 	} else {
-		ptd_say(&buffer->head_by, "tracing was never stopped");
+		buffer->ring.why_inferred.kind = PTD_NO_HEAD_NEVER_STOPPED;
 	}
 }
 
@@ -291,24 +290,24 @@ static void explain_end(struct reading *reading)
 	struct ptd_buffer *buffer = reading->buffer;
 	uint64_t event = reading->found->event;
 	bool per_task = ptd_kernel_peek(kernel, reading->hw, PTD_F_HW_TARGET);
-	const char *why = NULL;
+	enum ptd_finding_kind why = PTD_FINDING_NONE;
 
 	buffer->ring.follows_tasks = per_task;
 	if (per_task && buffer->ring.cpu >= 0)
-		ptd_say(&buffer->note, "only the tasks that perf was following were traced");
+		ptd_buffer_note(buffer, PTD_NOTE_FOLLOWS_TASKS, 0);
 	if (ptd_kernel_peek(kernel, reading->found->pt, PTD_F_PT_VMX_ON))
-		why = "VMXON ended tracing, as this CPU cannot trace while KVM is using VMX";
+		why = PTD_ENDED_BY_VMXON;
 	else if (!event)
-		ptd_say(&buffer->note, "perf's event is lost, so the settings are not known");
+		ptd_buffer_note(buffer, PTD_NOTE_PERF_EVENT_LOST, 0);
 	else if (ptd_kernel_peek(kernel, event, PTD_F_EVENT_STATE) != PTD_EVENT_ACTIVE)
-		why = per_task		   ? "perf's event was scheduled out, or disabled" :
-		      buffer->ring.offline ? "tracing ended when the CPU went offline" :
-					     "perf's event had been disabled";
+		why = per_task		   ? PTD_ENDED_SCHEDULED_OUT :
+		      buffer->ring.offline ? PTD_ENDED_OFFLINE :
+					     PTD_ENDED_DISABLED;
 	else if (buffer->ring.recorder == PTD_RECORDER_PERF_STREAM &&
 		 ptd_kernel_peek(kernel, event, PTD_F_EVENT_PENDING_DISABLE))
-		why = "tracing ended when the buffer filled; record with -S to keep the newest";
+		why = PTD_ENDED_FULL;
 	if (why)
-		ptd_say(&buffer->note, "%s", why);
+		ptd_buffer_note(buffer, why, 0);
 	buffer->ring.ended_early = why;
 	buffer->ring.damaged |= !event;
 }
@@ -326,7 +325,7 @@ enum ptd_status ptd_perf_read_buffer(struct ptd_kernel *kernel, const struct ptd
 	};
 	enum ptd_status status = read_pages(&reading, err);
 
-	if (buffer->failure.text[0]) {
+	if (ptd_ring_failed(&buffer->ring)) {
 		buffer->ring.damaged = true;
 	} else if (status == PTD_OK) {
 		read_settings(&reading);

@@ -3,27 +3,11 @@
 #include "extract/ring/buffer.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "capture/files.h"
 #include "extract/kernel/steps.h"
 #include "dump/paging.h"
-
-void ptd_say(struct ptd_words *words, const char *fmt, ...)
-{
-	size_t used = strlen(words->text);
-	va_list args;
-
-	if (used + 3 >= sizeof(words->text))
-		return;
-	if (used)
-		used += snprintf(words->text + used, 3, "; ");
-	va_start(args, fmt);
-	vsnprintf(words->text + used, sizeof(words->text) - used, fmt, args);
-	va_end(args);
-}
 
 void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int cpu)
 {
@@ -32,7 +16,7 @@ void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int c
 	*buffer = (struct ptd_buffer){ .ring = { .cpu = PTD_MAX(cpu, -1), .task.pid = -1 } };
 	if (cpu < 0)
 		return;
-	snprintf(ring->name, sizeof(ring->name), "%d", cpu);
+	ptd_ring_identify(ring, (struct ptd_ring_id){ PTD_RING_OF_CPU, cpu, 0 });
 	ring->offline = ptd_kernel_is_offline(kernel, cpu);
 	ring->task = ptd_extract_current_task(kernel, cpu);
 	ring->has_last_ip = kernel->dump->last_ip(kernel->dump, cpu, &ring->last_ip);
@@ -42,22 +26,15 @@ void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int c
 
 void ptd_buffer_number(struct ptd_buffer *buffer, struct ptd_kernel *kernel)
 {
-	snprintf(buffer->ring.name, sizeof(buffer->ring.name), "found-%u",
-		 kernel->rings_found_by_number++);
+	ptd_ring_identify(
+		&buffer->ring,
+		(struct ptd_ring_id){ PTD_RING_FOUND, kernel->rings_found_by_number++, 0 });
 }
 
 void ptd_buffer_fini(struct ptd_buffer *buffer)
 {
 	ptd_ring_fini(&buffer->ring);
 	ptd_vec_fini(&buffer->pages.list);
-}
-
-static bool keep(char **slot, const struct ptd_words *words, const char *otherwise)
-{
-	const char *text = words->text[0] ? words->text : otherwise;
-
-	*slot = text ? strdup(text) : NULL;
-	return *slot || !text;
 }
 
 /* Keeps the search of memory from finding this ring a second time. */
@@ -90,8 +67,7 @@ static enum ptd_status check_readable(struct ptd_buffer *buffer, struct ptd_kern
 		if (ptd_kernel_page(kernel, *page, bytes))
 			return PTD_OK;
 	}
-	ptd_say(&buffer->failure, "none of its ring's %zu pages is in the dump",
-		buffer->pages.list.count);
+	ptd_finding_set(&buffer->ring.failure, PTD_FAILED_NO_PAGES, buffer->pages.list.count, NULL);
 	buffer->ring.damaged = true;
 	return PTD_OK;
 }
@@ -118,11 +94,11 @@ enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel 
 	struct ptd_ring *ring = &buffer->ring;
 
 	PTD_TRY(ptd_check_cancel(kernel->host, err));
-	if (!buffer->failure.text[0])
+	if (!ptd_ring_failed(ring))
 		PTD_TRY(check_readable(buffer, kernel, err));
-	kernel->rings_seen += !buffer->failure.text[0];
-	kernel->rings_lost += buffer->failure.text[0] && ring->damaged;
-	if (ring->cpu >= 0 && (!buffer->failure.text[0] || ring->damaged))
+	kernel->rings_seen += !ptd_ring_failed(ring);
+	kernel->rings_lost += ptd_ring_failed(ring) && ring->damaged;
+	if (ring->cpu >= 0 && (!ptd_ring_failed(ring) || ring->damaged))
 		ptd_cpuset_add(&kernel->settled, ring->cpu);
 	if (kernel->request->search)
 		PTD_TRY(claim_pages(buffer, kernel, err));
@@ -131,15 +107,10 @@ enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel 
 	if (capture->rings.count >= PTD_MAX_RINGS)
 		return ptd_fail(err, PTD_LIMIT, "there are more rings than the limit of %u",
 				PTD_MAX_RINGS);
-	if (!buffer->failure.text[0])
+	if (!ptd_ring_failed(ring))
 		PTD_TRY(copy(buffer, kernel, err));
-	if (!keep(&ring->found_by, &buffer->found_by, "not found") ||
-	    !keep(&ring->head_by, &buffer->head_by, "not found") ||
-	    !keep(&ring->note, &buffer->note, NULL) ||
-	    !keep(&ring->failure, &buffer->failure, NULL) || !ptd_vec_push(&capture->rings, *ring))
+	if (!ptd_vec_push(&capture->rings, *ring))
 		return ptd_fail_memory(err);
-	PTD_TRY(ptd_dump_verdict(kernel->dump, PTD_OK, err));
-	ptd_ring_warn(ring, kernel->host);
 	*ring = (struct ptd_ring){ 0 };
-	return PTD_OK;
+	return ptd_dump_verdict(kernel->dump, PTD_OK, err);
 }

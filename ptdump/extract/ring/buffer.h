@@ -12,23 +12,21 @@ struct ptd_pages {
 	PTD_VEC(uint64_t) list;
 };
 
-struct ptd_words {
-	char text[768];
-};
-
-/* Appends to @words, after a semicolon if there are some already. */
-void ptd_say(struct ptd_words *words, const char *fmt, ...) PTD_PRINTF(2, 3);
-
 struct ptd_buffer {
-	/* The finder fills in what it knows, but for the strings, the data and the geometry. */
+	/* The finder fills in what it knows, but for the data and the geometry. */
 	struct ptd_ring ring;
-	struct ptd_words found_by, head_by, note, failure;
 	struct ptd_pages pages;
-	/* Without a head, it is inferred, and head_by says why it had to be. */
+	/* Without a head, it is inferred, and ring.why_inferred says why it had to be. */
 	bool has_head;
 	uint64_t head;
 	bool surely_wrapped; /* if clear, the content decides */
 };
+
+static inline void ptd_buffer_note(struct ptd_buffer *buffer, enum ptd_finding_kind note,
+				   uint64_t number)
+{
+	ptd_findings_add(&buffer->ring.notes, note, number, NULL);
+}
 
 /* For a CPU's ring; with a negative @cpu the caller names it. */
 void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int cpu);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The last resort: reads all memory, looking for ToPA tables and for the PSBs of a trace. */
+#include "extract/ring/search.h"
+
 #include <string.h>
 
 #include "capture/files.h"
-#include "extract/recorder/find.h"
 #include "extract/ring/head.h"
 #include "extract/ring/topa.h"
 
@@ -98,11 +99,9 @@ static enum ptd_status collect(struct ring_search *search, struct ptd_pages *pag
 	buffer.pages = *pages;
 	*pages = (struct ptd_pages){ 0 };
 	buffer.ring.damaged = buffer.ring.ended_early = true;
-	ptd_say(&buffer.found_by, "a search of memory, from %s at physical address %llx", what,
-		(unsigned long long)addr);
-	ptd_say(&buffer.head_by, "no position was saved");
-	ptd_say(&buffer.note,
-		"it was found by a search of memory, so its CPU is not known, and it may be left from an earlier recording");
+	ptd_finding_set(&buffer.ring.found_by, PTD_FOUND_BY_SEARCH, addr, what);
+	buffer.ring.why_inferred.kind = PTD_NO_HEAD_SAVED;
+	ptd_buffer_note(&buffer, PTD_NOTE_SEARCHED, 0);
 	return ptd_buffer_collect(&buffer, search->kernel, err);
 }
 

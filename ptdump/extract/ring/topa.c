@@ -252,12 +252,9 @@ enum ptd_status ptd_topa_merge(const struct ptd_topa *topa, struct ptd_buffer *b
 		array->items[i] = agreed ? tables[i] : 0;
 	}
 	if (filled && filled < count)
-		ptd_say(&buffer->note, "the ToPA tables supplied %zu pages that the array has lost",
-			filled);
+		ptd_buffer_note(buffer, PTD_NOTE_TOPA_SUPPLIED, filled);
 	if (disputed)
-		ptd_say(&buffer->note,
-			"%zu pages are left out, as the page array and the ToPA tables disagree",
-			disputed);
+		ptd_buffer_note(buffer, PTD_NOTE_TOPA_DISAGREES, disputed);
 	return PTD_OK;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decides where a ring's trace starts and ends, and copies it out oldest byte first. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/out.h"
@@ -63,8 +64,7 @@ static bool wrapped_despite_zeros(struct unwrap *unwrap, uint64_t head)
 	if (load(unwrap, 0) == PAGE_DATA)
 		return !starts_with_psb(unwrap->page) && (tail <= MAX_PADDED_TAIL || !ends_in_page);
 	if (head && !ends_in_page) {
-		ptd_say(&unwrap->buffer->note,
-			"lost pages hide whether the ring had wrapped, and it is taken not to have");
+		ptd_buffer_note(unwrap->buffer, PTD_NOTE_WRAP_UNKNOWN, 0);
 		unwrap->ring->damaged = true;
 	}
 	return false;
@@ -124,9 +124,10 @@ static enum ptd_status write_out(struct unwrap *unwrap, uint64_t start, uint64_t
 {
 	const struct ptd_host *host = unwrap->kernel->host;
 	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
-	char name[sizeof("dump.") + sizeof(unwrap->ring->name)];
+	char file[sizeof("dump.") + sizeof(unwrap->ring->name)];
+	const char *name = unwrap->kernel->request->outdir ? file : PTD_TEMP_NAME;
 
-	ptd_put_str(ptd_put_str(name, "dump."), unwrap->ring->name)[0] = '\0';
+	snprintf(file, sizeof(file), "dump.%s", unwrap->ring->name);
 	if (ftruncate(unwrap->fd, 0) || lseek(unwrap->fd, 0, SEEK_SET))
 		return ptd_fail_errno(err, "cannot write %s", name);
 	ptd_out_init(&out, unwrap->fd, name, host);
@@ -163,7 +164,7 @@ static bool infer_from_zeros(struct unwrap *unwrap, const uint8_t *data)
 	ptd_find_last_packet(data, ring->size, zeros, &start, &ring->head);
 	/* The CPU may have written only the start of a packet that seems to end in zeros. */
 	doubt_only(unwrap, start, ring->head > zeros ? ring->head - start : 0);
-	ptd_say(&unwrap->buffer->head_by, "inferred from where the zeros start");
+	unwrap->ring->head_by.kind = PTD_HEAD_AT_ZEROS;
 	return true;
 }
 
@@ -192,21 +193,20 @@ static void infer_from_time(struct unwrap *unwrap)
 	unwrap->ring->wrapped = true;
 	unwrap->ring->damaged |= reversals->count != 1;
 	if (!reversals->count || reversals->count > PTD_MAX_REVERSALS) {
-		ptd_say(&buffer->head_by, "not found, so the bytes are in the buffer's order");
-		ptd_say(&buffer->note, "new trace cannot be told from old, since %s",
-			reversals->count ? "its times are out of order" : "it has no timestamps");
+		unwrap->ring->head_by.kind = PTD_HEAD_NOT_FOUND;
+		ptd_buffer_note(
+			buffer,
+			reversals->count ? PTD_NOTE_TIMES_DISORDERED : PTD_NOTE_NO_TIMESTAMPS, 0);
 		doubt_only(unwrap, 0, unwrap->ring->size);
 		return;
 	}
 	if (reversals->count > 1)
-		ptd_say(&buffer->note,
-			"time goes backwards in %zu places; each is left out, and the latest is taken for the head",
-			reversals->count);
+		ptd_buffer_note(buffer, PTD_NOTE_MANY_REVERSALS, reversals->count);
 	for (size_t i = 1; i < reversals->count; i++) {
 		if (reversals->list[i].tsc > reversals->list[newest].tsc)
 			newest = i;
 	}
-	ptd_say(&buffer->head_by, "inferred from where time goes backwards");
+	unwrap->ring->head_by.kind = PTD_HEAD_AT_REVERSAL;
 	rotate_doubts(unwrap, newest);
 }
 

@@ -88,6 +88,14 @@ static json_t *lines_json(struct ptd_out *text)
 	return lines;
 }
 
+static json_t *finding_json(const struct ptd_finding *finding)
+{
+	PTD_AUTO(ptd_out_fini) struct ptd_out text = { 0 };
+
+	ptd_out_finding(&text, finding);
+	return text_json(&text);
+}
+
 static json_t *registers_json(const struct ptd_capture *capture, const struct ptd_ring *ring)
 {
 	PTD_AUTO(ptd_out_fini) struct ptd_out text = { 0 };
@@ -194,23 +202,28 @@ static json_t *ring_json(const struct ptd_question *question, const struct ptd_r
 	const struct ptd_capture *capture = question->capture;
 	struct ptd_when times = ptd_ring_times(capture, ring);
 	PTD_AUTO(ptd_out_fini) struct ptd_out notes = { 0 };
+	json_t *head_by;
 
+	ptd_out_head_by(&notes, ring);
+	head_by = text_json(&notes);
 	ptd_ring_write_notes(&notes, ring, "");
-	return json_pack(
-		"{so ss sb sb ss? so ss sI sI sI sb sb ss? ss? so so so so so so so}", "cpu",
-		ring->cpu < 0 ? json_null() : json_integer(ring->cpu), "name", ring->name,
-		"crashed", ring->cpu >= 0 && ring->cpu == crashed_cpu(capture), "offline",
-		ring->offline, "error", ring->failure, "file",
-		ring->failure ? json_null() : json_sprintf("dump.%s", ring->name), "recorder",
-		ptd_recorder_name(ring->recorder), "ring_size", (json_int_t)ring->size, "bytes",
-		(json_int_t)ring->length, "head", (json_int_t)ring->head, "wrapped", ring->wrapped,
-		"head_inferred", ring->head_inferred, "ring_found", ring->found_by, "head_found",
-		ring->head_by, "rtit", registers_json(capture, ring), "first_time",
-		time_json(capture, times.since), "last_time", time_json(capture, times.by),
-		"task_at_dump", task_json(&ring->task), "notes", lines_json(&notes), "gaps",
-		state ? gaps_json(question->engine->gaps[ptd_ring_index(capture, ring)]) :
-			json_null(),
-		"summary", state ? state_json(question, state) : json_null());
+	return json_pack("{so ss sb sb so so ss sI sI sI sb sb so so so so so so so so so}", "cpu",
+			 ring->cpu < 0 ? json_null() : json_integer(ring->cpu), "name", ring->name,
+			 "crashed", ring->cpu >= 0 && ring->cpu == crashed_cpu(capture), "offline",
+			 ring->offline, "error",
+			 ptd_ring_failed(ring) ? finding_json(&ring->failure) : json_null(), "file",
+			 ptd_ring_failed(ring) ? json_null() : json_sprintf("dump.%s", ring->name),
+			 "recorder", ptd_recorder_name(ring->recorder), "ring_size",
+			 (json_int_t)ring->size, "bytes", (json_int_t)ring->length, "head",
+			 (json_int_t)ring->head, "wrapped", ring->wrapped, "head_inferred",
+			 ring->head_inferred, "ring_found", finding_json(&ring->found_by),
+			 "head_found", head_by, "rtit", registers_json(capture, ring), "first_time",
+			 time_json(capture, times.since), "last_time", time_json(capture, times.by),
+			 "task_at_dump", task_json(&ring->task), "notes", lines_json(&notes),
+			 "gaps",
+			 state ? gaps_json(question->engine->gaps[ptd_ring_index(capture, ring)]) :
+				 json_null(),
+			 "summary", state ? state_json(question, state) : json_null());
 }
 
 static json_t *kernel_json(const struct ptd_capture *capture)

@@ -62,7 +62,6 @@ enum ptd_status ptd_perf_kcore(const struct ptd_question *question, struct ptd_o
 		ptd_out_write(out, &load, sizeof(load));
 	}
 	ptd_out_write(out, zeros, padding);
-	/* Not through ptd_code_read(), which would count every page as walked. */
 	ptd_vec_for_each(page, &code->pages) {
 		if (page->bytes)
 			ptd_out_write(out, page->bytes, PTD_PAGE_SIZE);

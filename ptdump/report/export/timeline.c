@@ -38,7 +38,7 @@ static void name_ring_lane(struct ptd_lane lane, const struct ptd_capture *captu
 	const char *remark = "times interpolated";
 	char name[sizeof(ring->name) + 64];
 
-	if (ring->failure)
+	if (ptd_ring_failed(ring))
 		remark = "unreadable";
 	else if (!ptd_has_time(capture, ptd_ring_times(capture, ring).since))
 		remark = "no times: 1 ns stands for 1 instruction";

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "query/question.h"
+#include "report/text/findings.h"
 
 #define PTD_TIME_SIZE 32
 #define PTD_POS_SIZE 80

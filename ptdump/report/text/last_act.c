@@ -101,9 +101,13 @@ void ptd_write_final_ending(struct ptd_out *out, const struct ptd_question *ques
 {
 	const struct ptd_scope *scope = state->scope;
 
-	if (scope->ring->failure)
-		ptd_out_printf(out, "Its ring cannot be read: %s", scope->ring->failure);
-	else if (ptd_next_psb(scope->ring, 0) == scope->ring->length)
+	if (ptd_ring_failed(scope->ring)) {
+		ptd_out_puts(out, "Its ring cannot be read: ");
+		ptd_out_finding(out, &scope->ring->failure);
+		ptd_out_puts(out, ".");
+		return;
+	}
+	if (ptd_next_psb(scope->ring, 0) == scope->ring->length)
 		ptd_out_puts(out, scope->ring->length ? "Its ring has no sync point" :
 							"Its ring is empty");
 	else if (scope->reach != PTD_REACHES_CRASH)

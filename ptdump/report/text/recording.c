@@ -81,8 +81,11 @@ void ptd_machine_write(struct ptd_out *out, const struct ptd_capture *capture)
 		ptd_out_puts(
 			out,
 			"Times are not exactly dmesg's: the dump does not tie its clock to the TSC.\n");
-	ptd_vec_for_each(loss, &capture->losses)
-		ptd_out_printf(out, "%s: %s\n", capture->damaged ? "Damage" : "Note", *loss);
+	ptd_vec_for_each(loss, &capture->losses) {
+		ptd_out_puts(out, capture->damaged ? "Damage: " : "Note: ");
+		ptd_out_finding(out, loss);
+		ptd_out_puts(out, "\n");
+	}
 }
 
 void ptd_ring_write_notes(struct ptd_out *out, const struct ptd_ring *ring, const char *prefix)
@@ -100,12 +103,13 @@ void ptd_ring_write_notes(struct ptd_out *out, const struct ptd_ring *ring, cons
 			out,
 			"%sRTIT_STATUS has Stopped set: a TraceStop range or a full buffer ended the trace.\n",
 			prefix);
-	/* The first clause of head_by says why there was no saved head to use. */
-	if (ring->head_inferred)
-		ptd_out_printf(
+	if (ring->head_inferred) {
+		ptd_out_puts(out, prefix);
+		ptd_out_finding(out, &ring->why_inferred);
+		ptd_out_puts(
 			out,
-			"%s%.*s, so the head is inferred, and the last instructions may be missing.\n",
-			prefix, (int)strcspn(ring->head_by, ";"), ring->head_by);
+			", so the head is inferred, and the last instructions may be missing.\n");
+	}
 	if (lost)
 		ptd_out_printf(out, "%s%" PRIu64 " bytes of the ring are lost.\n", prefix, lost);
 	if (ptd_ring_has_filter(ring))
@@ -117,8 +121,11 @@ void ptd_ring_write_notes(struct ptd_out *out, const struct ptd_ring *ring, cons
 			out,
 			"%sthe kernel's branches were not all traced; -v info shows the settings.\n",
 			prefix);
-	if (ring->note)
-		ptd_out_printf(out, "%s%s\n", prefix, ring->note);
+	if (ring->notes.count) {
+		ptd_out_puts(out, prefix);
+		ptd_out_ring_notes(out, ring);
+		ptd_out_puts(out, "\n");
+	}
 }
 
 struct flag {

@@ -67,9 +67,10 @@ static void write_ring(struct ptd_out *out, const struct ptd_capture *capture,
 	ptd_out_printf(out, "%s%s\n",
 		       ring->cpu >= 0 && ring->cpu == capture->machine.panic_cpu ? ", crashed" : "",
 		       ring->offline ? ", offline" : "");
-	if (ring->failure) {
+	if (ptd_ring_failed(ring)) {
 		write_label(out, "cannot be read:");
-		ptd_out_printf(out, "%s\n", ring->failure);
+		ptd_out_finding(out, &ring->failure);
+		ptd_out_puts(out, "\n");
 		return;
 	}
 	write_label(out, "recorder:");
@@ -79,9 +80,12 @@ static void write_ring(struct ptd_out *out, const struct ptd_capture *capture,
 		       ring->size >> 10, ring->wrapped ? "wrapped" : "not wrapped", ring->name,
 		       ring->length);
 	write_label(out, "found:");
-	ptd_out_printf(out, "%s\n", ring->found_by);
+	ptd_out_finding(out, &ring->found_by);
+	ptd_out_puts(out, "\n");
 	write_label(out, "head:");
-	ptd_out_printf(out, "0x%" PRIx64 ", %s\n", ring->head, ring->head_by);
+	ptd_out_printf(out, "0x%" PRIx64 ", ", ring->head);
+	ptd_out_head_by(out, ring);
+	ptd_out_puts(out, "\n");
 	write_registers(out, capture, ring);
 	write_label(out, "time span:");
 	ptd_out_times(out, capture, ptd_ring_times(capture, ring));

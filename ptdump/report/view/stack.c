@@ -13,8 +13,10 @@ static void write_stack(const struct ptd_question *question, const struct ptd_tr
 	char time[PTD_TIME_SIZE], pos[PTD_POS_SIZE];
 
 	ptd_out_ring(out, tracker->ring);
-	if (tracker->ring->failure) {
-		ptd_out_printf(out, ": its ring cannot be read: %s\n", tracker->ring->failure);
+	if (ptd_ring_failed(tracker->ring)) {
+		ptd_out_puts(out, ": its ring cannot be read: ");
+		ptd_out_finding(out, &tracker->ring->failure);
+		ptd_out_puts(out, "\n");
 		return;
 	}
 	if (!tracker->here.ip && !tracker->saw_gap && !tracker->index) {

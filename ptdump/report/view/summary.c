@@ -2,6 +2,7 @@
 /* The summary view. It states what the trace shows, and never a cause. */
 #include <errno.h>
 #include <inttypes.h>
+#include <inttypes.h>
 
 #include "base/cpuset.h"
 #include "report/text/backtrace.h"
@@ -38,7 +39,7 @@ static void write_caveats(struct ptd_out *out, const struct ptd_final_state *sta
 		ptd_out_puts(
 			out,
 			"  Note: the trace holds only the kernel's report of the crash, not what led to it.\n");
-	else if (state->crashed && !scope->ring->failure &&
+	else if (state->crashed && !ptd_ring_failed(scope->ring) &&
 		 (scope->ending.kind == PTD_END_OF_TRACE || scope->ending.kind == PTD_END_STOPPED))
 		ptd_out_puts(
 			out,
@@ -109,8 +110,8 @@ static bool is_alike(const struct ptd_question *question, const struct ptd_final
 	if (a->crashed || b->crashed || a->scope->ring->cpu < 0 || b->scope->ring->cpu < 0)
 		return false;
 	if (a->scope->reach != PTD_REACHES_CRASH)
-		return a->scope->reach == b->scope->reach && !a->scope->ring->failure &&
-		       !b->scope->ring->failure;
+		return a->scope->reach == b->scope->reach && !ptd_ring_failed(a->scope->ring) &&
+		       !ptd_ring_failed(b->scope->ring);
 	if (a->activity != b->activity || a->activity == PTD_ACTIVITY_NONE || a->has_stray ||
 	    b->has_stray || ptd_final_state_ends_at_frame(question, a) ||
 	    ptd_final_state_ends_at_frame(question, b))
@@ -265,6 +266,18 @@ static const char *unseen_text(const struct ptd_question *question)
 	return "No crash is seen in the trace";
 }
 
+static void quote_log(struct ptd_out *out, const struct ptd_capture *capture,
+		      const struct ptd_log_line *first)
+{
+	const struct ptd_log_line *lines[PTD_MAX_KEY_LINES];
+	size_t count = ptd_crash_log_key_lines(capture, first, lines);
+
+	ptd_out_puts(out, "The kernel's log says:\n");
+	for (size_t i = 0; i < count; i++)
+		ptd_out_printf(out, "  [%" PRIu64 ".%06" PRIu64 "] %s\n", lines[i]->ns / 1000000000,
+			       lines[i]->ns % 1000000000 / 1000, lines[i]->text);
+}
+
 /* Why the trace does not end at the crash, and what the log knows of it instead. */
 static void write_unseen_crash(struct ptd_out *out, const struct ptd_question *question)
 {
@@ -283,7 +296,7 @@ static void write_unseen_crash(struct ptd_out *out, const struct ptd_question *q
 		ptd_out_printf(out, "%s, so each CPU is shown where its own trace ends.\n",
 			       unseen_text(question));
 	if (question->logged_crash)
-		ptd_crash_log_write(out, capture, question->logged_crash);
+		quote_log(out, capture, question->logged_crash);
 	if (is_overwritten && !capture->sideband.cpus.count)
 		ptd_out_puts(
 			out,

@@ -16,6 +16,7 @@
 #include "dump/file/file.h"
 #include "dump/file/memory.h"
 #include "dump/paging.h"
+#include "extract/extract.h"
 
 #define MAX_PAGES (1 << 20)
 #define MAX_CALLERS 9

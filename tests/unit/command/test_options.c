@@ -18,8 +18,9 @@ static void describe_query(struct ptd_out *out, const struct ptd_query *query)
 	if (query->count)
 		ptd_out_printf(out, " count=%" PRId64, (int64_t)query->count);
 	if (query->has_end)
-		ptd_out_printf(out, " end=%s:%" PRIx64 "+%" PRIu64, query->end_ring, query->end_psb,
-			       query->end_count);
+		ptd_out_printf(out, " end=%s:%" PRIx64 "+%" PRIu64,
+			       ptd_ring_id_write((char[PTD_RING_NAME_SIZE]){ 0 }, query->end_ring),
+			       query->end_psb, query->end_count);
 	if (query->span == PTD_SPAN_BETWEEN)
 		ptd_out_printf(out, " from=%" PRId64, query->from_ns);
 	if (query->span)
@@ -111,8 +112,9 @@ TEST(positions)
 {
 	CHECK(PTD_IN_CRASH, { "-e|1:7a3c0+1234", "end=1:7a3c0+1234" },
 	      { "-e| 01:0X7A3C0 + 0 ", "end=1:7a3c0+0" }, { "-e|task-42:10+3", "end=task-42:10+3" },
-	      { "-e|1:7a3c0", "!CPU:OFFSET+COUNT" }, { "-e|7a3c0+1", "!CPU:OFFSET+COUNT" },
-	      { "-e|1:7a3c0+1f", "!CPU:OFFSET+COUNT" },
+	      { "-e|task-42-1:10+3", "end=task-42-1:10+3" },
+	      { "-e|Found-2:0+0", "end=found-2:0+0" }, { "-e|1:7a3c0", "!CPU:OFFSET+COUNT" },
+	      { "-e|7a3c0+1", "!CPU:OFFSET+COUNT" }, { "-e|1:7a3c0+1f", "!CPU:OFFSET+COUNT" },
 	      { "-e|1:10000000000000000+1", "!CPU:OFFSET+COUNT" },
 	      { "-e|1:0+9223372036854775808", "!CPU:OFFSET+COUNT" });
 }

@@ -20,21 +20,25 @@ static void open_outdir(struct capture_case *test)
 			 PTD_OK);
 }
 
-static void save(struct capture_case *test, bool only_walked)
+static void save(struct capture_case *test, const atomic_bool *walked)
 {
 	struct ptd_outdir *outdir = test->request.outdir;
 
-	assert_int_equal(ptd_capture_save(&test->capture, outdir, only_walked, &test->err), PTD_OK);
+	assert_int_equal(ptd_saved_write(&test->capture, outdir, walked, &test->err), PTD_OK);
 	assert_int_equal(ptd_outdir_commit(outdir, NULL, &test->err), PTD_OK);
 	ptd_outdir_free(&test->request.outdir);
 }
 
 static enum ptd_status load(struct capture_case *test)
 {
+	enum ptd_status status;
+
 	ptd_capture_fini(&test->capture);
 	test->warnings[0] = '\0';
-	return ptd_capture_load(&test->capture, test->folder, &test->request, &test->host,
+	status = ptd_saved_load(&test->capture, test->folder, &test->request, &test->host,
 				&test->err);
+	ptd_warn_of_losses(&test->capture, NULL, &test->host);
+	return status;
 }
 
 /* A logger's capture, with some of everything, and a hole in CPU 0's ring. */
@@ -73,7 +77,7 @@ static void everything_comes_back(void **state)
 	const struct ptd_timebase clock = capture->timebase;
 	const struct ptd_symbols *symbols = &capture->symbols;
 
-	save(test, false);
+	save(test, NULL);
 	assert_int_equal(load(test), PTD_OK);
 	case_assert_true(test, "0", case_written(0));
 	case_assert_exact(test, "1", case_written(1));
@@ -101,7 +105,7 @@ static void large_files_switches_stay_out_of_memory(void **state)
 	text[(2u << 20) - 1] = '\0';
 	assert_true(ptd_vec_push(&capture->log, (struct ptd_log_line){ .text = text }));
 	assert_int_equal(capture->sideband.cpus.items[1].switches.allocated, 0);
-	save(test, false);
+	save(test, NULL);
 	assert_int_equal(load(test), PTD_OK);
 	assert_int_equal(capture->sideband.cpus.items[1].switches.allocated, 0);
 	assert_int_equal(capture->sideband.cpus.items[1].switches.items[0].next.pid, 321);
@@ -114,12 +118,16 @@ static void code_that_is_left_out_is_told_from_code_that_is_damaged(void **state
 	uint64_t first = text_start(test), second = first + PAGE;
 	uint8_t byte;
 
-	save(test, false);
+	save(test, NULL);
 	for (int i = 0; i < 2; i++) {
+		PTD_AUTO(ptd_free_ptr)
+		atomic_bool *walked = calloc(code->pages.count, sizeof(*walked));
+
 		open_outdir(test);
 		assert_int_equal(load(test), PTD_OK);
 		assert_int_equal(ptd_code_read(code, second, &byte, 1), 1);
-		save(test, true);
+		ptd_code_mark(code, walked, second, 1);
+		save(test, walked);
 	}
 	assert_int_equal(load(test), PTD_OK);
 	case_assert_exact(test, "1", case_written(1));
@@ -135,7 +143,7 @@ static void unfinished_and_newer_folders_are_refused(void **state)
 {
 	struct capture_case *test = *state;
 
-	save(test, false);
+	save(test, NULL);
 	case_write(test, PTD_MANIFEST_FILE, "{\"format\": 3}");
 	assert_int_equal(load(test), PTD_UNSUPPORTED);
 	assert_says(test->err.message, "format 3");
@@ -149,7 +157,7 @@ static void unfinished_and_newer_folders_are_refused(void **state)
 static void assert_ring_1_fails(struct capture_case *test, const char *why)
 {
 	assert_int_equal(load(test), PTD_OK);
-	assert_says(case_ring(test, "1")->failure, why);
+	assert_says(case_findings(test, "1"), why);
 	assert_true(case_ring(test, "1")->damaged);
 	case_assert_true(test, "0", case_written(0));
 	unlink(case_path(test, "dump.1"));
@@ -159,7 +167,7 @@ static void links_and_pipes_are_not_read(void **state)
 {
 	struct capture_case *test = *state;
 
-	save(test, false);
+	save(test, NULL);
 	unlink(case_path(test, "dump.1"));
 	assert_ring_1_fails(test, "is missing");
 	assert_int_equal(symlink("dump.0", case_path(test, "dump.1")), 0);
@@ -177,7 +185,7 @@ static void rings_damaged_since_saving_say_so(void **state)
 	struct capture_case *test = *state;
 	int fd;
 
-	save(test, false);
+	save(test, NULL);
 	assert_int_equal(truncate(case_path(test, "dump.0"), 3 * PAGE), 0);
 	fd = open(case_path(test, "dump.1"), O_WRONLY);
 	assert_true(ptd_write_at(fd, zeros, PAGE, 2 * PAGE));
@@ -197,7 +205,7 @@ static void ring_cannot_name_another_file(void **state)
 
 	ring->cpu = -1;
 	memcpy(ring->name, "0/../../other", sizeof("0/../../other"));
-	save(test, false);
+	save(test, NULL);
 	assert_int_equal(load(test), PTD_CORRUPT);
 	assert_says(test->err.message, "a name that ptdump does not give");
 }
@@ -239,7 +247,7 @@ static void raw_file_is_one_ring(void **state)
 
 	case_write(test, "trace", "bytes");
 	ptd_capture_fini(&test->capture);
-	assert_int_equal(ptd_capture_load_raw(&test->capture, case_path(test, "trace"), &test->err),
+	assert_int_equal(ptd_saved_load_raw(&test->capture, case_path(test, "trace"), &test->err),
 			 PTD_OK);
 	assert_int_equal(case_ring(test, "0")->length, 5);
 	assert_string_equal(case_ring(test, "0")->data, "bytes");

@@ -50,8 +50,8 @@ static void check_spec(struct capture_case *test, const struct fake_ring_spec *s
 	case_assert_undamaged(test);
 	assert_int_equal(case_ring(test, "0")->wrapped, spec->written >= spec->pages * PAGE);
 	/* Every copy of the head was understood, since none was outvoted. */
-	assert_null(case_ring(test, "0")->note);
-	assert_string_equal(case_ring(test, "0")->head_by, "the driver's saved position");
+	assert_int_equal(case_ring(test, "0")->notes.count, 0);
+	assert_int_equal(case_ring(test, "0")->head_by.kind, PTD_HEAD_OF_DRIVER);
 }
 
 static void every_layout_and_edge(void **state)
@@ -216,9 +216,9 @@ static void stale_handles_are_skipped_with_the_reason(void **state)
 	test->kernel.cpus[3]->pt_ctx.handle.rb = fake_virt(test->kernel.fake, test->rings[0].rb);
 	case_must_build(test);
 	case_assert_exact(test, "0", case_written(0));
-	assert_says(case_ring(test, "1")->failure, "the buffer has been freed");
-	assert_says(case_ring(test, "2")->failure, "freed or overwritten");
-	assert_says(case_ring(test, "3")->failure, "another CPU's");
+	assert_says(case_findings(test, "1"), "the buffer has been freed");
+	assert_says(case_findings(test, "2"), "freed or overwritten");
+	assert_says(case_findings(test, "3"), "another CPU's");
 	assert_says(test->warnings, "CPU 1: skipped: its last recording had ended");
 	ptd_vec_for_each(ring, &test->capture.rings)
 		assert_false(ring->damaged);
@@ -267,7 +267,7 @@ static void scheduled_out_and_running_tasks(void **state)
 	assert_true(case_ring(test, "task-20")->head_inferred);
 	case_assert_exact(test, "task-100", case_written(0));
 	assert_true(case_ring(test, "task-100")->ended_early);
-	assert_says(case_ring(test, "task-100")->note, "scheduled out");
+	assert_says(case_findings(test, "task-100"), "scheduled out");
 	case_assert_undamaged(test);
 }
 
@@ -290,7 +290,7 @@ static void inherited_event_speaks_for_its_parents_ring(void **state)
 	case_assert_exact(test, "1", case_written(1));
 	assert_int_equal(case_ring(test, "1")->ctl, FAKE_CTL);
 	assert_false(case_ring(test, "1")->ended_early);
-	assert_says(case_ring(test, "1")->note, "only the tasks that perf was following");
+	assert_says(case_findings(test, "1"), "only the tasks that perf was following");
 }
 
 static void offline_cpus_keep_their_rings(void **state)
@@ -352,8 +352,8 @@ static void ring_that_ended_early_says_why(void **state)
 	test->rings[1].event->pending_disable = 1;
 	case_must_build(test);
 	case_assert_exact(test, "0", case_written(0));
-	assert_says(case_ring(test, "0")->note, "VMXON");
-	assert_says(case_ring(test, "1")->note, "the buffer filled");
+	assert_says(case_findings(test, "0"), "VMXON");
+	assert_says(case_findings(test, "1"), "the buffer filled");
 	assert_true(case_ring(test, "0")->ended_early && case_ring(test, "1")->ended_early);
 }
 

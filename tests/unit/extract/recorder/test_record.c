@@ -71,7 +71,7 @@ static void resumed_logger_has_no_freeze_and_no_head(void **state)
 	case_assert_undamaged(test);
 	assert_int_equal(test->capture.freeze.reason, PTD_FREEZE_NONE);
 	assert_true(case_ring(test, "0")->head_inferred && !case_ring(test, "0")->has_status);
-	assert_says(case_ring(test, "1")->head_by, "did not answer");
+	assert_says(case_findings(test, "1"), "did not answer");
 }
 
 static void logger_that_is_off_gives_way_to_perf(void **state)
@@ -187,7 +187,7 @@ static void assert_falls_back_on_perf(struct capture_case *test, const char *why
 	assert_true(test->capture.damaged);
 	assert_says(test->warnings, why);
 	assert_int_equal(test->capture.rings.count, 2);
-	assert_says(case_ring(test, "1")->found_by, "perf's page array");
+	assert_says(case_findings(test, "1"), "perf's page array");
 	assert_true(case_ring(test, "1")->head_inferred);
 }
 

@@ -84,7 +84,7 @@ static void young_ring_ends_where_the_zeros_start(void **state)
 
 		case_assert_undamaged(test);
 		assert_false(ring->wrapped);
-		assert_says(ring->head_by, "where the zeros start");
+		assert_says(case_findings(test, ring->name), "where the zeros start");
 		assert_in_range(newest_bytes_lost(test, ring, written), 0, PTD_PSB_BYTES);
 	}
 	assert_int_equal(infer(test, 0)->length, 0);

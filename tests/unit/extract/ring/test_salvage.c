@@ -154,11 +154,11 @@ static void wrong_heads_are_outvoted_or_not_believed(void **state)
 	test->rings[0].buf->output_off = 7;
 	case_must_build(test);
 	case_assert_exact(test, "0", case_written(0));
-	assert_says(case_ring(test, "0")->note, "outvoted");
+	assert_says(case_findings(test, "0"), "outvoted");
 	test->rings[0].rb->aux_head = 99;
 	case_must_build(test);
 	assert_true(case_ring(test, "0")->head_inferred);
-	assert_says(case_ring(test, "0")->head_by, "disagree");
+	assert_says(case_findings(test, "0"), "disagree");
 	assert_says(case_run(test, (const char *[]){ "ptdump", "-v", "info", NULL }, PTD_EXIT_OK),
 		    "the saved positions disagree, so the head is inferred");
 }
@@ -209,7 +209,7 @@ static void search_finds_tables(void **state)
 	build_with_damage(test, "ring found-0: it was found by a search");
 	assert_int_equal(test->capture.rings.count, 3);
 	found = case_ring(test, "found-0");
-	assert_says(found->found_by, "ToPA table");
+	assert_says(case_findings(test, found->name), "ToPA table");
 	assert_int_equal(found->size, 8 * PAGE);
 	assert_in_range(found->head, case_written(0) % found->size,
 			case_written(0) % found->size + 2200);
@@ -234,7 +234,7 @@ static void search_tells_neighbouring_blocks_apart(void **state)
 	case_must_build(test);
 	assert_int_equal(test->capture.rings.count, 2);
 	ptd_vec_for_each(ring, &test->capture.rings) {
-		assert_says(ring->found_by, "PSBs");
+		assert_says(case_findings(test, ring->name), "PSBs");
 		assert_int_equal(ring->size, 8 * PAGE);
 		assert_non_null(memmem(test->trace, sizeof(test->trace), ring->data,
 				       ring->holes.items[0].offset));
@@ -278,7 +278,7 @@ static void no_wrong_value_gives_a_false_ring(void **state)
 		got = &test->capture.rings.items[0];
 		if (got->cpu != 0)
 			got = ptd_vec_last(&test->capture.rings);
-		assert_null(got->failure);
+		assert_false(ptd_ring_failed(got));
 		assert_int_equal(got->size, 8 * PAGE);
 		if (!got->head_inferred)
 			case_assert_true(test, got->name, case_written(0));

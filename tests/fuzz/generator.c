@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A toy machine of two CPUs that runs a script, and records its trace and sideband. */
-#include "story.h"
+#include "generator.h"
 
 #include "saved/store.h"
 
@@ -357,13 +357,9 @@ static void add_cpu(struct story *story, int number, bool has_logger)
 
 	cpu->ring = &capture->rings.items[capture->rings.count++];
 	*cpu->ring = (struct ptd_ring){
-		.name = { (char)('0' + number) },
-		.cpu = number,
 		.recorder = has_logger ? PTD_RECORDER_LOGGER : PTD_RECORDER_PERF_SNAPSHOT,
 		.task = { 1, "init" },
 		.size = MAX_TRACE,
-		.found_by = strdup("a story"),
-		.head_by = strdup("its end"),
 		.wrapped = flags & 1,
 		.head_inferred = flags & 2,
 		.ended_early = flags & 4,
@@ -372,6 +368,7 @@ static void add_cpu(struct story *story, int number, bool has_logger)
 		.ctl = 0xe705 ^ (flags & 32 ? take(story, 5) : 0),
 		.ranges = { { TEXT, TEXT + CODE_BYTES / 2 } },
 	};
+	ptd_ring_identify(cpu->ring, (struct ptd_ring_id){ PTD_RING_OF_CPU, number, 0 });
 	cpu->sideband = &capture->sideband.cpus.items[capture->sideband.cpus.count++];
 	*cpu->sideband = (struct ptd_cpu_sideband){ .traced = has_logger,
 						    .switches_lost = flags >> 6 & 1,

@@ -10,8 +10,6 @@ SCENE(stopped_and_error_are_said_in_info_and_summary)
 
 	code("f: nop; jz f");
 	packets("psb f; tnt TT");
-	cpu(0)->found_by = strdup("a test");
-	cpu(0)->head_by = strdup("its end");
 	cpu(0)->has_status = true;
 	for (unsigned int i = 0; i < 8; i++) {
 		bool stopped = i & 2, error = i & 4;
