@@ -37,6 +37,8 @@ static char *help_text[] = {
 	NULL,
 };
 static char *options_help;
+/* Kept from one command to the next, until the extension is unloaded. */
+static struct ptd_session session;
 
 static void describe_options(void)
 {
@@ -72,22 +74,37 @@ static enum ptd_status expand_home(const char **path, char **expanded, struct pt
 	return *path ? PTD_OK : ptd_fail_memory(err);
 }
 
+static enum ptd_status open_session(const struct ptd_host *host, struct ptd_error *err)
+{
+	struct ptd_source *source = &session.source;
+	enum ptd_status status = PTD_OK;
+
+	if (!source->dump || !ptd_dump_crash_is_current(source->dump)) {
+		ptd_session_fini(&session);
+		session.free_dump = ptd_dump_crash_free;
+		session.is_lasting = true;
+		status = ptd_dump_crash_open(&source->dump, &source->lines, host, err);
+	}
+	if (status == PTD_OK)
+		ptd_dump_crash_warn(source->dump, host);
+	else
+		ptd_session_fini(&session);
+	return status;
+}
+
 static enum ptd_status run(struct ptd_terminal *terminal, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
-	PTD_AUTO(ptd_dump_crash_free) struct ptd_dump *dump = NULL;
 	PTD_AUTO(ptd_free_ptr) char *outdir = NULL;
-	struct ptd_source source = { 0 };
 	bool partial = false;
 
 	PTD_TRY(ptd_options_parse(&options, PTD_IN_CRASH, argcnt, args, err));
 	if (options.outdir && *options.outdir == '~')
 		PTD_TRY(expand_home(&options.outdir, &outdir, err));
-	PTD_TRY(ptd_dump_crash_open(&dump, &source.lines, &terminal->host, err));
-	source.dump = dump;
+	PTD_TRY(open_session(&terminal->host, err));
 	/* fp is the pager, pipe or file that crash set up for this command. */
 	fflush(fp);
-	PTD_TRY(ptd_command_run(&options, &source, fileno(fp), &terminal->host, &partial, err));
+	PTD_TRY(ptd_command_run(&options, &session, fileno(fp), &terminal->host, &partial, err));
 	if (partial)
 		ptd_warn(&terminal->host, "the dump is damaged, so this result is partial");
 	return PTD_OK;
@@ -119,7 +136,7 @@ static void cmd_ptdump(void)
 	ptd_terminal_fini(&terminal);
 	ptd_crash_release_interrupt(&saved);
 
-	/* Nothing is held from here on, so crash is free to jump. */
+	/* Only the session is held from here on, so crash is free to jump. */
 	if (status == PTD_OK || status == PTD_CLOSED)
 		return;
 	/* As for any other command: this also ends `repeat` and a script of commands. */
@@ -143,5 +160,6 @@ static void __attribute__((constructor)) ptdump_load(void)
 
 static void __attribute__((destructor)) ptdump_unload(void)
 {
+	ptd_session_fini(&session);
 	free(options_help);
 }

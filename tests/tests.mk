@@ -54,4 +54,5 @@ check-full: test-deps
 
 # `make lint FILES="a.c b.sh"` checks only those.
 lint: test-deps
+	@$(if $(FILES),:,$(MAKE) -s -j$(JOBS) all)
 	@scripts/lint $(FILES) -- $(PTD_CFLAGS) $(PTD_CRASH_CFLAGS)

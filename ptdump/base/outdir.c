@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 #include "base/folder.h"
-#include "base/text.h"
 #include "base/outdir_move.h"
-#include "dump/format/layout.h"
+#include "base/signature.h"
+#include "base/text.h"
 
 #define CREATE_FILE (O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC)
 #define DRAFT_FILE "draft.json"

@@ -3,9 +3,9 @@
 #ifndef PTD_BASE_OUTDIR_H
 #define PTD_BASE_OUTDIR_H
 
-#include "base/temp.h"
 #include "base/outdir_contents.h"
 #include "base/outdir_names.h"
+#include "base/temp.h"
 
 struct ptd_outdir;
 

@@ -9,9 +9,10 @@
 #include <xxhash.h>
 
 #include "base/folder.h"
-#include "base/text.h"
-#include "capture/files.h"
+#include "base/mapping.h"
 #include "base/outdir_names.h"
+#include "base/ring_id.h"
+#include "base/text.h"
 
 #define MAX_MANIFEST_BYTES (256u << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

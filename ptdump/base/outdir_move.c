@@ -17,7 +17,6 @@
 #include <unistd.h>
 
 #include "base/folder.h"
-#include "extract/kernel/kernel.h"
 #include "base/outdir_names.h"
 
 #define MAX_KEPT_COPIES 1000

@@ -4,8 +4,8 @@
 #define PTD_CAPTURE_CAPTURE_H
 
 #include "base/cpuset.h"
-#include "capture/code.h"
 #include "base/outdir.h"
+#include "capture/code.h"
 #include "capture/ring.h"
 #include "capture/sideband.h"
 #include "capture/symbols.h"
@@ -62,6 +62,11 @@ struct ptd_capture {
 	struct ptd_findings remarks; /* worth a warning when the dump is opened, but not saved */
 	struct ptd_capture_files *files; /* the mappings behind the rings and the code */
 };
+
+static inline size_t ptd_ring_number(const struct ptd_capture *capture, const struct ptd_ring *ring)
+{
+	return ring - capture->rings.items;
+}
 
 static inline bool ptd_ring_crashed(const struct ptd_capture *capture, const struct ptd_ring *ring)
 {

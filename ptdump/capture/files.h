@@ -3,23 +3,14 @@
 #ifndef PTD_CAPTURE_FILES_H
 #define PTD_CAPTURE_FILES_H
 
+#include "base/mapping.h"
 #include "capture/capture.h"
-
-struct ptd_mapping {
-	const uint8_t *bytes;
-	uint64_t length;
-};
 
 struct ptd_capture_files {
 	PTD_VEC(struct ptd_mapping) mappings;
 };
 
-/* Maps the first @length bytes of @fd, read-only, with at least one more readable byte after. */
-enum ptd_status ptd_mapping_init(struct ptd_mapping *mapping, int fd, uint64_t length,
-				 struct ptd_error *err);
-void ptd_mapping_fini(struct ptd_mapping *mapping);
-
-/* The same, for as long as @capture lasts. */
+/* As ptd_mapping_init() does, for as long as @capture lasts. */
 enum ptd_status ptd_capture_map(struct ptd_capture *capture, int fd, uint64_t length,
 				const uint8_t **bytes, struct ptd_error *err);
 

@@ -3,20 +3,6 @@
 #include "command/command.h"
 
 #include "command/result.h"
-#include "extract/ring/head_check.h"
-#include "extract/recorder/unrecorded.h"
-#include "extract/extract.h"
-#include "report/text/findings.h"
-#include "report/view/views.h"
-#include "saved/saved.h"
-
-static ptd_view_fn *const views[] = {
-	[PTD_VIEW_SUMMARY] = ptd_view_summary,	 [PTD_VIEW_INFO] = ptd_view_info,
-	[PTD_VIEW_STATS] = ptd_view_stats,	 [PTD_VIEW_CALLS] = ptd_view_calls,
-	[PTD_VIEW_STACK] = ptd_view_stack,	 [PTD_VIEW_CALLERS] = ptd_view_callers,
-	[PTD_VIEW_BRANCHES] = ptd_view_branches, [PTD_VIEW_INSNS] = ptd_view_insns,
-	[PTD_VIEW_PACKETS] = ptd_view_packets,
-};
 
 static enum ptd_status check_source(const struct ptd_options *options,
 				    const struct ptd_source *source, struct ptd_error *err)
@@ -30,9 +16,9 @@ static enum ptd_status check_source(const struct ptd_options *options,
 	return PTD_OK;
 }
 
-static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd_options *options,
-				   const struct ptd_source *source, struct ptd_outdir *outdir,
-				   const struct ptd_host *host, struct ptd_error *err)
+static enum ptd_status get_capture(struct ptd_session *session, const struct ptd_options *options,
+				   struct ptd_outdir *outdir, const struct ptd_host *host,
+				   struct ptd_error *err)
 {
 	bool in_place = outdir && ptd_outdir_is_source(outdir);
 	/* The position of -e may lie in any ring. */
@@ -45,19 +31,7 @@ static enum ptd_status get_capture(struct ptd_capture *capture, const struct ptd
 		.outdir = in_place ? NULL : outdir,
 	};
 
-	if (source->raw_file)
-		return ptd_saved_load_raw(capture, source->raw_file, err);
-	if (source->folder) {
-		PTD_TRY(ptd_saved_load(capture, source->folder, &request, host, err));
-	} else {
-		PTD_TRY(ptd_extract(capture, source->dump, &request, host, err));
-		PTD_TRY(ptd_find_unrecorded_ends(capture, host, err));
-		PTD_TRY(ptd_check_heads(capture, host, err));
-	}
-	if (source->lines && source->lines->check)
-		return source->lines->check(source->lines, capture->machine.build_id,
-					    capture->machine.release, err);
-	return PTD_OK;
+	return ptd_session_load(session, &request, host, err);
 }
 
 /* Settles -c. CPUs in a range may lack a trace, as long as one has it. */
@@ -110,40 +84,38 @@ static enum ptd_status show_view(struct ptd_question *question, const struct ptd
 
 	PTD_TRY(view == PTD_VIEW_INFO ? ptd_question_choose(question, cpus, err) :
 					ptd_question_prepare(question, cpus, err));
-	status = views[view](question, out, err);
+	status = ptd_view_function(view)(question, out, err);
 	return status == PTD_OK ? ptd_out_flush(out, err) : status;
 }
 
-static enum ptd_status run(const struct ptd_options *options, const struct ptd_source *source,
+static enum ptd_status run(const struct ptd_options *options, struct ptd_session *session,
 			   struct ptd_outdir *outdir, struct ptd_out *out, bool *partial,
 			   struct ptd_error *err)
 {
 	static const struct ptd_query summary = { .view = PTD_VIEW_SUMMARY };
 	const struct ptd_host *host = out->host;
-	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
+	struct ptd_capture *capture = &session->capture;
 	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
 	PTD_AUTO(ptd_question_fini)
 	struct ptd_question question = {
-		.capture = &capture,
+		.capture = capture,
 		.query = outdir ? &summary : &options->query,
 		.engine = &engine,
-		.lines = options->query.source_lines ? source->lines : NULL,
+		.indexes = &session->indexes,
+		.lines = options->query.source_lines ? session->source.lines : NULL,
 	};
 	struct ptd_cpuset chosen;
 	const struct ptd_cpuset *cpus = options->has_cpus ? &chosen : NULL;
 
-	enum ptd_status status = get_capture(&capture, options, source, outdir, host, err);
-
-	if (status != PTD_SYSTEM)
-		ptd_warn_of_losses(&capture, NULL, host);
-	PTD_TRY(status);
+	PTD_TRY(get_capture(session, options, outdir, host, err));
 	if (cpus)
-		PTD_TRY(choose_cpus(&chosen, options, &capture, host, err));
+		PTD_TRY(choose_cpus(&chosen, options, capture, host, err));
 	/* Source lines may come from crash, which only the main thread may call. */
-	PTD_TRY(ptd_engine_init(&engine, &capture, question.lines ? 1 : options->threads, host,
+	PTD_TRY(ptd_engine_init(&engine, capture, question.lines ? 1 : options->threads, host,
 				err));
 	if (outdir) {
-		PTD_TRY(ptd_time_left_out_crash(&question, &capture.crash_tsc, err));
+		PTD_TRY(ptd_engine_note_pages(&engine, err));
+		PTD_TRY(ptd_time_left_out_crash(&question, &capture->crash_tsc, err));
 		PTD_TRY(ptd_result_write(options, &question, cpus, outdir, out, err));
 	} else {
 		PTD_TRY(show_view(&question, cpus, out, err));
@@ -153,7 +125,7 @@ static enum ptd_status run(const struct ptd_options *options, const struct ptd_s
 	return PTD_OK;
 }
 
-enum ptd_status ptd_command_run(const struct ptd_options *options, const struct ptd_source *source,
+enum ptd_status ptd_command_run(const struct ptd_options *options, struct ptd_session *session,
 				int out_fd, const struct ptd_host *host, bool *partial,
 				struct ptd_error *err)
 {
@@ -164,13 +136,15 @@ enum ptd_status ptd_command_run(const struct ptd_options *options, const struct 
 	};
 	PTD_AUTO(ptd_outdir_free) struct ptd_outdir *outdir = NULL;
 	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
+	/* The rings go straight into OUTDIR, so that they are safe first. That takes a new capture. */
+	PTD_AUTO(ptd_session_fini) struct ptd_session saving = { .source = session->source };
 	enum ptd_status status;
 
-	PTD_TRY(check_source(options, source, err));
+	PTD_TRY(check_source(options, &session->source, err));
 	if (options->outdir)
 		PTD_TRY(ptd_outdir_open(&request, host, &outdir, err));
 	ptd_out_init(&out, out_fd, "the output", host);
-	status = run(options, source, outdir, &out, partial, err);
+	status = run(options, outdir ? &saving : session, outdir, &out, partial, err);
 	/* The user will mend the command and run it again, and should not then need -F. */
 	if (outdir && (status == PTD_USAGE || status == PTD_NOT_FOUND || status == PTD_UNSUPPORTED))
 		ptd_outdir_withdraw(outdir);

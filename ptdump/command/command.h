@@ -3,8 +3,8 @@
 #ifndef PTD_COMMAND_COMMAND_H
 #define PTD_COMMAND_COMMAND_H
 
-#include "capture/capture.h"
 #include "command/options.h"
+#include "session/session.h"
 
 enum ptd_exit {
 	PTD_EXIT_OK,
@@ -14,19 +14,11 @@ enum ptd_exit {
 	PTD_EXIT_PARTIAL,
 };
 
-/* Exactly one of the first three is set. */
-struct ptd_source {
-	struct ptd_dump *dump;
-	const char *folder; /* a saved OUTDIR */
-	const char *raw_file;
-	struct ptd_source_lines *lines; /* NULL when source lines cannot be had */
-};
-
 /*
  * Does what @options ask, writing results to @out_fd. On PTD_OK, @partial says whether damage left
- * them incomplete. Whatever happens, all that was acquired is released.
+ * them incomplete. Whatever happens, nothing is held afterwards but what @session keeps.
  */
-enum ptd_status ptd_command_run(const struct ptd_options *options, const struct ptd_source *source,
+enum ptd_status ptd_command_run(const struct ptd_options *options, struct ptd_session *session,
 				int out_fd, const struct ptd_host *host, bool *partial,
 				struct ptd_error *err);
 

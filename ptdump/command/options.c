@@ -62,21 +62,31 @@ static const struct option {
 static const char timeline_letters[] = "naefXpt";
 
 static const struct {
-	const char *name, *help;
+	const char *name;
+	ptd_view_fn *show;
+	const char *help;
 } views[] = {
-	[PTD_VIEW_SUMMARY] = { "summary",
+	[PTD_VIEW_SUMMARY] = { "summary", ptd_view_summary,
 			       "how each CPU ended: its task, call stack and last calls" },
-	[PTD_VIEW_INFO] = { "info", "each ring, its head, RTIT registers, filters and time span" },
-	[PTD_VIEW_STATS] = { "stats",
+	[PTD_VIEW_INFO] = { "info", ptd_view_info,
+			    "each ring, its head, RTIT registers, filters and time span" },
+	[PTD_VIEW_STATS] = { "stats", ptd_view_stats,
 			     "instructions, gaps by cause, and the functions that ran most" },
-	[PTD_VIEW_CALLS] = { "calls", "indented calls with times; loops and recursion are folded" },
-	[PTD_VIEW_STACK] = { "stack", "the call stack at the view's end, from the trace alone" },
-	[PTD_VIEW_CALLERS] = { "callers",
+	[PTD_VIEW_CALLS] = { "calls", ptd_view_calls,
+			     "indented calls with times; loops and recursion are folded" },
+	[PTD_VIEW_STACK] = { "stack", ptd_view_stack,
+			     "the call stack at the view's end, from the trace alone" },
+	[PTD_VIEW_CALLERS] = { "callers", ptd_view_callers,
 			       "with -f: every entry to that function, with its call stack" },
-	[PTD_VIEW_BRANCHES] = { "branches", "every taken branch, from and to" },
-	[PTD_VIEW_INSNS] = { "insns", "every instruction, disassembled" },
-	[PTD_VIEW_PACKETS] = { "packets", "PT packets, as in decode.N" },
+	[PTD_VIEW_BRANCHES] = { "branches", ptd_view_branches, "every taken branch, from and to" },
+	[PTD_VIEW_INSNS] = { "insns", ptd_view_insns, "every instruction, disassembled" },
+	[PTD_VIEW_PACKETS] = { "packets", ptd_view_packets, "PT packets, as in decode.N" },
 };
+
+ptd_view_fn *ptd_view_function(enum ptd_view view)
+{
+	return views[view].show;
+}
 
 struct parser {
 	struct ptd_options *options;

@@ -5,7 +5,7 @@
 
 #include "base/cpuset.h"
 #include "base/out.h"
-#include "query/query.h"
+#include "report/view/views.h"
 
 enum ptd_front_end {
 	PTD_IN_CRASH, /* ptdump [options] [OUTDIR] */
@@ -38,5 +38,7 @@ void ptd_options_fini(struct ptd_options *options);
 
 /* Writes the options and views, as both front ends' help shows them. */
 void ptd_options_describe(struct ptd_out *out, enum ptd_front_end front_end);
+
+ptd_view_fn *ptd_view_function(enum ptd_view view);
 
 #endif

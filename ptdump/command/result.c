@@ -4,6 +4,7 @@
 
 #include "report/export/exports.h"
 #include "report/export/manifest.h"
+#include "report/text/final_words.h"
 #include "saved/saved.h"
 
 static enum ptd_status write_file(const struct ptd_question *question, ptd_view_fn *fill,
@@ -27,6 +28,7 @@ static enum ptd_status write_view(const struct ptd_question *base, const struct 
 	struct ptd_question question = { .capture = base->capture,
 					 .query = &whole,
 					 .engine = base->engine,
+					 .indexes = base->indexes,
 					 .scopes = { &scope, 1, 1 } };
 
 	return write_file(&question, view, outdir, stem, ring->name, err);
@@ -90,7 +92,8 @@ static enum ptd_status write_timeline(const struct ptd_options *options,
 	PTD_AUTO(ptd_question_fini)
 	struct ptd_question question = { .capture = base->capture,
 					 .query = &options->query,
-					 .engine = base->engine };
+					 .engine = base->engine,
+					 .indexes = base->indexes };
 
 	PTD_TRY(ptd_question_prepare(&question, cpus, err));
 	return write_file(&question, ptd_timeline, outdir, PTD_TIMELINE_FILE, "", err);
@@ -117,6 +120,9 @@ static enum ptd_status commit(const struct ptd_question *question,
 
 	if (!manifest)
 		return ptd_fail_memory(err);
+	/* The place of a freeze is named by the call before it. */
+	ptd_code_mark(&question->capture->code, question->engine->walked,
+		      question->capture->freeze.ip - PTD_MAX_INSN_SIZE, PTD_MAX_INSN_SIZE);
 	if (!ptd_outdir_is_source(outdir))
 		PTD_TRY(ptd_saved_write(question->capture, outdir,
 					states ? question->engine->walked : NULL, err));
@@ -173,7 +179,7 @@ static bool is_slice(const struct ptd_question *question)
 
 static bool met_gap(const struct ptd_question *question, const struct ptd_ring *ring, size_t gap)
 {
-	uint32_t met = question->engine->gaps[ptd_ring_index(question->capture, ring)];
+	uint32_t met = question->engine->gaps[ptd_ring_number(question->capture, ring)];
 
 	return (is_slice(question) ? ptd_question_shown_gaps(question, ring) : met) >> gap & 1;
 }

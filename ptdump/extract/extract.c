@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "capture/files.h"
-#include "extract/recorder/find.h"
 #include "extract/kernel/steps.h"
+#include "extract/recorder/find.h"
+#include "extract/recorder/unrecorded.h"
+#include "extract/ring/head_check.h"
 #include "extract/ring/search.h"
 
 #define PERF_COMMAND "perf record -a -S -e intel_pt//k -o /dev/null"
@@ -160,4 +162,11 @@ enum ptd_status ptd_extract(struct ptd_capture *capture, struct ptd_dump *dump,
 	ptd_vec_fini(&kernel.perf_rings);
 	ptd_progress(host, NULL, 0, 0);
 	return status;
+}
+
+enum ptd_status ptd_extract_check(struct ptd_capture *capture, const struct ptd_host *host,
+				  struct ptd_error *err)
+{
+	PTD_TRY(ptd_find_unrecorded_ends(capture, host, err));
+	return ptd_check_heads(capture, host, err);
 }

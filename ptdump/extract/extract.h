@@ -14,4 +14,8 @@ enum ptd_status ptd_extract(struct ptd_capture *capture, struct ptd_dump *dump,
 			    const struct ptd_capture_request *request, const struct ptd_host *host,
 			    struct ptd_error *err);
 
+/* Then holds the trace against the code, to settle how much of each ring can be trusted. */
+enum ptd_status ptd_extract_check(struct ptd_capture *capture, const struct ptd_host *host,
+				  struct ptd_error *err);
+
 #endif

@@ -2,13 +2,13 @@
 /* Gives every instruction a time, by spreading instructions evenly between timestamps. */
 #include "query/even_clock.h"
 
-static bool add_point(struct ptd_smooth_clock *clock, uint64_t index, uint64_t tsc)
+static bool add_point(struct ptd_even_clock *clock, uint64_t index, uint64_t tsc)
 {
 	return tsc == PTD_TSC_UNKNOWN || tsc == PTD_TSC_NEVER ||
 	       ptd_vec_push(&clock->points, (struct ptd_clock_point){ index, tsc });
 }
 
-static bool load_flow(struct ptd_smooth_clock *clock, const struct ptd_flow *flow, uint64_t *index)
+static bool load_flow(struct ptd_even_clock *clock, const struct ptd_flow *flow, uint64_t *index)
 {
 	bool fits = flow->first_count || add_point(clock, *index, flow->start_tsc);
 	size_t step = 0;
@@ -25,17 +25,17 @@ static bool load_flow(struct ptd_smooth_clock *clock, const struct ptd_flow *flo
 	return fits;
 }
 
-bool ptd_smooth_clock_load(struct ptd_smooth_clock *clock, const struct ptd_worker *worker,
-			   uint64_t index)
+bool ptd_even_clock_load(struct ptd_even_clock *clock, const struct ptd_flow *flows, size_t count,
+			 uint64_t index)
 {
 	if (clock->points.count) {
 		clock->points.items[0] = *ptd_vec_last(&clock->points);
 		clock->points.count = 1;
 	}
 	clock->passed = 0;
-	for (size_t i = 0; i < worker->flow_count; i++) {
-		const struct ptd_flow *flow = &worker->flows[i];
-		const struct ptd_flow *next = i + 1 < worker->flow_count ? flow + 1 : NULL;
+	for (size_t i = 0; i < count; i++) {
+		const struct ptd_flow *flow = &flows[i];
+		const struct ptd_flow *next = i + 1 < count ? flow + 1 : NULL;
 
 		if (!load_flow(clock, flow, &index) ||
 		    (!(next && next->first_count) && !add_point(clock, index, flow->end_tsc)))
@@ -44,7 +44,7 @@ bool ptd_smooth_clock_load(struct ptd_smooth_clock *clock, const struct ptd_work
 	return true;
 }
 
-uint64_t ptd_smooth_clock_read(struct ptd_smooth_clock *clock, uint64_t index, struct ptd_when when)
+uint64_t ptd_even_clock_read(struct ptd_even_clock *clock, uint64_t index, struct ptd_when when)
 {
 	const struct ptd_clock_point *points = clock->points.items, *from, *to;
 	uint64_t tsc;
@@ -66,7 +66,7 @@ uint64_t ptd_smooth_clock_read(struct ptd_smooth_clock *clock, uint64_t index, s
 	return clock->now;
 }
 
-void ptd_smooth_clock_fini(struct ptd_smooth_clock *clock)
+void ptd_even_clock_fini(struct ptd_even_clock *clock)
 {
 	ptd_vec_fini(&clock->points);
 }

@@ -35,7 +35,7 @@ static bool is_named(const char *name, const char *pattern, bool is_plain)
 	return !fnmatch(pattern, name, 0) || (name[len] && !fnmatch(pattern, stem, 0));
 }
 
-static bool mark_name(struct ptd_question *question, const char *name, uint8_t mark)
+static bool match_name(struct ptd_question *question, const char *name, uint8_t match)
 {
 	const struct ptd_symbols *symbols = &question->capture->symbols;
 	bool found = false, is_plain = !strpbrk(name, "*?[");
@@ -49,12 +49,12 @@ static bool mark_name(struct ptd_question *question, const char *name, uint8_t m
 							ptd_symbols_find(symbols, symbol->addr);
 
 			if (owner)
-				question->matches[owner] |= mark == PTD_MATCH_ONLY ?
-								    mark | PTD_MATCH_BY_NAME :
-								    mark;
+				question->matches[owner] |= match == PTD_MATCH_ONLY ?
+								    match | PTD_MATCH_BY_NAME :
+								    match;
 			found = true;
 		} else if (symbol->module_len && is_module(ptd_symbol_module(symbols, sym), name)) {
-			question->matches[sym] |= mark;
+			question->matches[sym] |= match;
 			found = true;
 		}
 	}
@@ -198,14 +198,14 @@ static const char *pass_lead(const char *text)
 }
 
 /* Names are pasted from an oops or a view: "? f+0x10/0x20 [module]", "f+16", "f()", "[module]". */
-static enum ptd_status mark_typed(struct ptd_question *question, const char *typed, uint8_t mark,
-				  struct ptd_error *err)
+static enum ptd_status match_typed(struct ptd_question *question, const char *typed, uint8_t match,
+				   struct ptd_error *err)
 {
 	const char *lead = pass_lead(typed), *start = lead + (*lead == '[');
 	size_t len = strcspn(start, start == lead ? " \t\r\n+(" : "]");
 	const char *rest = start + len + strspn(start + len, " \t\r\n");
 	PTD_AUTO(ptd_free_ptr) char *name = strndup(start, len);
-	bool is_callers = question->query->view == PTD_VIEW_CALLERS && mark == PTD_MATCH_ONLY;
+	bool is_callers = question->query->view == PTD_VIEW_CALLERS && match == PTD_MATCH_ONLY;
 	char *end = NULL;
 	uint64_t offset = 0;
 	bool is_bare; /* an offset with no size after it */
@@ -219,8 +219,8 @@ static enum ptd_status mark_typed(struct ptd_question *question, const char *typ
 	is_bare = end && *end != '/';
 	if (offset && is_callers && is_bare)
 		return watch_offset(question, name, offset, err);
-	if (!(len && strchr("+([]", *rest) && mark_name(question, name, mark)) &&
-	    !mark_name(question, typed, mark))
+	if (!(len && strchr("+([]", *rest) && match_name(question, name, match)) &&
+	    !match_name(question, typed, match))
 		return no_such_name(&question->capture->symbols, typed, err);
 	if (offset && (is_callers || is_bare))
 		ptd_warn(question->engine->host,
@@ -229,7 +229,7 @@ static enum ptd_status mark_typed(struct ptd_question *question, const char *typ
 	return PTD_OK;
 }
 
-enum ptd_status ptd_question_mark_names(struct ptd_question *question, struct ptd_error *err)
+enum ptd_status ptd_question_match_names(struct ptd_question *question, struct ptd_error *err)
 {
 	const struct ptd_symbols *symbols = &question->capture->symbols;
 	const struct ptd_query *query = question->query;
@@ -240,21 +240,20 @@ enum ptd_status ptd_question_mark_names(struct ptd_question *question, struct pt
 	if (!question->matches)
 		return ptd_fail_memory(err);
 	ptd_vec_for_each(name, &query->only)
-		PTD_TRY(mark_typed(question, *name, PTD_MATCH_ONLY, err));
+		PTD_TRY(match_typed(question, *name, PTD_MATCH_ONLY, err));
 	ptd_vec_for_each(name, &query->except)
-		PTD_TRY(mark_typed(question, *name, PTD_MATCH_EXCEPT, err));
+		PTD_TRY(match_typed(question, *name, PTD_MATCH_EXCEPT, err));
 	return PTD_OK;
 }
 
-unsigned int ptd_stack_matches(const struct ptd_question *question,
-			       const struct ptd_tracker *tracker)
+unsigned int ptd_stack_matches(const struct ptd_question *question, const struct ptd_cpu *cpu)
 {
 	const struct ptd_outer_frame *outer = NULL;
-	size_t outer_count = ptd_outer_frames(tracker->lookahead, &tracker->stack, &outer);
+	size_t outer_count = ptd_outer_frames(cpu, &outer);
 	unsigned int matches = 0;
 
-	for (size_t i = tracker->stack.frames.count; i--;) {
-		const struct ptd_frame *frame = &tracker->stack.frames.items[i];
+	for (size_t i = cpu->stack.frames.count; i--;) {
+		const struct ptd_frame *frame = &cpu->stack.frames.items[i];
 
 		matches |= question->matches[frame->entry.sym];
 		if (frame->kind >= PTD_FRAME_INTERRUPT)

@@ -2,9 +2,8 @@
 /* Reads a bounded stretch of each ring for what its CPU was doing at the view's end. */
 #include "query/final_state.h"
 
-#include "decode/flow/locate.h"
 #include "decode/flow/known_functions.h"
-#include "report/text/call_line.h"
+#include "decode/flow/locate.h"
 
 /* The other CPUs share a budget, so that the summary of a large machine is quick too. */
 #define CRASHED_LOOK_BACK (2u << 20)
@@ -61,21 +60,21 @@ static void append_lines(struct state_reader *reader, struct ptd_call_lines *to,
 			reader->out_of_memory |= !ptd_vec_push(&to->all, *line);
 }
 
-static void take_lines(struct state_reader *reader, struct level *level, bool flush)
+static void take_lines(struct state_reader *reader, struct level *level, const struct ptd_cpu *cpu)
 {
-	ptd_folding_take(&level->folding, &reader->taken, flush);
+	ptd_folding_take(&level->folding, &reader->taken, cpu);
 	reader->out_of_memory |= level->folding.out_of_memory;
 	append_lines(reader, &level->lines, &reader->taken);
 }
 
-/* Makes the interrupts that are under way part of the story. */
+/* Makes the interrupts that are under way part of the last calls. */
 static void keep_interrupts(struct state_reader *reader)
 {
 	struct level *base = &reader->levels[0];
 
-	take_lines(reader, base, true);
+	take_lines(reader, base, NULL);
 	for (size_t i = 1; i <= reader->nesting; i++) {
-		take_lines(reader, &reader->levels[i], true);
+		take_lines(reader, &reader->levels[i], NULL);
 		append_lines(reader, &base->lines, &reader->levels[i].lines);
 		base->folding.taken_index = reader->levels[i].folding.taken_index;
 	}
@@ -90,7 +89,7 @@ static void enter_interrupt(struct state_reader *reader)
 		keep_interrupts(reader);
 	outer = &reader->levels[reader->nesting].folding;
 	folding = &reader->levels[++reader->nesting].folding;
-	ptd_folding_take(folding, &reader->taken, true);
+	ptd_folding_take(folding, &reader->taken, NULL);
 	reader->levels[reader->nesting].lines.all.count = 0;
 	folding->taken_index = outer->taken_index;
 	ptd_vec_for_each(line, &outer->lines.all)
@@ -98,10 +97,11 @@ static void enter_interrupt(struct state_reader *reader)
 			folding->taken_index = line->end_index;
 }
 
-static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
+static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move)
 {
 	struct state_reader *reader = ctx;
 	struct ptd_final_state *state = reader->state;
+	struct ptd_move deep = *move;
 	struct level *level;
 
 	if (!ptd_pos_before(move->pos, reader->last_calls_end))
@@ -117,7 +117,7 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 	case PTD_MOVE_STRAY:
 		state->has_stray = true;
 		state->stray = *move;
-		reader->stray_stack = tracker->stack.id;
+		reader->stray_stack = cpu->stack.id;
 		break;
 	case PTD_MOVE_GAP:
 		state->saw_patching |= ptd_gaps[move->gap].is_warning &&
@@ -135,9 +135,10 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 		break;
 	}
 	level = &reader->levels[reader->nesting];
-	ptd_folding_add(&level->folding, tracker, move);
+	deep.depth = ptd_cpu_depth(cpu);
+	ptd_folding_add(&level->folding, cpu, &deep);
 	if (level->folding.sealed > KEPT_LINES / 16)
-		take_lines(reader, level, false);
+		take_lines(reader, level, cpu);
 }
 
 static bool starts_a_stack(const struct ptd_call_line *line)
@@ -180,25 +181,22 @@ static void pick_lines(struct state_reader *reader, uint64_t wanted)
 	}
 }
 
-static enum ptd_activity find_activity(const struct ptd_tracker *tracker,
-				       const struct ptd_backtrace *trace)
+static enum ptd_activity find_activity(const struct ptd_cpu *cpu, const struct ptd_backtrace *trace)
 {
 	bool is_idle = false;
 
-	if (!tracker->here.ip && !tracker->saw_gap)
+	if (!cpu->here.ip && !cpu->saw_gap)
 		return PTD_ACTIVITY_NONE;
-	if (tracker->is_away && (tracker->away_for <= PTD_GAP_FILTER || !tracker->here.ip))
+	if (cpu->is_away && (cpu->away_for <= PTD_GAP_FILTER || !cpu->here.ip))
 		return PTD_ACTIVITY_AWAY;
 	/* A CPU may have woken in trace that is lost, or after its ring ended. */
-	if ((tracker->is_away && tracker->away_for != PTD_GAP_OFF &&
-	     tracker->away_for != PTD_GAP_DOUBT) ||
-	    (!tracker->is_done && tracker->ring->ended_early && !tracker->ring->offline))
+	if ((cpu->is_away && cpu->away_for != PTD_GAP_OFF && cpu->away_for != PTD_GAP_DOUBT) ||
+	    (!cpu->is_done && cpu->ring->ended_early && !cpu->ring->offline))
 		return PTD_ACTIVITY_KERNEL;
 	ptd_vec_for_each(entry, &trace->entries) {
 		if (entry->left_by >= PTD_FRAME_INTERRUPT)
 			return PTD_ACTIVITY_KERNEL;
-		is_idle |= ptd_symbol_traits(&tracker->capture->symbols, entry->at.sym) &
-			   PTD_FN_WAITS;
+		is_idle |= ptd_symbol_traits(&cpu->capture->symbols, entry->at.sym) & PTD_FN_WAITS;
 	}
 	/* A paravirtual lock waits by halting too, and is called from elsewhere. */
 	if (trace->task.pid >= 0 ? trace->task.pid != 0 : trace->origin >= PTD_ORIGIN_SWITCH)
@@ -206,7 +204,7 @@ static enum ptd_activity find_activity(const struct ptd_tracker *tracker,
 	return is_idle ? PTD_ACTIVITY_IDLE : PTD_ACTIVITY_KERNEL;
 }
 
-/* What a watchdog prints before it panics, and the interrupt that stops a CPU, are not its story. */
+/* What a watchdog prints before it panics, and the interrupt that stops a CPU, are not its own work. */
 static struct ptd_pos last_calls_end(const struct ptd_question *question,
 				     const struct ptd_ending *ending)
 {
@@ -221,38 +219,34 @@ static enum ptd_status read_state(struct ptd_final_state *state,
 				  const struct ptd_question *question, uint64_t look_back,
 				  struct ptd_error *err)
 {
-	PTD_AUTO(ptd_lookahead_fini) struct ptd_lookahead lookahead = { 0 };
-	PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
 	PTD_AUTO(reader_free) struct state_reader *reader = calloc(1, sizeof(*reader));
 	const struct ptd_scope *scope = state->scope;
-	uint64_t first = ptd_period_before(scope->ring, scope->last, look_back);
+	PTD_AUTO(ptd_replay_fini)
+	struct ptd_replay replay = ptd_scope_replay(question, scope, PTD_OUTER_FRAMES);
+	const struct ptd_cpu *cpu = ptd_replay_cpu(&replay);
 	uint64_t wanted = question->query->count ?: state->crashed ? CRASHED_LINES : OTHER_LINES;
 
 	if (!reader)
 		return ptd_fail_memory(err);
 	reader->state = state;
 	reader->last_calls_end = last_calls_end(question, &scope->ending);
-	PTD_TRY(ptd_lookahead_learn(&lookahead, question->engine, scope->ring, first,
-				    scope->last + (state->crashed ? 8 : 2) * look_back, err));
-	ptd_tracker_init(&tracker, question->capture, scope->ring);
-	tracker.lookahead = &lookahead;
-	tracker.bound = scope->end;
-	tracker.wanted = PTD_FOLD_MOVES | PTD_MOVES(IRET);
-	tracker.on_move = on_move;
-	tracker.ctx = reader;
-	PTD_TRY(ptd_tracker_run(&tracker, question->engine, first, err));
+	replay.first = ptd_period_before(scope->ring, scope->last, look_back);
+	replay.budget = (state->crashed ? 8 : 2) * look_back;
+	replay.listener = (struct ptd_listener){ .on_move = on_move,
+						 .ctx = reader,
+						 .wanted = PTD_FOLD_MOVES | PTD_MOVES(IRET) };
+	PTD_TRY(ptd_replay_run(&replay, err));
 
 	keep_interrupts(reader);
 	pick_lines(reader, PTD_MIN(wanted, MAX_LINES));
-	if (reader->out_of_memory || !ptd_tracker_backtrace(&tracker, &state->trace))
+	if (reader->out_of_memory || !ptd_backtrace_at_stop(&state->trace, cpu))
 		return ptd_fail_memory(err);
-	state->activity = find_activity(&tracker, &state->trace);
-	state->away_for = tracker.is_away ? tracker.away_for : PTD_GAP_KINDS;
-	state->pos = tracker.pos;
-	state->when = tracker.when;
-	state->from_ring_start = !first;
-	state->has_stray &= reader->stray_stack == tracker.stack.id;
-	state->since_stray = tracker.index - state->stray.index;
+	state->activity = find_activity(cpu, &state->trace);
+	state->away_for = cpu->is_away ? cpu->away_for : PTD_GAP_KINDS;
+	state->pos = cpu->pos;
+	state->when = cpu->when;
+	state->has_stray &= reader->stray_stack == cpu->stack.id;
+	state->since_stray = cpu->index - state->stray.index;
 	return PTD_OK;
 }
 
@@ -293,4 +287,14 @@ void ptd_final_states_fini(struct ptd_final_states *states)
 		ptd_vec_fini(&state->lines.all);
 	}
 	ptd_vec_fini(&states->all);
+}
+
+bool ptd_final_state_ends_at_frame(const struct ptd_question *question,
+				   const struct ptd_final_state *state)
+{
+	const struct ptd_ending *ending = &state->scope->ending;
+
+	return ptd_ending_has_frame(ending) && ending->kind != PTD_END_STOPPED &&
+	       !question->query->has_end &&
+	       ptd_within(state->scope->end, ending->frame.pos, ending->frame.when);
 }

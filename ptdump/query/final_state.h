@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What one CPU was doing at the view's end: the facts behind the summary and the manifest. */
+/* What one CPU was doing at the view's end: what the summary and the manifest tell. */
 #ifndef PTD_QUERY_FINAL_STATE_H
 #define PTD_QUERY_FINAL_STATE_H
 
@@ -22,7 +22,6 @@ struct ptd_final_state {
 	struct ptd_when when;
 	struct ptd_when times; /* of the whole ring */
 	struct ptd_backtrace trace;
-	bool from_ring_start; /* or else only the end of the ring was read */
 
 	/* The last calls, without the interrupts that returned. */
 	struct ptd_call_lines lines;
@@ -43,22 +42,8 @@ enum ptd_status ptd_final_states_read(struct ptd_final_states *states,
 				      const struct ptd_question *question, struct ptd_error *err);
 void ptd_final_states_fini(struct ptd_final_states *states);
 
-/* summary.c */
-void ptd_summary_write(struct ptd_out *out, const struct ptd_question *question,
-		       const struct ptd_final_states *states);
-/* The last calls, each after @prefix. */
-void ptd_write_final_lines(struct ptd_out *out, const struct ptd_question *question,
-			   const struct ptd_final_state *state, const char *prefix);
-
-/* state_ending.c */
 /* Whether the view reaches the fault, or the call that began the crash. */
 bool ptd_final_state_ends_at_frame(const struct ptd_question *question,
 				   const struct ptd_final_state *state);
-/* One sentence on how the CPU's story ends, with no newline. */
-void ptd_write_final_ending(struct ptd_out *out, const struct ptd_question *question,
-			    const struct ptd_final_state *state);
-/* A line for each return near the end that did not go back to its caller. */
-void ptd_write_final_returns(struct ptd_out *out, const struct ptd_question *question,
-			     const struct ptd_final_state *state);
 
 #endif

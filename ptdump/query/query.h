@@ -48,4 +48,10 @@ struct ptd_query {
 	int64_t from_ns, to_ns;
 };
 
+/* How many entries -n asks for. A time span says by itself how much is wanted. */
+static inline uint64_t ptd_entry_count(const struct ptd_query *query, uint64_t by_default)
+{
+	return query->count ?: query->span ? PTD_COUNT_ALL : by_default;
+}
+
 #endif

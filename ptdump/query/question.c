@@ -4,9 +4,8 @@
 
 #include <inttypes.h>
 
-#include "decode/flow/locate.h"
 #include "capture/crash_log.h"
-#include "report/text/format.h"
+#include "decode/flow/locate.h"
 
 /* The point that every ring's view ends at: a position in one ring, and its time in the others. */
 struct anchor {
@@ -140,8 +139,8 @@ static enum ptd_status find_crash(struct ptd_question *question, struct anchor *
 		check_against_log(question, ring);
 		/* Damage may be what hides the crash, and so moves the end of every view. */
 		if (!ptd_ending_has_frame(&question->crash))
-			question->engine->shown_gaps[ptd_ring_index(question->capture, ring)] |=
-				question->engine->gaps[ptd_ring_index(question->capture, ring)];
+			question->engine->shown_gaps[ptd_ring_number(question->capture, ring)] |=
+				question->engine->gaps[ptd_ring_number(question->capture, ring)];
 	}
 	if (ptd_ending_has_frame(&question->crash))
 		*anchor = (struct anchor){ true, ring, ptd_bound_at(&question->crash.frame),
@@ -164,15 +163,6 @@ enum ptd_status ptd_time_left_out_crash(const struct ptd_question *base, uint64_
 	*tsc = question.crash.kind == PTD_END_IN_REPORT ? logged_tsc(&question) :
 							  question.crash_tsc;
 	return PTD_OK;
-}
-
-const char *ptd_reach_text(const struct ptd_scope *scope)
-{
-	if (scope->ending.kind == PTD_END_IN_REPORT)
-		return "Its ring holds only the kernel's report of the crash, not what led to it";
-	if (scope->reach == PTD_BEGINS_AFTER_CRASH)
-		return "Its ring begins after the crash, so what it did until then is overwritten";
-	return "Its ring may begin after the crash, whose time is not known";
 }
 
 /* Ends @scope at the time of the crash, if its ring has that. */
@@ -282,7 +272,7 @@ enum ptd_status ptd_question_prepare(struct ptd_question *question, const struct
 	struct anchor anchor = { 0 };
 
 	PTD_TRY(ptd_question_choose(question, cpus, err));
-	PTD_TRY(ptd_question_mark_names(question, err));
+	PTD_TRY(ptd_question_match_names(question, err));
 	if (query->view == PTD_VIEW_SUMMARY || (!query->to_trace_end && !query->has_end))
 		PTD_TRY(find_crash(question, &anchor, err));
 	if (query->to_trace_end || query->has_end)
@@ -302,4 +292,21 @@ enum ptd_status ptd_question_prepare(struct ptd_question *question, const struct
 		scope->last = ptd_period_by_bound(capture, scope->ring, scope->end);
 	}
 	return query->has_pid ? ptd_question_find_task(question, err) : PTD_OK;
+}
+
+enum ptd_status ptd_scope_seek_end(const struct ptd_question *question,
+				   const struct ptd_scope *scope, struct ptd_cursor *cursor,
+				   struct ptd_error *err)
+{
+	const struct ptd_cpu *cpu = ptd_replay_cpu(&cursor->replay);
+	struct ptd_bound bound = scope->end;
+
+	if (scope->by_task && ptd_pos_before(ptd_vec_last(&scope->ranges)->end, bound.pos))
+		bound.pos = ptd_vec_last(&scope->ranges)->end;
+	cursor->replay = ptd_scope_replay(question, scope, PTD_OUTER_FRAMES);
+	PTD_TRY(ptd_cursor_seek(cursor, bound, err));
+	if (cpu->is_away || cursor->trace.origin == PTD_ORIGIN_GAP)
+		ptd_question_note_gap(question, scope->ring,
+				      cpu->is_away ? cpu->away_for : cpu->stack.lost_to);
+	return PTD_OK;
 }

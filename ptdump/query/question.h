@@ -3,6 +3,7 @@
 #ifndef PTD_QUERY_QUESTION_H
 #define PTD_QUERY_QUESTION_H
 
+#include "decode/stack/cursor.h"
 #include "decode/stack/ending.h"
 #include "query/query.h"
 
@@ -42,6 +43,7 @@ struct ptd_question {
 	const struct ptd_capture *capture;
 	const struct ptd_query *query;
 	struct ptd_engine *engine;
+	struct ptd_indexes *indexes;
 	struct ptd_source_lines *lines; /* set only with -l, when the engine has one thread */
 	PTD_VEC(struct ptd_scope) scopes;
 	uint8_t *matches; /* PTD_MATCH_* for each symbol; NULL without -f or -X */
@@ -54,7 +56,7 @@ struct ptd_question {
 };
 
 /*
- * Completes a @question whose first four members are set. @cpus is NULL for all rings. Fails with
+ * Completes a @question whose first five members are set. @cpus is NULL for all rings. Fails with
  * PTD_NOT_FOUND when the query names what the capture lacks. Release @question even then.
  */
 enum ptd_status ptd_question_prepare(struct ptd_question *question, const struct ptd_cpuset *cpus,
@@ -68,15 +70,31 @@ void ptd_question_fini(struct ptd_question *question);
 enum ptd_status ptd_time_left_out_crash(const struct ptd_question *question, uint64_t *tsc,
 					struct ptd_error *err);
 
-/* For a ring that does not reach the crash: a sentence that says so, with no full stop. */
-const char *ptd_reach_text(const struct ptd_scope *scope);
+/* A replay of all of @scope, for the caller to adjust. */
+static inline struct ptd_replay ptd_scope_replay(const struct ptd_question *question,
+						 const struct ptd_scope *scope,
+						 enum ptd_detail detail)
+{
+	return (struct ptd_replay){ .indexes = question->indexes,
+				    .engine = question->engine,
+				    .ring = scope->ring,
+				    .first = scope->first,
+				    .last = scope->last,
+				    .bound = scope->end,
+				    .detail = detail };
+}
+
+/* Puts a zeroed @cursor at the end of @scope; with -p, where that task last ran. */
+enum ptd_status ptd_scope_seek_end(const struct ptd_question *question,
+				   const struct ptd_scope *scope, struct ptd_cursor *cursor,
+				   struct ptd_error *err);
 
 /* A gap is part of the view, or hides what would be. Any thread may call this. */
 static inline void ptd_question_note_gap(const struct ptd_question *question,
 					 const struct ptd_ring *ring, enum ptd_gap gap)
 {
 	_Atomic uint32_t *shown =
-		&question->engine->shown_gaps[ptd_ring_index(question->capture, ring)];
+		&question->engine->shown_gaps[ptd_ring_number(question->capture, ring)];
 
 	if (!(*shown >> gap & 1))
 		*shown |= 1u << gap;
@@ -85,7 +103,7 @@ static inline void ptd_question_note_gap(const struct ptd_question *question,
 static inline uint32_t ptd_question_shown_gaps(const struct ptd_question *question,
 					       const struct ptd_ring *ring)
 {
-	return question->engine->shown_gaps[ptd_ring_index(question->capture, ring)];
+	return question->engine->shown_gaps[ptd_ring_number(question->capture, ring)];
 }
 
 bool ptd_scope_has_task_at(const struct ptd_scope *scope, struct ptd_pos pos);
@@ -109,11 +127,10 @@ static inline bool ptd_question_shows(const struct ptd_question *question, uint3
 	return !question->matches || ptd_question_passes(question, question->matches[sym]);
 }
 
-/* names.c: sets question->matches. */
-enum ptd_status ptd_question_mark_names(struct ptd_question *question, struct ptd_error *err);
-/* The matches of every function on @tracker's stack, out to the innermost interrupt. */
-unsigned int ptd_stack_matches(const struct ptd_question *question,
-			       const struct ptd_tracker *tracker);
+/* filter.c: sets question->matches. */
+enum ptd_status ptd_question_match_names(struct ptd_question *question, struct ptd_error *err);
+/* The matches of every function on @cpu's stack, out to the innermost interrupt. */
+unsigned int ptd_stack_matches(const struct ptd_question *question, const struct ptd_cpu *cpu);
 
 /* tasks.c: sets each scope's ranges. */
 enum ptd_status ptd_question_find_task(struct ptd_question *question, struct ptd_error *err);

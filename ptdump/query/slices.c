@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Mirrors a tracker's stack as nested slices. */
+/* Mirrors a CPU's stack as nested slices. */
 #include "query/slices.h"
 
 #define TASK_DEPTH (-1)
@@ -68,22 +68,21 @@ static enum ptd_slice_kind kind_of(const struct ptd_frame *frame)
 	return frame->kind == PTD_FRAME_EXCEPTION ? PTD_SLICE_EXCEPTION : PTD_SLICE_CALL;
 }
 
-/* Adds the slices that are lacking, down to the tracker's innermost frame. */
-static void fill(struct ptd_slices *slices, const struct ptd_tracker *tracker,
-		 struct ptd_place here)
+/* Adds the slices that are lacking, down to the CPU's innermost frame. */
+static void fill(struct ptd_slices *slices, const struct ptd_cpu *cpu, struct ptd_place here)
 {
-	const struct ptd_stack *stack = &tracker->stack;
+	const struct ptd_stack *stack = &cpu->stack;
+	const struct ptd_task *task = ptd_cpu_task(cpu);
 	const struct ptd_frame *frames = stack->frames.items;
 	const struct ptd_outer_frame *outer = NULL;
-	int64_t outer_count = (int64_t)ptd_outer_frames(tracker->lookahead, stack, &outer);
+	int64_t outer_count = (int64_t)ptd_outer_frames(cpu, &outer);
 	int64_t innermost = outer_count + (int64_t)stack->frames.count;
 
 	if (!top(slices))
 		push(slices,
 		     (struct ptd_slice){ .kind = PTD_SLICE_TASK,
 					 .depth = TASK_DEPTH,
-					 .task = stack->task ? *stack->task :
-							       (struct ptd_task){ .pid = -1 } });
+					 .task = task ? *task : (struct ptd_task){ .pid = -1 } });
 	for (int64_t depth = top_depth(slices) + 1; depth <= innermost && depth >= 0; depth++) {
 		struct ptd_slice slice = { .kind = PTD_SLICE_CALL, .depth = depth };
 
@@ -93,7 +92,7 @@ static void fill(struct ptd_slices *slices, const struct ptd_tracker *tracker,
 			move_to(slices, frame->from, false);
 			slice.kind = kind_of(frame);
 			slice.place = frame->entry;
-			slice.is_new = frame->index == tracker->index && depth == innermost;
+			slice.is_new = frame->index == cpu->index && depth == innermost;
 		} else {
 			if (depth < outer_count)
 				slice.place = outer[outer_count - depth - 1].back;
@@ -131,10 +130,8 @@ static bool is_same_task(const struct ptd_slice *slice, const struct ptd_task *t
 }
 
 /* Ends the slices that @move has left. */
-static void unwind(struct ptd_slices *slices, const struct ptd_move *move)
+static void unwind(struct ptd_slices *slices, const struct ptd_move *move, int64_t depth)
 {
-	int64_t depth = move->depth;
-
 	switch (move->kind) {
 	case PTD_MOVE_CALL:
 	case PTD_MOVE_INTERRUPT:
@@ -157,7 +154,7 @@ static void unwind(struct ptd_slices *slices, const struct ptd_move *move)
 	}
 }
 
-void ptd_slices_follow(struct ptd_slices *slices, const struct ptd_tracker *tracker,
+void ptd_slices_follow(struct ptd_slices *slices, const struct ptd_cpu *cpu,
 		       const struct ptd_move *move)
 {
 	bool is_entry = move->kind == PTD_MOVE_JUMP || move->kind == PTD_MOVE_FALL ||
@@ -173,10 +170,10 @@ void ptd_slices_follow(struct ptd_slices *slices, const struct ptd_tracker *trac
 	}
 	if (top(slices) && top(slices)->kind == PTD_SLICE_GAP)
 		pop(slices, true);
-	unwind(slices, move);
-	if (top(slices) && !is_same_task(slices->stack.items, tracker->stack.task))
+	unwind(slices, move, (int64_t)ptd_cpu_depth(cpu));
+	if (top(slices) && !is_same_task(slices->stack.items, ptd_cpu_task(cpu)))
 		pop_to(slices, TASK_DEPTH - 1, false);
-	fill(slices, tracker, move->to);
+	fill(slices, cpu, move->to);
 	if (move->kind == PTD_MOVE_ENTER && top(slices))
 		top(slices)->is_new = true;
 	move_to(slices, move->to, is_entry);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Mirrors a tracker's stack as nested slices: the task, then its calls and interrupts, or a gap. */
+/* Mirrors a CPU's stack as nested slices: the task, then its calls and interrupts, or a gap. */
 #ifndef PTD_QUERY_SLICES_H
 #define PTD_QUERY_SLICES_H
 
@@ -16,7 +16,7 @@ enum ptd_slice_kind {
 
 struct ptd_slice {
 	enum ptd_slice_kind kind;
-	int64_t depth; /* of the tracker's stack; -1 for a task */
+	int64_t depth; /* of the CPU's stack; -1 for a task */
 	struct ptd_place place; /* zeroed if it is not known */
 	struct ptd_task task;
 	enum ptd_gap gap;
@@ -38,9 +38,10 @@ struct ptd_slices {
 	bool out_of_memory;
 };
 
-#define PTD_SLICE_MOVES (PTD_ALL_MOVES & ~(PTD_MOVES(LOOP) | PTD_MOVES(LOOP_EXIT)))
+#define PTD_SLICE_MOVES \
+	(PTD_ALL_MOVES & ~(PTD_MOVES(LOOP) | PTD_MOVES(LOOP_EXIT) | PTD_MOVES(UNWIND)))
 
-void ptd_slices_follow(struct ptd_slices *slices, const struct ptd_tracker *tracker,
+void ptd_slices_follow(struct ptd_slices *slices, const struct ptd_cpu *cpu,
 		       const struct ptd_move *move);
 
 #endif

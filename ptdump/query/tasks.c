@@ -63,35 +63,31 @@ static void count_up_to(struct task_search *search, uint64_t index)
 	search->counted = index;
 }
 
-static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
+static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move)
 {
 	struct task_search *search = ctx;
-	bool from_start = !search->has_moved && !tracker->stack.id;
+	const struct ptd_task *task = ptd_cpu_task(cpu);
+	bool from_start = !search->has_moved && !cpu->stack.id;
 
-	search->is_known |= from_start && tracker->stack.task;
+	search->is_known |= from_start && task;
 	count_up_to(search, move->index);
-	search->is_known = tracker->stack.task;
+	search->is_known = task;
 	search->has_moved = true;
-	note_task(search, tracker->stack.task, from_start ? (struct ptd_pos){ 0 } : move->pos);
+	note_task(search, task, from_start ? (struct ptd_pos){ 0 } : move->pos);
 }
 
 static enum ptd_status search_ring(struct ptd_question *question, struct task_search *search,
 				   struct ptd_error *err)
 {
-	PTD_AUTO(ptd_lookahead_fini) struct ptd_lookahead lookahead = { 0 };
-	PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
-	struct ptd_scope *scope = search->scope;
+	PTD_AUTO(ptd_replay_fini)
+	struct ptd_replay replay = ptd_scope_replay(question, search->scope, PTD_OUTER_FRAMES);
 
-	PTD_TRY(ptd_lookahead_learn(&lookahead, question->engine, scope->ring, 0,
-				    scope->ring->length, err));
-	ptd_tracker_init(&tracker, question->capture, scope->ring);
-	tracker.lookahead = &lookahead;
-	tracker.bound = scope->end;
-	tracker.wanted = PTD_ALL_MOVES;
-	tracker.on_move = on_move;
-	tracker.ctx = search;
-	PTD_TRY(ptd_tracker_run(&tracker, question->engine, 0, err));
-	count_up_to(search, PTD_MAX(tracker.index, search->counted));
+	replay.first = 0;
+	replay.listener = (struct ptd_listener){ .on_move = on_move,
+						 .ctx = search,
+						 .wanted = PTD_ALL_MOVES & ~PTD_MOVES(UNWIND) };
+	PTD_TRY(ptd_replay_run(&replay, err));
+	count_up_to(search, PTD_MAX(ptd_replay_cpu(&replay)->index, search->counted));
 	return search->out_of_memory ? ptd_fail_memory(err) : PTD_OK;
 }
 

@@ -5,9 +5,9 @@
  */
 #include "saved/store.h"
 
-#include "saved/wire.h"
 #include "capture/files.h"
 #include "saved/sums.h"
+#include "saved/wire.h"
 
 #define MAGIC "PTDUMP\r\n"
 #define MAGIC_BYTES 8

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kallsyms and VMCOREINFO. An input is VMCOREINFO's text, a zero byte, and the kernel's memory. */
-#include "toy_dump.h"
 #include "dump/kallsyms.h"
 #include "harness.h"
+#include "toy_dump.h"
 
 static enum ptd_status check_symbol(void *symtab, uint64_t addr, char type, const char *name,
 				    struct ptd_error *err)

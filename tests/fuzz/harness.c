@@ -185,6 +185,7 @@ static void check_outdir(const char *path)
 enum ptd_status fuzz_run(struct ptd_options *options, const struct ptd_source *source)
 {
 	PTD_AUTO(ptd_close_fd) int out = memfd_create("output", 0);
+	PTD_AUTO(ptd_session_fini) struct ptd_session session = { .source = *source };
 	static char outdir[PATH_MAX];
 	struct ptd_error err = { "" };
 	enum ptd_status status;
@@ -194,7 +195,7 @@ enum ptd_status fuzz_run(struct ptd_options *options, const struct ptd_source *s
 	options->threads = PTD_MIN(options->threads ?: 1, 3);
 	if (options->outdir)
 		options->outdir = path_of(outdir, "out");
-	status = ptd_command_run(options, source, out, &fuzz_host, &partial, &err);
+	status = ptd_command_run(options, &session, out, &fuzz_host, &partial, &err);
 	fuzz_check_status(status, &err);
 	check_output(out);
 	if (status == PTD_OK && options->outdir)

@@ -104,7 +104,8 @@ const char *case_run(struct capture_case *test, const char *const *words, enum p
 {
 	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
 	PTD_AUTO(ptd_close_fd) int fd = memfd_create("output", 0);
-	struct ptd_source source = { .dump = &test->kernel.fake->dump };
+	PTD_AUTO(ptd_session_fini)
+	struct ptd_session session = { .source.dump = &test->kernel.fake->dump };
 	enum ptd_status result;
 	bool partial = false;
 	int count = 0;
@@ -114,7 +115,7 @@ const char *case_run(struct capture_case *test, const char *const *words, enum p
 	assert_int_equal(
 		ptd_options_parse(&options, PTD_IN_CRASH, count, (char *const *)words, &test->err),
 		PTD_OK);
-	result = ptd_command_run(&options, &source, fd, &test->host, &partial, &test->err);
+	result = ptd_command_run(&options, &session, fd, &test->host, &partial, &test->err);
 	assert_int_equal(ptd_exit_status(result, partial), status);
 	memset(test->output, 0, sizeof(test->output));
 	assert_true(pread(fd, test->output, sizeof(test->output) - 1, 0) >= 0);

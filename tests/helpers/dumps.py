@@ -4,7 +4,6 @@ import functools
 import json
 import lzma
 import re
-import subprocess
 import tempfile
 from collections import namedtuple
 from pathlib import Path
@@ -86,11 +85,8 @@ class Dump:
 
     def crash(self, *commands, release=None):
         """Return all that a real crash prints for these commands."""
-        done = subprocess.run([*self.crash_command(release), "--no_scroll", self.vmcore],
-                              input="\n".join([*commands, "quit\n"]), text=True, errors="replace",
-                              cwd=tap.ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        assert not done.returncode, f"crash exited {done.returncode}:\n{done.stdout[-3000:]}"
-        return done.stdout
+        return output(tap.ROOT / "tests/helpers/in-crash", self.crash_command(release)[0],
+                      self.folder / "vmlinux", self.vmcore, input="\n".join(commands), cwd=tap.ROOT)
 
     def address(self, symbol):
         """Where the kernel had a symbol, by its vmlinux."""

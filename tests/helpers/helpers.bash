@@ -51,14 +51,13 @@ crash_program() {
 }
 
 # in_crash VERSION COMMAND...: runs them on VMLINUX and VMCORE with the extension loaded, and prints
-# what crash does. Starting crash is slow, so give it many commands, each redirected to a file.
+# what crash does.
 in_crash() {
 	local crash
 
 	crash=$(crash_program "$1")
-	# From standard input, unlike with -i, crash goes on after a command fails.
-	printf '%s\n' "extend $EXTENSION" "${@:2}" quit |
-		"$crash" -s --no_scroll --no_crashrc "$VMLINUX" "$VMCORE" 2>&1
+	printf '%s\n' "extend $EXTENSION" "${@:2}" |
+		"$ROOT/tests/helpers/in-crash" "$crash" "$VMLINUX" "$VMCORE"
 }
 
 # same_rings OUTDIR [EXPECT]: OUTDIR has exactly the dump.N files of EXPECT, or of DUMP/expect.

@@ -20,6 +20,8 @@
 
 /* Tests set its other members as they need. One TSC tick is one nanosecond of dmesg's time. */
 extern struct ptd_capture scene;
+/* While it is set, each run has the indexes that earlier ones left, as in one session. */
+extern bool scene_keeps_indexes;
 
 int scene_setup(void **state);
 int scene_teardown(void **state);

@@ -10,6 +10,8 @@
 #define MAX_ARGUMENTS 32
 
 struct ptd_capture scene;
+bool scene_keeps_indexes;
+static struct ptd_indexes kept_indexes;
 static struct ptd_out output, digest;
 static bool is_partial;
 
@@ -28,6 +30,8 @@ int scene_setup(void **state)
 int scene_teardown(void **state)
 {
 	(void)state;
+	ptd_indexes_fini(&kept_indexes);
+	scene_keeps_indexes = false;
 	scene_free_rings();
 	ptd_capture_fini(&scene);
 	ptd_out_fini(&output);
@@ -37,25 +41,21 @@ int scene_teardown(void **state)
 
 static enum ptd_status show(int argc, char **argv, struct ptd_out *out, struct ptd_error *err)
 {
-	static ptd_view_fn *const views[] = {
-		[PTD_VIEW_SUMMARY] = ptd_view_summary, [PTD_VIEW_STATS] = ptd_view_stats,
-		[PTD_VIEW_CALLS] = ptd_view_calls,     [PTD_VIEW_STACK] = ptd_view_stack,
-		[PTD_VIEW_CALLERS] = ptd_view_callers, [PTD_VIEW_BRANCHES] = ptd_view_branches,
-		[PTD_VIEW_INSNS] = ptd_view_insns,     [PTD_VIEW_PACKETS] = ptd_view_packets,
-		[PTD_VIEW_INFO] = ptd_view_info,
-	};
 	static const struct ptd_host host;
 	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
+	PTD_AUTO(ptd_indexes_fini) struct ptd_indexes indexes = { 0 };
 	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
 	PTD_AUTO(ptd_question_fini) struct ptd_question question = { 0 };
 
 	question = (struct ptd_question){ .capture = &scene,
 					  .query = &options.query,
-					  .engine = &engine };
+					  .engine = &engine,
+					  .indexes = scene_keeps_indexes ? &kept_indexes :
+									   &indexes };
 	PTD_TRY(ptd_options_parse(&options, PTD_IN_CRASH, argc, argv, err));
 	PTD_TRY(ptd_engine_init(&engine, &scene, options.threads ?: 1, &host, err));
 	PTD_TRY(ptd_question_prepare(&question, options.has_cpus ? &options.cpus : NULL, err));
-	PTD_TRY(views[options.query.view](&question, out, err));
+	PTD_TRY(ptd_view_function(options.query.view)(&question, out, err));
 	is_partial = ptd_result_is_partial(&question);
 	return PTD_OK;
 }

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "extract/kernel/steps.h"
 #include "dump/file/file.h"
 #include "dump/paging.h"
+#include "extract/kernel/steps.h"
 
 static void print(const struct ptd_paging *paging, unsigned int cpu, const char *what, uint64_t va)
 {

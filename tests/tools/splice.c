@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "fake_dump.h"
 #include "capture/capture.h"
 #include "extract/ring/head.h"
+#include "fake_dump.h"
 #include "saved/saved.h"
 
 #define ROUNDS 1000

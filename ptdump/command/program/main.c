@@ -95,24 +95,23 @@ static enum ptd_status decode(const struct ptd_options *options, const struct pt
 			      bool *partial, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_vmlinux_free) struct ptd_vmlinux *vmlinux = NULL;
-	PTD_AUTO(ptd_dump_file_free) struct ptd_dump *dump = NULL;
+	PTD_AUTO(ptd_session_fini) struct ptd_session session = { .free_dump = ptd_dump_file_free };
 	const char *path = options->sources.items[0];
-	struct ptd_source source = { 0 };
+	struct ptd_source *source = &session.source;
 	enum ptd_source_kind kind;
 
 	PTD_TRY(ptd_recognise(path, options->query.view == PTD_VIEW_PACKETS, &kind, err));
 	if (kind != PTD_SOURCE_DUMP && options->sources.count > 1)
 		return ptd_fail(err, PTD_USAGE, "--split is for dumps, and %s is not one", path);
-	PTD_TRY(open_vmlinux(options, &vmlinux, &source, err));
+	PTD_TRY(open_vmlinux(options, &vmlinux, source, err));
 	if (kind == PTD_SOURCE_FOLDER)
-		source.folder = path;
+		source->folder = path;
 	else if (kind == PTD_SOURCE_RAW)
-		source.raw_file = path;
+		source->raw_file = path;
 	else
-		PTD_TRY(ptd_dump_file_open(&dump, options->sources.items, options->sources.count,
-					   vmlinux, host, err));
-	source.dump = dump;
-	return ptd_command_run(options, &source, STDOUT_FILENO, host, partial, err);
+		PTD_TRY(ptd_dump_file_open(&source->dump, options->sources.items,
+					   options->sources.count, vmlinux, host, err));
+	return ptd_command_run(options, &session, STDOUT_FILENO, host, partial, err);
 }
 
 static enum ptd_status run(int argc, char **argv, const struct ptd_host *host, bool *partial,

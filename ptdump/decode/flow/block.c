@@ -8,6 +8,7 @@
 
 #define FIRST_SLOT_BITS 14
 #define MAX_CACHED_BLOCKS (1u << 19)
+#define CACHED_SIZES (1u << 14)
 #define MAX_BLOCK_INSNS 255
 #define MAX_SWEEP_BYTES (32u << 10)
 /* A speculation trap, and the padding after it, is no longer than this. */
@@ -37,7 +38,9 @@ bool ptd_blocks_init(struct ptd_blocks *blocks, const struct ptd_history *histor
 void ptd_blocks_fini(struct ptd_blocks *blocks)
 {
 	free(blocks->slots);
+	free(blocks->sizes);
 	blocks->slots = NULL;
+	blocks->sizes = NULL;
 	ptd_arena_fini(&blocks->arena);
 }
 
@@ -369,6 +372,22 @@ bool ptd_blocks_cut(struct ptd_blocks *blocks, const struct ptd_step *block, uin
 	       ptd_blocks_insn(blocks, step, ptd_step_end(step), &insn))
 		append(blocks, step, &insn.zydis);
 	return ptd_step_end(step) == ip;
+}
+
+unsigned int ptd_blocks_insn_size(struct ptd_blocks *blocks, const struct ptd_step *block,
+				  uint64_t ip)
+{
+	uint64_t spare = 0, *slot = &spare;
+	struct ptd_insn insn;
+
+	if (!blocks->sizes)
+		blocks->sizes = calloc(CACHED_SIZES, sizeof(*blocks->sizes));
+	if (blocks->sizes && !block->bytes)
+		slot = &blocks->sizes[(ip ^ ip / CACHED_SIZES) % CACHED_SIZES];
+	if (!*slot || *slot >> 8 != ip << 8 >> 8)
+		*slot = ip << 8 |
+			(ptd_blocks_insn(blocks, block, ip, &insn) ? insn.zydis.length : 0);
+	return *slot & 0xff;
 }
 
 uint64_t ptd_blocks_insn_ip(const struct ptd_blocks *blocks, const struct ptd_step *block,

@@ -124,7 +124,7 @@ static bool follow(struct thread *thread, bool *is_last)
 		pthread_mutex_lock(&run->lock);
 	}
 	for (size_t i = 0; wanted && i < worker->flow_count; i++)
-		run->engine->gaps[ptd_ring_index(run->engine->capture, pass->ring)] |=
+		run->engine->gaps[ptd_ring_number(run->engine->capture, pass->ring)] |=
 			worker->flows[i].gaps;
 	run->is_over |= !go_on;
 	*is_last |= !wanted || !go_on;
@@ -303,14 +303,19 @@ enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capt
 		.host = host,
 		.threads = threads,
 		.workers = calloc(threads, sizeof(void *)),
-		.walked = calloc(capture->code.pages.count + 1, sizeof(*engine->walked)),
 		.gaps = calloc(capture->rings.count + 1, sizeof(*engine->gaps)),
 		.shown_gaps = calloc(capture->rings.count + 1, sizeof(*engine->shown_gaps)),
 	};
-	if (!ptd_history_init(&engine->history, capture) || !engine->workers || !engine->walked ||
-	    !engine->gaps || !engine->shown_gaps)
+	if (!ptd_history_init(&engine->history, capture) || !engine->workers || !engine->gaps ||
+	    !engine->shown_gaps)
 		return ptd_fail_memory(err);
 	return PTD_OK;
+}
+
+enum ptd_status ptd_engine_note_pages(struct ptd_engine *engine, struct ptd_error *err)
+{
+	engine->walked = calloc(engine->capture->code.pages.count + 1, sizeof(*engine->walked));
+	return engine->walked ? PTD_OK : ptd_fail_memory(err);
 }
 
 void ptd_engine_fini(struct ptd_engine *engine)

@@ -19,14 +19,16 @@ struct ptd_worker {
 	bool out_of_memory; /* for the stages to set */
 };
 
+/* Serves one question. The pages walked and the gaps met are that question's alone. */
 struct ptd_engine {
 	const struct ptd_capture *capture;
 	const struct ptd_host *host;
 	struct ptd_history history;
 	unsigned int threads;
 	struct ptd_worker **workers; /* made when first needed */
-	atomic_bool *walked; /* for each page of code: whether it has been read */
-	uint32_t *gaps; /* for each ring, a bit for each enum ptd_gap met so far */
+	atomic_bool
+		*walked; /* if ptd_engine_note_pages() was called: the code pages that were read */
+	_Atomic uint32_t *gaps; /* for each ring, a bit for each enum ptd_gap met so far */
 	_Atomic uint32_t *shown_gaps; /* those of them that a view has shown, or that bear on it */
 };
 
@@ -47,13 +49,10 @@ struct ptd_pass {
 enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capture *capture,
 				unsigned int threads, const struct ptd_host *host,
 				struct ptd_error *err);
+/* Call it before the first pass. */
+enum ptd_status ptd_engine_note_pages(struct ptd_engine *engine, struct ptd_error *err);
 void ptd_engine_fini(struct ptd_engine *engine);
 enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass *pass,
 			       struct ptd_error *err);
-
-static inline size_t ptd_ring_index(const struct ptd_capture *capture, const struct ptd_ring *ring)
-{
-	return ring - capture->rings.items;
-}
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef PTD_DECODE_FLOW_FLOW_H
 #define PTD_DECODE_FLOW_FLOW_H
 
-#include "decode/packet/clock.h"
 #include "decode/flow/gap.h"
+#include "decode/packet/clock.h"
 
 #define PTD_MAX_INSN_SIZE 15
 

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#include "decode/packet/clock.h"
 #include "capture/ranges.h"
 #include "decode/flow/known_functions.h"
+#include "decode/packet/clock.h"
 
 #define INT3 0xcc
 /* More versions of one instruction than this, and the older ones are not worked out. */

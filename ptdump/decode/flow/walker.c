@@ -2,8 +2,8 @@
 /* Takes the walker through a period: interrupts, tracing on and off, gaps, and the way back. */
 #include "decode/flow/walker.h"
 
-#include "decode/packet/resync.h"
 #include "decode/flow/walk.h"
+#include "decode/packet/resync.h"
 
 #define BATCH_STEPS (1u << 18)
 /* With no sure address for this long, a batch ends anyway, and can no longer be taken back. */

@@ -5,6 +5,7 @@
 #define TSC_PACKET_RANGE (1ull << 56)
 #define TMA_CTC_BITS 16
 #define MTC_BITS 8
+#define NS_PER_SECOND 1000000000
 
 void ptd_clock_init(struct ptd_clock *clock, const struct ptd_capture *capture,
 		    const struct ptd_ring *ring)
@@ -129,4 +130,26 @@ bool ptd_clock_update(struct ptd_clock *clock, const struct pt_packet *packet)
 	default:
 		return false;
 	}
+}
+
+char *ptd_put_time(char *at, const struct ptd_capture *capture, uint64_t tsc)
+{
+	int64_t ns;
+	uint64_t size;
+
+	if (!ptd_has_time(capture, tsc))
+		return ptd_put_str(at, "-");
+	ns = ptd_tsc_to_ns(capture, tsc);
+	size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
+	if (ns < 0)
+		*at++ = '-';
+	at = ptd_put_dec(at, size / NS_PER_SECOND);
+	*at++ = '.';
+	return ptd_put_dec_width(at, size % NS_PER_SECOND, 9);
+}
+
+const char *ptd_time_text(char text[PTD_TIME_SIZE], const struct ptd_capture *capture, uint64_t tsc)
+{
+	*ptd_put_time(text, capture, tsc) = '\0';
+	return text;
 }

@@ -43,4 +43,11 @@ static inline int64_t ptd_tsc_to_ns(const struct ptd_capture *capture, uint64_t 
 			 ((__int128)(int64_t)(tsc - base->tsc) * base->mult >> base->shift));
 }
 
+#define PTD_TIME_SIZE 32
+
+/* Seconds with nine decimals, or "-". */
+char *ptd_put_time(char *at, const struct ptd_capture *capture, uint64_t tsc);
+const char *ptd_time_text(char text[PTD_TIME_SIZE], const struct ptd_capture *capture,
+			  uint64_t tsc);
+
 #endif

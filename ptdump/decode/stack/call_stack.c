@@ -32,30 +32,52 @@ void ptd_lookahead_fini(struct ptd_lookahead *lookahead)
 	ptd_vec_fini(&lookahead->stacks);
 }
 
-size_t ptd_outer_frames(const struct ptd_lookahead *lookahead, const struct ptd_stack *stack,
-			const struct ptd_outer_frame **frames)
+static const struct ptd_stack_future *future_of(const struct ptd_cpu *cpu)
 {
-	const struct ptd_stack_future *future;
+	if (!cpu->lookahead || cpu->stack.id >= cpu->lookahead->stacks.count)
+		return NULL;
+	return &cpu->lookahead->stacks.items[cpu->stack.id];
+}
 
-	if (!lookahead || stack->id >= lookahead->stacks.count ||
-	    ptd_origin_is_root(stack->origin) || stack->overflowed)
+size_t ptd_outer_frames(const struct ptd_cpu *cpu, const struct ptd_outer_frame **frames)
+{
+	const struct ptd_stack_future *future = future_of(cpu);
+	const struct ptd_stack *stack = &cpu->stack;
+
+	if (!future || ptd_origin_is_root(stack->origin) || stack->overflowed)
 		return 0;
-	future = &lookahead->stacks.items[stack->id];
 	if (stack->outer_used >= future->frame_count)
 		return 0;
-	*frames = &lookahead->frames.items[future->first_frame + stack->outer_used];
+	*frames = &cpu->lookahead->frames.items[future->first_frame + stack->outer_used];
 	return future->frame_count - stack->outer_used;
 }
 
-bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_stack *stack,
-			const struct ptd_lookahead *lookahead, struct ptd_place here)
+size_t ptd_cpu_depth(const struct ptd_cpu *cpu)
 {
+	const struct ptd_outer_frame *outer;
+
+	return cpu->stack.frames.count + ptd_outer_frames(cpu, &outer);
+}
+
+const struct ptd_task *ptd_cpu_task(const struct ptd_cpu *cpu)
+{
+	const struct ptd_stack_future *future = future_of(cpu);
+
+	/* Code that a filter left out may have switched tasks. */
+	return cpu->stack.task ?: future && !cpu->stack.joined ? future->task : NULL;
+}
+
+bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_cpu *cpu,
+			struct ptd_place here)
+{
+	const struct ptd_stack *stack = &cpu->stack;
+	const struct ptd_task *task = ptd_cpu_task(cpu);
 	const struct ptd_outer_frame *outer = NULL;
-	size_t outer_count = ptd_outer_frames(lookahead, stack, &outer);
+	size_t outer_count = ptd_outer_frames(cpu, &outer);
 	struct ptd_stack_entry *entry;
 
 	trace->entries.count = 0;
-	trace->task = stack->task ? *stack->task : (struct ptd_task){ .pid = -1 };
+	trace->task = task ? *task : (struct ptd_task){ .pid = -1 };
 	trace->origin = stack->origin;
 	trace->joined = stack->joined;
 	trace->overflowed = stack->overflowed;
@@ -79,9 +101,20 @@ bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_stack *sta
 			.is_inferred = outer[i].is_inferred,
 		};
 	if (entry->is_inferred)
-		trace->origin = lookahead->stacks.items[stack->id].inferred_origin;
+		trace->origin = future_of(cpu)->inferred_origin;
 	trace->entries.count = entry + 1 - trace->entries.items;
 	return true;
+}
+
+bool ptd_backtrace_at_stop(struct ptd_backtrace *trace, const struct ptd_cpu *cpu)
+{
+	struct ptd_cpu before = *cpu;
+	__auto_type frames = &before.stack.frames;
+
+	while (frames->count && ptd_vec_last(frames)->index == cpu->index &&
+	       ptd_vec_last(frames)->kind >= PTD_FRAME_INTERRUPT)
+		before.here = frames->items[--frames->count].from;
+	return ptd_backtrace_take(trace, &before, before.here);
 }
 
 void ptd_backtrace_fini(struct ptd_backtrace *trace)

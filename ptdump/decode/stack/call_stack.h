@@ -45,7 +45,8 @@ struct ptd_frame {
 
 /* Why nothing is known beyond a stack's outermost frame. */
 enum ptd_origin {
-	PTD_ORIGIN_START, /* decoding began there */
+	PTD_ORIGIN_UNREAD, /* decoding began there, and the ring goes further back */
+	PTD_ORIGIN_START, /* the ring begins there */
 	PTD_ORIGIN_GAP,
 	PTD_ORIGIN_SWITCH, /* the task was switched in, and its earlier stack is not certain */
 	PTD_ORIGIN_USER, /* there is nothing beyond: it came from user mode */
@@ -55,7 +56,7 @@ enum ptd_origin {
 /* One task's stack, for as long as it can be followed. Interrupts nest on it. */
 struct ptd_stack {
 	size_t id; /* the same in every run from the same start */
-	const struct ptd_task *task; /* NULL when unknown */
+	const struct ptd_task *task; /* as recorded, or NULL. See ptd_cpu_task() */
 	PTD_VEC(struct ptd_frame) frames; /* outermost first */
 	size_t outer_used; /* returns so far through frames older than these */
 	enum ptd_origin origin;
@@ -83,6 +84,7 @@ struct ptd_outer_frame {
 struct ptd_stack_future {
 	size_t first_frame, frame_count;
 	bool was_switched_in;
+	bool needs_past; /* its inferred frames depend on all that came before it in the ring */
 	enum ptd_origin inferred_origin; /* what lies beyond its inferred frames */
 	const struct ptd_task *task;
 };
@@ -92,6 +94,23 @@ struct ptd_lookahead {
 	PTD_VEC(struct ptd_outer_frame) frames; /* by stack once sealed, innermost first */
 	PTD_VEC(struct ptd_stack_future) stacks; /* by id */
 	struct ptd_task idle;
+};
+
+/* Where a CPU stands at one point of its ring, and on what stack. */
+struct ptd_cpu {
+	const struct ptd_capture *capture;
+	const struct ptd_ring *ring;
+	const struct ptd_lookahead *lookahead; /* NULL if outer frames were not asked for */
+	struct ptd_stack stack;
+	uint64_t index; /* instructions since some earlier point, which is the same in one replay */
+	bool is_away; /* in a gap */
+	enum ptd_gap away_for;
+	bool saw_gap;
+	/* These hold between batches, and at the end. A move has its own. */
+	struct ptd_place here;
+	struct ptd_pos pos;
+	struct ptd_when when;
+	bool is_done; /* it reached the bound that it was given */
 };
 
 /* One line of a backtrace. */
@@ -111,13 +130,18 @@ struct ptd_backtrace {
 
 bool ptd_lookahead_seal(struct ptd_lookahead *lookahead);
 void ptd_lookahead_fini(struct ptd_lookahead *lookahead);
-/* The frames of @stack that it has yet to return through. @lookahead may be NULL. */
-size_t ptd_outer_frames(const struct ptd_lookahead *lookahead, const struct ptd_stack *stack,
-			const struct ptd_outer_frame **frames);
+/* The frames that @cpu has yet to return through, and whose calls were not seen. */
+size_t ptd_outer_frames(const struct ptd_cpu *cpu, const struct ptd_outer_frame **frames);
+/* Counts those frames too. */
+size_t ptd_cpu_depth(const struct ptd_cpu *cpu);
+/* NULL when it is not known. */
+const struct ptd_task *ptd_cpu_task(const struct ptd_cpu *cpu);
 
-/* Replaces @trace with the stack of @stack, which is at @here. False when memory is short. */
-bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_stack *stack,
-			const struct ptd_lookahead *lookahead, struct ptd_place here);
+/* Replaces @trace with the stack of @cpu, which is at @here. False when memory is short. */
+bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_cpu *cpu,
+			struct ptd_place here);
+/* The same, where it has stopped. An interrupt whose handler has not run yet is left out. */
+bool ptd_backtrace_at_stop(struct ptd_backtrace *trace, const struct ptd_cpu *cpu);
 void ptd_backtrace_fini(struct ptd_backtrace *trace);
 
 #endif

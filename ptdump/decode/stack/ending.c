@@ -13,45 +13,46 @@
 #define CRASHED_LOOK_BACK (16u << 20)
 #define OTHER_LOOK_BACK (32u << 10)
 
-static bool has_trait(const struct ptd_tracker *t, uint32_t sym, unsigned int trait)
+static bool has_trait(const struct ptd_cpu *cpu, uint32_t sym, unsigned int trait)
 {
-	const struct ptd_symbols *symbols = &t->capture->symbols;
+	const struct ptd_symbols *symbols = &cpu->capture->symbols;
 
 	return !*ptd_symbol_module(symbols, sym) && (ptd_symbol_traits(symbols, sym) & trait);
 }
 
 /* The function that is running at @level: 0 is outside the outermost frame, and 1 inside it. */
-static uint32_t function_at(const struct ptd_tracker *t, size_t level)
+static uint32_t function_at(const struct ptd_cpu *cpu, size_t level)
 {
-	return level < t->stack.frames.count ? t->stack.frames.items[level].from.sym : t->here.sym;
+	return level < cpu->stack.frames.count ? cpu->stack.frames.items[level].from.sym :
+						 cpu->here.sym;
 }
 
-static bool level_is(const struct ptd_tracker *t, size_t level, unsigned int trait)
+static bool level_is(const struct ptd_cpu *cpu, size_t level, unsigned int trait)
 {
-	return has_trait(t, function_at(t, level), trait) ||
-	       (level && has_trait(t, t->stack.frames.items[level - 1].entry.sym, trait));
+	return has_trait(cpu, function_at(cpu, level), trait) ||
+	       (level && has_trait(cpu, cpu->stack.frames.items[level - 1].entry.sym, trait));
 }
 
-static bool level_is_logger(const struct ptd_tracker *t, size_t level)
+static bool level_is_logger(const struct ptd_cpu *cpu, size_t level)
 {
-	return level_is(t, level, PTD_FN_IS_LOGGER) ||
-	       !strcmp(ptd_symbol_module(&t->capture->symbols, function_at(t, level)),
+	return level_is(cpu, level, PTD_FN_IS_LOGGER) ||
+	       !strcmp(ptd_symbol_module(&cpu->capture->symbols, function_at(cpu, level)),
 		       PTD_LOGGER_MODULE);
 }
 
 /* The level at which the innermost interrupt around @level began, or 0. */
-static size_t interrupt_level(const struct ptd_tracker *t, size_t level)
+static size_t interrupt_level(const struct ptd_cpu *cpu, size_t level)
 {
-	while (level && t->stack.frames.items[level - 1].kind < PTD_FRAME_INTERRUPT)
+	while (level && cpu->stack.frames.items[level - 1].kind < PTD_FRAME_INTERRUPT)
 		level--;
 	return level;
 }
 
-static enum ptd_ending_kind kind_of_freeze(const struct ptd_tracker *t)
+static enum ptd_ending_kind kind_of_freeze(const struct ptd_cpu *cpu)
 {
-	if (t->ring->cpu != t->capture->freeze.cpu)
+	if (cpu->ring->cpu != cpu->capture->freeze.cpu)
 		return PTD_END_STOPPED;
-	switch (t->capture->freeze.reason) {
+	switch (cpu->capture->freeze.reason) {
 	case PTD_FREEZE_OOPS:
 	case PTD_FREEZE_BUG:
 	case PTD_FREEZE_STACK_OVERFLOW:
@@ -69,15 +70,15 @@ static enum ptd_ending_kind kind_of_freeze(const struct ptd_tracker *t)
  * record names that by an address: the instruction that faulted, or the one after a call. Moves
  * *@level out to there, from the logger's own frame.
  */
-static enum ptd_ending_kind find_cause_of_freeze(const struct ptd_tracker *t, size_t *level)
+static enum ptd_ending_kind find_cause_of_freeze(const struct ptd_cpu *cpu, size_t *level)
 {
-	enum ptd_ending_kind kind = kind_of_freeze(t);
+	enum ptd_ending_kind kind = kind_of_freeze(cpu);
 
 	for (size_t at = *level; at && kind != PTD_END_STOPPED; at--) {
-		const struct ptd_frame *frame = &t->stack.frames.items[at - 1];
+		const struct ptd_frame *frame = &cpu->stack.frames.items[at - 1];
 		bool is_call = frame->kind < PTD_FRAME_INTERRUPT;
 
-		if (frame->back == t->capture->freeze.ip && (is_call || kind == PTD_END_FAULT)) {
+		if (frame->back == cpu->capture->freeze.ip && (is_call || kind == PTD_END_FAULT)) {
 			*level = at;
 			return is_call ? PTD_END_FREEZE : PTD_END_FAULT;
 		}
@@ -86,34 +87,34 @@ static enum ptd_ending_kind find_cause_of_freeze(const struct ptd_tracker *t, si
 }
 
 /* Finds the outermost level that belongs to the handling of a crash. */
-static enum ptd_ending_kind find_handling(const struct ptd_tracker *t, size_t *level)
+static enum ptd_ending_kind find_handling(const struct ptd_cpu *cpu, size_t *level)
 {
-	size_t depth = t->stack.frames.count;
+	size_t depth = cpu->stack.frames.count;
 	/* The logger also runs at every task switch, where the freeze's NMI may have caught it. */
-	size_t logger_from = t->capture->freeze.reason ? interrupt_level(t, depth) : SIZE_MAX;
+	size_t logger_from = cpu->capture->freeze.reason ? interrupt_level(cpu, depth) : SIZE_MAX;
 
 	for (*level = 0; *level <= depth; ++*level) {
-		if (level_is(t, *level, PTD_FN_OOPSES))
+		if (level_is(cpu, *level, PTD_FN_OOPSES))
 			return PTD_END_FAULT;
-		if (level_is(t, *level, PTD_FN_PANICS))
+		if (level_is(cpu, *level, PTD_FN_PANICS))
 			return PTD_END_PANIC;
-		if (level_is(t, *level, PTD_FN_STOPS_CPU))
+		if (level_is(cpu, *level, PTD_FN_STOPS_CPU))
 			return PTD_END_STOPPED;
-		if (*level >= logger_from && level_is_logger(t, *level))
-			return find_cause_of_freeze(t, level);
+		if (*level >= logger_from && level_is_logger(cpu, *level))
+			return find_cause_of_freeze(cpu, level);
 	}
 	return PTD_END_OF_TRACE;
 }
 
-static void read_ending(const struct ptd_tracker *t, struct ptd_ending *ending)
+static void read_ending(const struct ptd_cpu *cpu, struct ptd_ending *ending)
 {
-	const struct ptd_frame *frames = t->stack.frames.items;
+	const struct ptd_frame *frames = cpu->stack.frames.items;
 	size_t level, outer;
 
-	ending->kind = find_handling(t, &level);
+	ending->kind = find_handling(cpu, &level);
 	if (ending->kind == PTD_END_OF_TRACE)
 		return;
-	outer = interrupt_level(t, level);
+	outer = interrupt_level(cpu, level);
 	if (!level || (!outer && ending->kind == PTD_END_STOPPED)) {
 		ending->kind = ending->kind == PTD_END_STOPPED ? PTD_END_OF_TRACE :
 								 PTD_END_IN_REPORT;
@@ -125,7 +126,7 @@ static void read_ending(const struct ptd_tracker *t, struct ptd_ending *ending)
 	}
 	ending->frame = frames[level - 1];
 	for (size_t i = outer; outer && i < level; i++)
-		ending->has_alarm |= level_is(t, i, PTD_FN_WATCHES);
+		ending->has_alarm |= level_is(cpu, i, PTD_FN_WATCHES);
 	if (ending->has_alarm)
 		ending->alarm = frames[outer - 1];
 }
@@ -141,11 +142,11 @@ struct before_gap {
 	bool has_root; /* the stack's beginning has been seen */
 };
 
-static void note_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
+static void note_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move)
 {
 	struct before_gap *before = ctx;
 	struct ptd_ending found = { 0 };
-	struct ptd_tracker at_gap;
+	struct ptd_cpu at_gap;
 	size_t level;
 
 	if (move->kind != PTD_MOVE_GAP || move->gap == PTD_GAP_USER) {
@@ -154,15 +155,15 @@ static void note_move(void *ctx, const struct ptd_tracker *tracker, const struct
 	}
 	if (before->was_reporting || ptd_gaps[move->gap].is_remark)
 		return;
-	at_gap = *tracker;
+	at_gap = *cpu;
 	at_gap.here = move->from;
 	read_ending(&at_gap, &found);
 	before->was_reporting = found.kind == PTD_END_FAULT || found.kind == PTD_END_PANIC;
-	level = interrupt_level(tracker, tracker->stack.frames.count);
+	level = interrupt_level(cpu, cpu->stack.frames.count);
 	if (before->was_reporting)
 		before->ending = found;
-	for (; level && !before->was_reporting; level = interrupt_level(tracker, level - 1)) {
-		const struct ptd_frame *frame = &tracker->stack.frames.items[level - 1];
+	for (; level && !before->was_reporting; level = interrupt_level(cpu, level - 1)) {
+		const struct ptd_frame *frame = &cpu->stack.frames.items[level - 1];
 
 		if (frame->kind == PTD_FRAME_EXCEPTION && before->logged_ip &&
 		    frame->from.ip == before->logged_ip)
@@ -180,25 +181,30 @@ enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring
 
 	/* Most reports are short, so look further back only while that could change the answer. */
 	for (;; look_back *= 8) {
-		PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
-		uint64_t first = ptd_period_before(ring, ring->length, look_back);
 		struct before_gap before = { .logged_ip = logged_ip };
+		uint64_t first = ptd_period_before(ring, ring->length, look_back);
+		PTD_AUTO(ptd_replay_fini)
+		struct ptd_replay replay = { .engine = engine,
+					     .ring = ring,
+					     .first = first,
+					     .bound = PTD_NO_BOUND,
+					     .listener = { .on_move = note_move, .ctx = &before },
+					     .budget = ring->length };
+		const struct ptd_cpu *cpu = ptd_replay_cpu(&replay);
 		bool is_sure;
 
 		*ending = (struct ptd_ending){ 0 };
-		ptd_tracker_init(&tracker, engine->capture, ring);
 		/* A filter hides switches, and user mode. */
 		if (crashed && !ptd_ring_has_filter(ring))
-			tracker.wanted = PTD_MOVES(GAP) | PTD_MOVES(SWITCH) | PTD_MOVES(ENTER);
-		tracker.on_move = note_move;
-		tracker.ctx = &before;
-		PTD_TRY(ptd_tracker_run(&tracker, engine, first, err));
-		read_ending(&tracker, ending);
-		if (tracker.stack.origin == PTD_ORIGIN_GAP && before.ending.kind &&
+			replay.listener.wanted = PTD_MOVES(GAP) | PTD_MOVES(SWITCH) |
+						 PTD_MOVES(ENTER);
+		PTD_TRY(ptd_replay_run(&replay, err));
+		read_ending(cpu, ending);
+		if (cpu->stack.origin == PTD_ORIGIN_GAP && before.ending.kind &&
 		    (before.was_reporting || ending->kind != PTD_END_FAULT))
 			*ending = before.ending;
 		is_sure = before.has_root ||
-			  (tracker.stack.origin != PTD_ORIGIN_START && !tracker.wanted) ||
+			  (cpu->stack.origin != PTD_ORIGIN_UNREAD && !replay.listener.wanted) ||
 			  (look_back >= CRASHED_LOOK_BACK / 8 &&
 			   ending->kind != PTD_END_IN_REPORT && ending->kind != PTD_END_OF_TRACE);
 		if (!crashed || !first || is_sure || look_back >= CRASHED_LOOK_BACK)

@@ -3,7 +3,7 @@
 #ifndef PTD_DECODE_STACK_ENDING_H
 #define PTD_DECODE_STACK_ENDING_H
 
-#include "decode/stack/tracker.h"
+#include "decode/stack/index.h"
 
 enum ptd_ending_kind {
 	PTD_END_OF_TRACE, /* it shows no crash */

@@ -2,8 +2,14 @@
 /*
  * Every branch that closes a loop leaves a line, hidden at first. When that branch comes again, and
  * the lines since are the same as those before, they are dropped and the turn is counted instead.
+ *
+ * After a task switch the stack begins empty, though the task is deep in calls that we did not see.
+ * Each return out of those moves all the lines since the switch one level in, so they are held back
+ * for as long as one may come.
  */
 #include "decode/stack/fold.h"
+
+#include "decode/stack/tracker.h"
 
 #include <string.h>
 
@@ -122,10 +128,10 @@ static void start_fold(struct ptd_folding *folding, const struct ptd_move *move,
 	*slot_of(folding, move) = folding->base + folding->lines.all.count - 1;
 }
 
-static bool is_recursive(const struct ptd_tracker *tracker, const struct ptd_move *call)
+static bool is_recursive(const struct ptd_cpu *cpu, const struct ptd_move *call)
 {
-	const struct ptd_frame *frames = tracker->stack.frames.items;
-	size_t count = tracker->stack.frames.count;
+	const struct ptd_frame *frames = cpu->stack.frames.items;
+	size_t count = cpu->stack.frames.count;
 
 	for (size_t i = count; i-- && count - i <= MAX_CYCLE && frames[i].kind == PTD_FRAME_CALL;)
 		if (frames[i].from.sym == call->to.sym)
@@ -133,10 +139,24 @@ static bool is_recursive(const struct ptd_tracker *tracker, const struct ptd_mov
 	return false;
 }
 
-void ptd_folding_add(struct ptd_folding *folding, const struct ptd_tracker *tracker,
+static void note_stack_change(struct ptd_folding *folding, const struct ptd_move *move)
+{
+	if (move->kind == PTD_MOVE_SWITCH || move->restarts)
+		folding->stack_start = folding->lines.all.count;
+}
+
+static void indent_stack(struct ptd_folding *folding)
+{
+	for (size_t i = folding->stack_start; i < folding->lines.all.count; i++) {
+		folding->lines.all.items[i].move.depth++;
+		folding->lines.all.items[i].last_depth++;
+	}
+}
+
+void ptd_folding_add(struct ptd_folding *folding, const struct ptd_cpu *cpu,
 		     const struct ptd_move *move)
 {
-	const struct ptd_stack *stack = &tracker->stack;
+	const struct ptd_stack *stack = &cpu->stack;
 
 	switch (move->kind) {
 	case PTD_MOVE_LOOP:
@@ -144,18 +164,21 @@ void ptd_folding_add(struct ptd_folding *folding, const struct ptd_tracker *trac
 		if (!add_turn(folding, move, PTD_FOLD_LOOP,
 			      stack->frames.count ? ptd_vec_last(&stack->frames)->index : 0) &&
 		    move->kind == PTD_MOVE_LOOP)
-			start_fold(folding, move, PTD_FOLD_LOOP,
-				   ptd_tracker_ran_loop_head(tracker));
+			start_fold(folding, move, PTD_FOLD_LOOP, ptd_tracker_ran_loop_head(cpu));
 		break;
 	case PTD_MOVE_CALL:
 		add_line(folding, move);
-		if (is_recursive(tracker, move) && !add_turn(folding, move, PTD_FOLD_RECURSION, 0))
+		if (is_recursive(cpu, move) && !add_turn(folding, move, PTD_FOLD_RECURSION, 0))
 			start_fold(folding, move, PTD_FOLD_RECURSION, 1);
 		break;
 	case PTD_MOVE_JUMP:
 		add_line(folding, move);
 		break;
+	case PTD_MOVE_UNWIND:
+		indent_stack(folding);
+		break;
 	default:
+		note_stack_change(folding, move);
 		add_line(folding, move);
 		folding->sealed = folding->lines.all.count;
 	}
@@ -165,6 +188,10 @@ void ptd_folding_skip(struct ptd_folding *folding, const struct ptd_move *move)
 {
 	if (move->kind != PTD_MOVE_LOOP && move->kind != PTD_MOVE_LOOP_EXIT)
 		folding->skipped_index = move->index;
+	note_stack_change(folding, move);
+	if (move->kind == PTD_MOVE_SWITCH || move->kind == PTD_MOVE_ENTER ||
+	    move->kind == PTD_MOVE_RESUME)
+		folding->sealed = folding->lines.all.count;
 }
 
 /* Swaps the folding's lines with @list, but keeps those from number @first on. */
@@ -192,14 +219,18 @@ void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list
 	swap_lines(folding, list, 0);
 }
 
-void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list, bool flush)
+void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
+		      const struct ptd_cpu *cpu)
 {
-	size_t taken = flush ? folding->lines.all.count : folding->sealed;
+	size_t taken = cpu ? folding->sealed : folding->lines.all.count;
 
+	if (cpu && folding->hears_unwinds && ptd_tracker_may_unwind(cpu))
+		taken = PTD_MIN(taken, folding->stack_start);
 	if (!swap_lines(folding, list, taken))
 		return;
 	folding->base += taken;
-	folding->sealed = 0;
+	folding->sealed -= PTD_MIN(taken, folding->sealed);
+	folding->stack_start -= PTD_MIN(taken, folding->stack_start);
 
 	ptd_vec_for_each(line, &list->all) {
 		if (!ptd_call_line_is_shown(line))

@@ -3,11 +3,12 @@
 #ifndef PTD_DECODE_STACK_FOLD_H
 #define PTD_DECODE_STACK_FOLD_H
 
-#include "decode/stack/tracker.h"
+#include "decode/stack/move.h"
 
 /* The moves that make lines. */
-#define PTD_FOLD_MOVES (PTD_ALL_MOVES & ~(PTD_MOVES(FALL) | PTD_MOVES(RETURN) | PTD_MOVES(IRET)))
-
+#define PTD_FOLD_MOVES   \
+	(PTD_ALL_MOVES & \
+	 ~(PTD_MOVES(FALL) | PTD_MOVES(RETURN) | PTD_MOVES(IRET) | PTD_MOVES(UNWIND)))
 #define PTD_FOLD_SLOTS 256
 
 enum ptd_fold {
@@ -35,23 +36,35 @@ struct ptd_call_lines {
 /* A zeroed one is ready for use. */
 struct ptd_folding {
 	struct ptd_call_lines lines;
-	size_t sealed; /* lines before this one will not change */
+	size_t sealed; /* lines before this one will not be folded any further */
+	size_t stack_start; /* the first line of the stack that is in use */
 	uint64_t base; /* lines taken so far */
 	uint64_t folds
 		[PTD_FOLD_SLOTS]; /* by branch address: where its fold may be, from `base` on */
 	uint64_t skipped_index, taken_index, taken_tsc;
+	bool hears_unwinds; /* the user's to set, if it passes on PTD_MOVE_UNWIND */
 	bool out_of_memory;
 };
 
-void ptd_folding_add(struct ptd_folding *folding, const struct ptd_tracker *tracker,
+void ptd_folding_add(struct ptd_folding *folding, const struct ptd_cpu *cpu,
 		     const struct ptd_move *move);
 /* Notes a move that is not to be shown. */
 void ptd_folding_skip(struct ptd_folding *folding, const struct ptd_move *move);
 /* Has the folding work in @list's memory until the next take, since that is in the caller's cache. */
 void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list);
-/* Replaces @list with the lines that are final; with @flush, with all. */
-void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list, bool flush);
+/* Replaces @list with the lines that are final, where @cpu stands; with NULL, with all. */
+void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
+		      const struct ptd_cpu *cpu);
 void ptd_folding_fini(struct ptd_folding *folding);
+
+/* The level that @line is indented to. A call stands at its caller's. */
+static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)
+{
+	const struct ptd_move *move = &line->move;
+	bool enters = move->kind == PTD_MOVE_CALL || move->kind == PTD_MOVE_INTERRUPT;
+
+	return move->depth - (enters && move->depth && !line->fold);
+}
 
 /* A jump backward need not be a loop, so a few turns that called nothing are not worth a line. */
 static inline bool ptd_call_line_is_shown(const struct ptd_call_line *line)

@@ -62,6 +62,7 @@ static bool infer(struct ptd_past_stacks *past_stacks, struct ptd_lookahead *loo
 
 	if (!future->was_switched_in || count < MIN_MATCHED_FRAMES || count != stack->outer_used)
 		return true;
+	future->needs_past = !ptd_origin_is_root(stack->origin);
 	past = find_past_stack(past_stacks, ptd_vec_last(&lookahead->frames) + 1 - count, count,
 			       &agreed);
 	if (!past)

@@ -12,12 +12,12 @@ static inline struct ptd_place ptd_step_place(const struct ptd_step *step)
 
 static inline struct ptd_pos ptd_track_pos(const struct ptd_tracker *t)
 {
-	return (struct ptd_pos){ t->flow->psb, 2 * (t->index - t->index_at_psb) };
+	return (struct ptd_pos){ t->flow->psb, 2 * (t->cpu.index - t->index_at_psb) };
 }
 
 static inline bool ptd_track_wants(const struct ptd_tracker *t, enum ptd_move_kind kind)
 {
-	return t->wanted >> kind & 1;
+	return t->listener.wanted >> kind & 1;
 }
 
 /* Adds the time, position and depth to @move, and passes it on if it is wanted. */
@@ -26,13 +26,13 @@ static inline void ptd_track_report(struct ptd_tracker *t, struct ptd_move *move
 	if (!ptd_track_wants(t, move->kind))
 		return;
 	move->pos = ptd_track_pos(t);
-	move->index = t->index;
+	move->index = t->cpu.index;
 	move->when = ptd_flow_when(t->flow, &t->ticks, t->step);
-	move->depth = t->stack.frames.count + t->outer_count;
-	t->on_move(t->ctx, t, move);
+	move->depth = t->cpu.stack.frames.count;
+	t->listener.on_move(t->listener.ctx, &t->cpu, move);
 }
 
-/* track_task.c: which stack is in use. */
+/* track_switch.c: which stack is in use. */
 void ptd_track_set_root(struct ptd_tracker *t, enum ptd_origin origin);
 void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step);
 void ptd_track_pass_entry(struct ptd_tracker *t, const struct ptd_step *step);

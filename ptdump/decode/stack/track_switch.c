@@ -13,48 +13,60 @@
 
 #define MAX_ASLEEP 128
 #define MAX_LEARNED (1u << 20)
+/* Lines wait for their indentation while an unwind may come, so it counts only this soon. */
+#define UNWIND_BYTES (16u << 10)
+#define MAX_UNWINDS 64
 
 static struct ptd_stack_future *future_being_learned(struct ptd_tracker *t)
 {
-	if (!t->learning || t->stack.id >= t->learning->stacks.count)
+	if (!t->learning || t->cpu.stack.id >= t->learning->stacks.count)
 		return NULL;
-	return &t->learning->stacks.items[t->stack.id];
-}
-
-static void count_outer_frames(struct ptd_tracker *t)
-{
-	const struct ptd_outer_frame *frames;
-
-	t->outer_count = ptd_outer_frames(t->lookahead, &t->stack, &frames);
+	return &t->learning->stacks.items[t->cpu.stack.id];
 }
 
 /* Switches are known by their functions' names. Unseen, they would leave the wrong task in place. */
 static bool sees_switches(const struct ptd_tracker *t)
 {
-	return t->capture->symbols.table.count > 1;
+	return t->cpu.capture->symbols.table.count > 1;
 }
 
 static const struct ptd_task *recorded_task(const struct ptd_tracker *t)
 {
-	if (t->ring->cpu < 0 && t->ring->task.pid >= 0)
-		return &t->ring->task;
+	if (t->cpu.ring->cpu < 0 && t->cpu.ring->task.pid >= 0)
+		return &t->cpu.ring->task;
 	return sees_switches(t) ? ptd_sideband_task(t->sideband, t->next_switch) : NULL;
 }
 
 static void infer_outer_frames(struct ptd_tracker *t, bool sleeps)
 {
 	if (!t->sideband && future_being_learned(t) && t->learning->frames.count < MAX_LEARNED)
-		t->out_of_memory |= !ptd_past_stacks_leave(&t->past_stacks, t->learning, &t->stack,
-							   sleeps);
+		t->out_of_memory |= !ptd_past_stacks_leave(&t->past_stacks, t->learning,
+							   &t->cpu.stack, sleeps);
+}
+
+static void begin_use(struct ptd_tracker *t)
+{
+	t->stack_psb = t->flow->psb;
+	t->unwinds = 0;
+}
+
+/*
+ * The stack has just been left or emptied, so nothing before this point bears on what follows. That
+ * is not so in a gap whose start was not seen, nor with the logger, which brings old stacks back.
+ */
+static void forget_past(struct ptd_tracker *t)
+{
+	t->is_exact |= t->cpu.index && !t->sideband;
 }
 
 static void start_stack(struct ptd_tracker *t, enum ptd_origin origin)
 {
-	struct ptd_stack *stack = &t->stack;
+	struct ptd_stack *stack = &t->cpu.stack;
 	struct ptd_stack_future future = { .was_switched_in = origin == PTD_ORIGIN_SWITCH,
 					   .inferred_origin = PTD_ORIGIN_SWITCH };
 
 	infer_outer_frames(t, origin == PTD_ORIGIN_SWITCH);
+	begin_use(t);
 
 	stack->frames.count = 0;
 	*stack = (struct ptd_stack){
@@ -65,26 +77,36 @@ static void start_stack(struct ptd_tracker *t, enum ptd_origin origin)
 	};
 	if (t->learning && t->learning->stacks.count < MAX_LEARNED)
 		t->out_of_memory |= !ptd_vec_push(&t->learning->stacks, future);
-	if (!stack->task && t->lookahead && stack->id < t->lookahead->stacks.count)
-		stack->task = t->lookahead->stacks.items[stack->id].task;
-	count_outer_frames(t);
 }
 
 void ptd_track_set_root(struct ptd_tracker *t, enum ptd_origin origin)
 {
-	t->stack.frames.count = 0;
-	t->stack.origin = origin;
-	t->stack.overflowed = false;
-	t->stack.transit = (struct ptd_transit){ 0 };
-	t->outer_count = 0;
+	t->cpu.stack.frames.count = 0;
+	t->cpu.stack.origin = origin;
+	t->cpu.stack.overflowed = false;
+	t->cpu.stack.transit = (struct ptd_transit){ 0 };
+	if (!ptd_ring_has_filter(t->cpu.ring))
+		forget_past(t);
+}
+
+static bool may_unwind(const struct ptd_tracker *t, uint64_t psb)
+{
+	return !t->cpu.stack.overflowed && !ptd_origin_is_root(t->cpu.stack.origin) &&
+	       psb <= t->stack_psb + UNWIND_BYTES && t->unwinds < MAX_UNWINDS;
+}
+
+bool ptd_tracker_may_unwind(const struct ptd_cpu *cpu)
+{
+	return may_unwind((const struct ptd_tracker *)cpu, cpu->pos.psb);
 }
 
 void ptd_track_underflow(struct ptd_tracker *t, const struct ptd_step *step, bool is_interrupt)
 {
 	struct ptd_stack_future *future = future_being_learned(t);
-	struct ptd_outer_frame frame = { t->stack.id, ptd_step_place(step), is_interrupt, false };
+	struct ptd_outer_frame frame = { t->cpu.stack.id, ptd_step_place(step), is_interrupt,
+					 false };
 
-	if (t->stack.overflowed || ptd_origin_is_root(t->stack.origin))
+	if (t->cpu.stack.overflowed || ptd_origin_is_root(t->cpu.stack.origin))
 		return;
 	if (future && t->learning->frames.count < MAX_LEARNED) {
 		if (ptd_vec_push(&t->learning->frames, frame))
@@ -92,15 +114,18 @@ void ptd_track_underflow(struct ptd_tracker *t, const struct ptd_step *step, boo
 		else
 			t->out_of_memory = true;
 	}
-	t->stack.outer_used++;
-	t->outer_count -= t->outer_count > 0;
+	t->cpu.stack.outer_used++;
+	if (may_unwind(t, t->flow->psb)) {
+		t->unwinds++;
+		ptd_track_report(t, &(struct ptd_move){ .kind = PTD_MOVE_UNWIND });
+	}
 }
 
 void ptd_track_found_idle(struct ptd_tracker *t)
 {
 	struct ptd_stack_future *future = future_being_learned(t);
 
-	if (future && !t->stack.joined)
+	if (future && !t->cpu.stack.joined)
 		future->task = &t->learning->idle;
 }
 
@@ -138,20 +163,20 @@ static bool switch_by_record(struct ptd_tracker *t, const struct ptd_switch *rec
 
 	if (!slot)
 		return false;
-	t->stack.task = &record->prev;
-	t->stack.left_tsc = record->tsc;
-	swap_stacks(&t->stack, slot);
+	t->cpu.stack.task = &record->prev;
+	t->cpu.stack.left_tsc = record->tsc;
+	swap_stacks(&t->cpu.stack, slot);
 
 	slot = find_slot(t, &record->next);
 	if (!slot || !slot->task || slot->task->pid != record->next.pid ||
-	    !ptd_sideband_task_stayed(t->capture, t->ring->cpu, record->next.pid,
+	    !ptd_sideband_task_stayed(t->cpu.capture, t->cpu.ring->cpu, record->next.pid,
 				      (struct ptd_when){ slot->left_tsc, record->tsc }))
 		return false;
-	swap_stacks(&t->stack, slot);
+	swap_stacks(&t->cpu.stack, slot);
 	slot->task = NULL;
 	slot->left_tsc = 0;
-	t->stack.task = &record->next;
-	count_outer_frames(t);
+	t->cpu.stack.task = &record->next;
+	begin_use(t);
 	return true;
 }
 
@@ -180,7 +205,7 @@ void ptd_track_pass_entry(struct ptd_tracker *t, const struct ptd_step *step)
 	t->next_switch = step->target;
 	entry = last_entry(t);
 	if (entry && entry->prev.pid == entry->next.pid)
-		t->stack.task = recorded_task(t);
+		t->cpu.stack.task = recorded_task(t);
 }
 
 void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step)
@@ -192,8 +217,14 @@ void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step)
 		forget_asleep(t);
 	if (!record || !switch_by_record(t, record))
 		start_stack(t, PTD_ORIGIN_SWITCH);
+	forget_past(t);
 	move.task = record ? &record->next : NULL;
 	ptd_track_report(t, &move);
+}
+
+static enum ptd_origin first_origin(const struct ptd_tracker *t)
+{
+	return t->is_exact ? PTD_ORIGIN_START : PTD_ORIGIN_UNREAD;
 }
 
 void ptd_track_begin(struct ptd_tracker *t, const struct ptd_step *step)
@@ -201,12 +232,12 @@ void ptd_track_begin(struct ptd_tracker *t, const struct ptd_step *step)
 	t->next_switch = step->target;
 	if (!t->has_begun) {
 		t->has_begun = true;
-		t->is_away = !(step->flags & PTD_STEP_HAS_IP);
-		start_stack(t, PTD_ORIGIN_START);
-	} else if (t->is_away && (step->flags & PTD_STEP_HAS_IP)) {
+		t->cpu.is_away = !(step->flags & PTD_STEP_HAS_IP);
+		start_stack(t, first_origin(t));
+	} else if (t->cpu.is_away && (step->flags & PTD_STEP_HAS_IP)) {
 		ptd_track_resume(t, step);
-	} else if (!t->stack.task && !t->is_away) {
-		t->stack.task = recorded_task(t);
+	} else if (!t->cpu.stack.task && !t->cpu.is_away) {
+		t->cpu.stack.task = recorded_task(t);
 	}
 }
 
@@ -218,11 +249,11 @@ void ptd_track_gap(struct ptd_tracker *t, const struct ptd_step *step)
 
 	if (!ptd_gaps[step->gap].is_remark) {
 		/* Of several causes in a row, one that loses the stack is what counts. */
-		if (!t->is_away || !t->saw_gap || t->away_for <= PTD_GAP_GUEST)
-			t->away_for = step->gap;
-		t->left_at = !t->is_away && (step->flags & PTD_STEP_ASYNC) ? step->ip : 0;
-		t->is_away = t->saw_gap = true;
-		if (t->away_for == PTD_GAP_USER)
+		if (!t->cpu.is_away || !t->cpu.saw_gap || t->cpu.away_for <= PTD_GAP_GUEST)
+			t->cpu.away_for = step->gap;
+		t->left_at = !t->cpu.is_away && (step->flags & PTD_STEP_ASYNC) ? step->ip : 0;
+		t->cpu.is_away = t->cpu.saw_gap = true;
+		if (t->cpu.away_for == PTD_GAP_USER)
 			ptd_track_set_root(t, PTD_ORIGIN_USER);
 	}
 	move.unloaded = step->unloaded;
@@ -232,7 +263,7 @@ void ptd_track_gap(struct ptd_tracker *t, const struct ptd_step *step)
 /* Whether the stack from before a gap goes on at @step, where a filter, an SMI or a patch made it. */
 static bool rejoins(struct ptd_tracker *t, const struct ptd_step *step, enum ptd_gap cause)
 {
-	struct ptd_stack *stack = &t->stack;
+	struct ptd_stack *stack = &t->cpu.stack;
 	const struct ptd_task *task = recorded_task(t);
 
 	/* The walker ends such a gap in the frame in which it began. */
@@ -256,28 +287,31 @@ static bool rejoins(struct ptd_tracker *t, const struct ptd_step *step, enum ptd
 void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step)
 {
 	bool is_entry = (step->flags & PTD_STEP_AT_ENTRY) || step->fn_kind == PTD_FN_IRQ_STUBS;
-	bool is_filtered = ptd_ring_has_filter(t->ring);
+	bool is_filtered = ptd_ring_has_filter(t->cpu.ring);
 	struct ptd_move move = { .kind = PTD_MOVE_RESUME, .to = ptd_step_place(step) };
 
 	/* A period that starts with tracing off does not say why, so its walker assumed user mode. */
 	if (step->kind == PTD_STEP_RESUME && step->gap == PTD_GAP_USER && !is_filtered &&
-	    (is_entry || (!step->sym && t->away_for == PTD_GAP_USER)))
+	    (is_entry || (!step->sym && t->cpu.away_for == PTD_GAP_USER)))
 		move.kind = PTD_MOVE_ENTER;
-	move.gap = t->saw_gap ? t->away_for : step->gap;
+	move.gap = t->cpu.is_away && t->cpu.saw_gap ? t->cpu.away_for : step->gap;
 	if (move.gap == PTD_GAP_USER && move.kind != PTD_MOVE_ENTER)
 		move.gap = is_filtered ? PTD_GAP_FILTER : PTD_GAP_OFF;
 	t->next_switch = step->target;
-	t->is_away = false;
+	t->cpu.is_away = false;
 
 	if (move.gap > PTD_GAP_GUEST && !rejoins(t, step, move.gap)) {
 		move.restarts = true;
 		forget_asleep(t);
-		start_stack(t, t->saw_gap ? PTD_ORIGIN_GAP : PTD_ORIGIN_START);
-		t->stack.lost_to = move.gap;
+		start_stack(t, t->cpu.saw_gap || t->cpu.index ? PTD_ORIGIN_GAP : first_origin(t));
+		t->cpu.stack.lost_to = move.gap;
+		/* Frames that were not seen might have carried the stack over a filter's gap. */
+		if (move.gap != PTD_GAP_FILTER)
+			forget_past(t);
 	}
 	if (move.kind == PTD_MOVE_ENTER) {
 		ptd_track_set_root(t, PTD_ORIGIN_USER);
-		t->stack.task = recorded_task(t) ?: t->stack.task;
+		t->cpu.stack.task = recorded_task(t) ?: t->cpu.stack.task;
 	}
 	ptd_track_report(t, &move);
 }
@@ -288,35 +322,27 @@ void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step)
  */
 static bool ends_in_current_task(const struct ptd_tracker *t)
 {
-	const struct ptd_ring *ring = t->ring;
+	const struct ptd_ring *ring = t->cpu.ring;
 
 	if (!sees_switches(t) || ring->task.pid < 0 || ring->ended_early ||
-	    ptd_ring_has_filter(ring) || ptd_next_psb(ring, t->pos.psb + 1) < ring->length)
+	    ptd_ring_has_filter(ring) || ptd_next_psb(ring, t->cpu.pos.psb + 1) < ring->length)
 		return false;
-	ptd_vec_for_each(frame, &t->stack.frames)
-		if ((ptd_symbol_traits(&t->capture->symbols, frame->entry.sym) |
-		     ptd_symbol_traits(&t->capture->symbols, frame->from.sym)) &
+	ptd_vec_for_each(frame, &t->cpu.stack.frames)
+		if ((ptd_symbol_traits(&t->cpu.capture->symbols, frame->entry.sym) |
+		     ptd_symbol_traits(&t->cpu.capture->symbols, frame->from.sym)) &
 		    PTD_FN_IS_FINAL)
 			return true;
 	return false;
 }
 
-enum ptd_status ptd_lookahead_learn(struct ptd_lookahead *lookahead, struct ptd_engine *engine,
-				    const struct ptd_ring *ring, uint64_t first, uint64_t last,
-				    struct ptd_error *err)
+bool ptd_tracker_finish_learning(struct ptd_tracker *t)
 {
-	PTD_AUTO(ptd_tracker_fini) struct ptd_tracker tracker = { 0 };
-	struct ptd_stack_future *future;
+	struct ptd_stack_future *future = future_being_learned(t);
 
-	snprintf(lookahead->idle.comm, sizeof(lookahead->idle.comm), "swapper/%d", ring->cpu);
-	ptd_tracker_init(&tracker, engine->capture, ring);
-	tracker.learning = lookahead;
-	tracker.bound.pos = (struct ptd_pos){ last, UINT64_MAX };
-	PTD_TRY(ptd_tracker_run(&tracker, engine, first, err));
-	future = future_being_learned(&tracker);
-	if (future && !future->task && ends_in_current_task(&tracker))
-		future->task = &ring->task;
-	infer_outer_frames(&tracker, false);
-	return !tracker.out_of_memory && ptd_lookahead_seal(lookahead) ? PTD_OK :
-									 ptd_fail_memory(err);
+	snprintf(t->learning->idle.comm, sizeof(t->learning->idle.comm), "swapper/%d",
+		 t->cpu.ring->cpu);
+	if (future && !future->task && ends_in_current_task(t))
+		future->task = &t->cpu.ring->task;
+	infer_outer_frames(t, false);
+	return !t->out_of_memory && ptd_lookahead_seal(t->learning);
 }

@@ -7,13 +7,13 @@
 #define LOOP_LOOK_BACK 16
 
 void ptd_tracker_init(struct ptd_tracker *tracker, const struct ptd_capture *capture,
-		      const struct ptd_ring *ring)
+		      const struct ptd_ring *ring, uint64_t start)
 {
 	*tracker = (struct ptd_tracker){
-		.capture = capture,
-		.ring = ring,
-		.sideband = ptd_ring_sideband(capture, ring),
+		.cpu = { .capture = capture, .ring = ring },
 		.bound = PTD_NO_BOUND,
+		.is_exact = !start,
+		.sideband = ptd_ring_sideband(capture, ring),
 		.next_switch = PTD_NO_SWITCH,
 	};
 }
@@ -24,12 +24,47 @@ void ptd_tracker_fini(struct ptd_tracker *tracker)
 		ptd_vec_fini(&stack->frames);
 	ptd_vec_fini(&tracker->asleep);
 	ptd_past_stacks_fini(&tracker->past_stacks);
-	ptd_vec_fini(&tracker->stack.frames);
+	ptd_vec_fini(&tracker->cpu.stack.frames);
+}
+
+static bool copy_stack(struct ptd_stack *copy, const struct ptd_stack *stack)
+{
+	*copy = *stack;
+	memset(&copy->frames, 0, sizeof(copy->frames));
+	ptd_vec_for_each(frame, &stack->frames)
+		if (!ptd_vec_push(&copy->frames, *frame))
+			return false;
+	return true;
+}
+
+bool ptd_tracker_copy(struct ptd_tracker *copy, const struct ptd_tracker *tracker)
+{
+	*copy = *tracker;
+	copy->listener = (struct ptd_listener){ 0 };
+	copy->learning = NULL;
+	copy->past_stacks = (struct ptd_past_stacks){ 0 };
+	memset(&copy->asleep, 0, sizeof(copy->asleep));
+	if (!copy_stack(&copy->cpu.stack, &tracker->cpu.stack))
+		return false;
+	ptd_vec_for_each(stack, &tracker->asleep)
+		if (!ptd_vec_reserve(&copy->asleep, 1) ||
+		    !copy_stack(&copy->asleep.items[copy->asleep.count++], stack))
+			return false;
+	return true;
+}
+
+size_t ptd_tracker_bytes(const struct ptd_tracker *tracker)
+{
+	size_t frames = tracker->cpu.stack.frames.count;
+
+	ptd_vec_for_each(stack, &tracker->asleep)
+		frames += 1 + stack->frames.count;
+	return sizeof(*tracker) + frames * sizeof(struct ptd_frame);
 }
 
 static inline struct ptd_frame *top_frame(struct ptd_tracker *t)
 {
-	return t->stack.frames.count ? ptd_vec_last(&t->stack.frames) : NULL;
+	return t->cpu.stack.frames.count ? ptd_vec_last(&t->cpu.stack.frames) : NULL;
 }
 
 static inline void report(struct ptd_tracker *t, enum ptd_move_kind kind, struct ptd_place from,
@@ -44,7 +79,7 @@ static inline void stamp_frame(struct ptd_tracker *t, struct ptd_frame *frame,
 {
 	frame->entry = entry;
 	frame->pos = ptd_track_pos(t);
-	frame->index = t->index;
+	frame->index = t->cpu.index;
 	frame->when = ptd_flow_when(t->flow, &t->ticks, t->step);
 }
 
@@ -52,7 +87,7 @@ static inline struct ptd_frame *push_frame(struct ptd_tracker *t, enum ptd_frame
 					   struct ptd_place from, uint64_t back,
 					   struct ptd_place entry)
 {
-	struct ptd_stack *stack = &t->stack;
+	struct ptd_stack *stack = &t->cpu.stack;
 	struct ptd_frame *frame;
 
 	if (ptd_unlikely(stack->frames.count == PTD_MAX_CALL_DEPTH)) {
@@ -61,7 +96,6 @@ static inline struct ptd_frame *push_frame(struct ptd_tracker *t, enum ptd_frame
 			stack->frames.count * sizeof(*frame));
 		stack->overflowed = true;
 		stack->origin = PTD_ORIGIN_GAP;
-		t->outer_count = 0;
 	}
 	if (!ptd_vec_reserve(&stack->frames, 1)) {
 		t->out_of_memory = true;
@@ -83,20 +117,20 @@ static inline struct ptd_place branch_place(const struct ptd_step *block)
 /* The branch that ends @block, or the one that led into the thunk that @block is part of. */
 static inline struct ptd_transit take_transit(struct ptd_tracker *t, const struct ptd_step *block)
 {
-	struct ptd_transit transit = t->stack.transit;
+	struct ptd_transit transit = t->cpu.stack.transit;
 
 	if (!transit.how)
 		return (struct ptd_transit){ .from = branch_place(block),
 					     .from_fn_kind = block->fn_kind };
-	t->stack.transit = (struct ptd_transit){ 0 };
+	t->cpu.stack.transit = (struct ptd_transit){ 0 };
 	return transit;
 }
 
 static inline void start_transit(struct ptd_tracker *t, const struct ptd_step *block, int how)
 {
-	t->stack.transit = (struct ptd_transit){ .how = how,
-						 .from = branch_place(block),
-						 .from_fn_kind = block->fn_kind };
+	t->cpu.stack.transit = (struct ptd_transit){ .how = how,
+						     .from = branch_place(block),
+						     .from_fn_kind = block->fn_kind };
 }
 
 static inline void note_fn_kind(struct ptd_tracker *t, const struct ptd_step *step)
@@ -116,9 +150,9 @@ static void pass(struct ptd_tracker *t, const struct ptd_step *block, const stru
 	struct ptd_transit transit;
 
 	if (step->fn_kind == PTD_FN_THUNK) {
-		if (!t->stack.transit.how)
+		if (!t->cpu.stack.transit.how)
 			start_transit(t, block, PTD_TRANSIT_JUMP);
-		t->stack.transit.via = step->sym;
+		t->cpu.stack.transit.via = step->sym;
 		return;
 	}
 	transit = take_transit(t, block);
@@ -126,7 +160,7 @@ static void pass(struct ptd_tracker *t, const struct ptd_step *block, const stru
 		stamp_frame(t, top, ptd_step_place(step));
 		report(t, PTD_MOVE_CALL, transit.from, top->entry);
 	} else if (transit.from_fn_kind == PTD_FN_RETURN_HOOK && top && top->back == step->ip) {
-		t->stack.frames.count--;
+		t->cpu.stack.frames.count--;
 		report(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
 	} else if ((step->flags & PTD_STEP_AT_ENTRY) && step->fn_kind != PTD_FN_COLD) {
 		bool fell = !transit.how && block->kind != PTD_STEP_JUMP &&
@@ -143,9 +177,9 @@ static void take_call(struct ptd_tracker *t, const struct ptd_step *block,
 	if (ptd_unlikely(block->flags & PTD_STEP_FALSE_CALL)) {
 		if (!(block->flags & PTD_STEP_RETPOLINE))
 			return;
-		if (!t->stack.transit.how)
+		if (!t->cpu.stack.transit.how)
 			start_transit(t, block, PTD_TRANSIT_JUMP);
-		t->stack.transit.retpoline = true;
+		t->cpu.stack.transit.retpoline = true;
 		return;
 	}
 	push_frame(t, PTD_FRAME_CALL, branch_place(block), ptd_step_end(block),
@@ -153,7 +187,7 @@ static void take_call(struct ptd_tracker *t, const struct ptd_step *block,
 	if (step->fn_kind == PTD_FN_THUNK) {
 		start_transit(t, block, PTD_TRANSIT_CALL);
 	} else if (step->flags & PTD_STEP_HAS_IP) {
-		t->stack.transit.how = PTD_TRANSIT_NONE;
+		t->cpu.stack.transit.how = PTD_TRANSIT_NONE;
 		report(t, PTD_MOVE_CALL, branch_place(block), ptd_step_place(step));
 		note_fn_kind(t, step);
 	}
@@ -168,12 +202,12 @@ static bool returns_to(const struct ptd_frame *frame, uint64_t ip)
 /* Pops through the frame that returns to @ip, if there is one since the last interrupt. */
 static bool unwind_to(struct ptd_tracker *t, uint64_t ip, uint32_t *skipped)
 {
-	const struct ptd_frame *frames = t->stack.frames.items;
+	const struct ptd_frame *frames = t->cpu.stack.frames.items;
 	uint32_t calls = 0;
 
-	for (size_t i = t->stack.frames.count; i-- && frames[i].kind <= PTD_FRAME_EMULATED;) {
+	for (size_t i = t->cpu.stack.frames.count; i-- && frames[i].kind <= PTD_FRAME_EMULATED;) {
 		if (returns_to(&frames[i], ip)) {
-			t->stack.frames.count = i;
+			t->cpu.stack.frames.count = i;
 			*skipped = calls;
 			return true;
 		}
@@ -187,8 +221,9 @@ static bool faults_for_want_of_code(const struct ptd_tracker *t, const struct pt
 	uint8_t byte;
 
 	return step->kind == PTD_STEP_INTERRUPT && !step->sym &&
-	       !ptd_code_read(&t->capture->code, step->ip, &byte, 1) &&
-	       !ptd_history_unloaded(&(struct ptd_history){ .capture = t->capture }, step->ip, 0);
+	       !ptd_code_read(&t->cpu.capture->code, step->ip, &byte, 1) &&
+	       !ptd_history_unloaded(&(struct ptd_history){ .capture = t->cpu.capture }, step->ip,
+				     0);
 }
 
 /* A return that does not match the innermost frame. Returns what kind of move it is. */
@@ -216,11 +251,11 @@ static enum ptd_move_kind take_odd_return(struct ptd_tracker *t, const struct pt
 
 	while ((top = top_frame(t)) &&
 	       (top->kind == PTD_FRAME_EMULATED || top->kind == PTD_FRAME_MISSED))
-		t->stack.frames.count--;
+		t->cpu.stack.frames.count--;
 	/* The caller is still there, waiting for a return that may never come. */
 	if (top && top->kind == PTD_FRAME_CALL)
 		top->kind = PTD_FRAME_MISSED;
-	if (top || ptd_origin_is_root(t->stack.origin) || faults_for_want_of_code(t, step))
+	if (top || ptd_origin_is_root(t->cpu.stack.origin) || faults_for_want_of_code(t, step))
 		return PTD_MOVE_STRAY;
 	ptd_track_underflow(t, step, false);
 	return PTD_MOVE_RETURN;
@@ -233,8 +268,8 @@ static void take_return(struct ptd_tracker *t, const struct ptd_step *block,
 	struct ptd_transit transit;
 	struct ptd_move move;
 
-	if (t->stack.transit.retpoline) {
-		t->stack.transit.retpoline = false;
+	if (t->cpu.stack.transit.retpoline) {
+		t->cpu.stack.transit.retpoline = false;
 		if (step->flags & PTD_STEP_HAS_IP)
 			pass(t, block, step);
 		return;
@@ -245,7 +280,7 @@ static void take_return(struct ptd_tracker *t, const struct ptd_step *block,
 		       top->entry); /* the thunk was all there was */
 	if (ptd_likely(top && top->kind == PTD_FRAME_CALL &&
 		       (top->back == step->ip || !(step->flags & PTD_STEP_HAS_IP)))) {
-		t->stack.frames.count--;
+		t->cpu.stack.frames.count--;
 		report(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
 	} else if ((step->flags & PTD_STEP_HAS_IP) &&
 		   !(step->fn_kind == PTD_FN_RETURN_HOOK && (step->flags & PTD_STEP_AT_ENTRY))) {
@@ -266,7 +301,7 @@ static void follow_emulation(struct ptd_tracker *t, struct ptd_place trap,
 	struct ptd_frame *top = top_frame(t);
 
 	if (top && top->kind == PTD_FRAME_CALL && top->back == step->ip)
-		t->stack.frames.count--;
+		t->cpu.stack.frames.count--;
 	else if ((step->flags & PTD_STEP_AT_ENTRY) && step->sym != trap.sym &&
 		 step->fn_kind != PTD_FN_COLD)
 		push_frame(t, PTD_FRAME_EMULATED, trap, trap.ip, ptd_step_place(step));
@@ -275,7 +310,7 @@ static void follow_emulation(struct ptd_tracker *t, struct ptd_place trap,
 static void take_iret(struct ptd_tracker *t, const struct ptd_step *block,
 		      const struct ptd_step *step)
 {
-	struct ptd_stack *stack = &t->stack;
+	struct ptd_stack *stack = &t->cpu.stack;
 	const struct ptd_frame *frame;
 
 	/* An iret to the next instruction is how the kernel serialises a CPU. */
@@ -302,7 +337,7 @@ static void take_backward(struct ptd_tracker *t, const struct ptd_step *block,
 	const struct ptd_frame *top = top_frame(t);
 
 	if (step->ip == block->target) {
-		t->last_loop_index = t->index;
+		t->last_loop_index = t->cpu.index;
 		report(t, PTD_MOVE_LOOP, branch_place(block), ptd_step_place(step));
 	} else if (!top || top->index < t->last_loop_index) {
 		report(t, PTD_MOVE_LOOP_EXIT, branch_place(block), ptd_step_place(step));
@@ -349,9 +384,9 @@ static void take_interrupt(struct ptd_tracker *t, const struct ptd_step *event)
 		frame = push_frame(t, move.is_exception ? PTD_FRAME_EXCEPTION : PTD_FRAME_INTERRUPT,
 				   move.from, event->ip, move.to);
 		if (frame)
-			frame->interrupted = t->stack.transit;
+			frame->interrupted = t->cpu.stack.transit;
 	}
-	t->stack.transit = (struct ptd_transit){ 0 };
+	t->cpu.stack.transit = (struct ptd_transit){ 0 };
 	ptd_track_report(t, &move);
 }
 
@@ -380,22 +415,23 @@ static void take_event(struct ptd_tracker *t, const struct ptd_step *event)
 }
 
 /* Records where the tracker stands, having gone through @part of the flow. */
-static void note_stop(struct ptd_tracker *t, struct ptd_worker *worker, struct ptd_flow_part part)
+static void note_stop(struct ptd_tracker *t, const struct ptd_blocks *blocks,
+		      struct ptd_flow_part part)
 {
 	const struct ptd_step **steps = t->flow->steps.items;
 	unsigned int count = part.last_count;
 	size_t last = part.steps - 1;
 
-	t->index -= steps[last]->count - count;
-	t->pos = ptd_track_pos(t);
-	t->when = ptd_flow_when(t->flow, &t->ticks, last);
+	t->cpu.index -= steps[last]->count - count;
+	t->cpu.pos = ptd_track_pos(t);
+	t->cpu.when = ptd_flow_when(t->flow, &t->ticks, last);
 	while (last && !(steps[last]->flags & PTD_STEP_HAS_IP))
 		count = steps[--last]->count;
 	if (!(steps[last]->flags & PTD_STEP_HAS_IP))
 		return;
-	t->here = ptd_step_place(steps[last]);
+	t->cpu.here = ptd_step_place(steps[last]);
 	if (count)
-		t->here.ip = ptd_blocks_insn_ip(&worker->walker.blocks, steps[last], count - 1);
+		t->cpu.here.ip = ptd_blocks_insn_ip(blocks, steps[last], count - 1);
 }
 
 /* Reports the watched instructions in the steps from t->step up to @end. */
@@ -405,14 +441,14 @@ static void watch_steps(struct ptd_tracker *t, const struct ptd_blocks *blocks, 
 		const struct ptd_step *step = t->flow->steps.items[t->step];
 		bool may_hold_one = false;
 
-		for (size_t i = 0; i < t->watched_count; i++)
-			may_hold_one |= t->watched[i] - step->ip < step->size;
-		for (unsigned int n = 0; n < step->count; n++, t->index++) {
+		for (size_t i = 0; i < t->listener.watched_count; i++)
+			may_hold_one |= t->listener.watched[i] - step->ip < step->size;
+		for (unsigned int n = 0; n < step->count; n++, t->cpu.index++) {
 			struct ptd_place place = { 0, step->sym };
 
 			place.ip = may_hold_one ? ptd_blocks_insn_ip(blocks, step, n) : 0;
-			for (size_t i = 0; may_hold_one && i < t->watched_count; i++) {
-				if (t->watched[i] == place.ip) {
+			for (size_t i = 0; may_hold_one && i < t->listener.watched_count; i++) {
+				if (t->listener.watched[i] == place.ip) {
 					report(t, PTD_MOVE_WATCHED, place, place);
 					break;
 				}
@@ -421,14 +457,14 @@ static void watch_steps(struct ptd_tracker *t, const struct ptd_blocks *blocks, 
 	}
 }
 
-static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
+void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
 			const struct ptd_flow *flow)
 {
 	struct ptd_flow_part part = ptd_flow_within(flow, t->bound);
 	const struct ptd_transfer *transfer = flow->transfers.items,
 				  *end = transfer + flow->transfers.count;
 	const struct ptd_step **steps = flow->steps.items;
-	uint64_t first_index = t->index;
+	uint64_t first_index = t->cpu.index;
 
 	t->flow = flow;
 	t->ticks = (struct ptd_tick_cursor){ 0 };
@@ -437,61 +473,27 @@ static void follow_flow(struct ptd_tracker *t, struct ptd_worker *worker,
 	for (; transfer < end && transfer->step < part.steps; transfer++) {
 		const struct ptd_step *step = steps[transfer->step];
 
-		if (ptd_unlikely(t->watched_count))
-			watch_steps(t, &worker->walker.blocks, transfer->step);
+		if (ptd_unlikely(t->listener.watched_count))
+			watch_steps(t, blocks, transfer->step);
 		t->step = transfer->step;
-		t->index = first_index + transfer->count;
+		t->cpu.index = first_index + transfer->count;
 		if (transfer->step && !ptd_step_is_event(steps[transfer->step - 1]))
 			arrive(t, steps[transfer->step - 1], step);
 		if (ptd_step_is_event(step))
 			take_event(t, step);
 	}
-	if (ptd_unlikely(t->watched_count))
-		watch_steps(t, &worker->walker.blocks, part.steps);
+	if (ptd_unlikely(t->listener.watched_count))
+		watch_steps(t, blocks, part.steps);
 	for (size_t i = t->step; i < part.steps; i++)
-		t->index += steps[i]->count;
+		t->cpu.index += steps[i]->count;
 	if (part.steps)
-		note_stop(t, worker, part);
-	t->is_done = part.is_cut;
+		note_stop(t, blocks, part);
+	t->cpu.is_done = part.is_cut;
 }
 
-bool ptd_tracker_follow(void *ctx, struct ptd_worker *worker)
+bool ptd_tracker_ran_loop_head(const struct ptd_cpu *cpu)
 {
-	struct ptd_tracker *tracker = ctx;
-
-	for (size_t i = 0; i < worker->flow_count && !tracker->is_done; i++)
-		follow_flow(tracker, worker, &worker->flows[i]);
-	worker->out_of_memory |= tracker->out_of_memory;
-	return !tracker->is_done;
-}
-
-enum ptd_status ptd_tracker_run(struct ptd_tracker *tracker, struct ptd_engine *engine,
-				uint64_t first, struct ptd_error *err)
-{
-	struct ptd_pass pass = {
-		.ring = tracker->ring,
-		.first = first,
-		.last = tracker->bound.pos.psb,
-		.follow = ptd_tracker_follow,
-		.ctx = tracker,
-	};
-
-	return ptd_engine_run(engine, &pass, err);
-}
-
-bool ptd_tracker_backtrace(const struct ptd_tracker *tracker, struct ptd_backtrace *trace)
-{
-	struct ptd_stack stack = tracker->stack;
-	struct ptd_place here = tracker->here;
-
-	while (stack.frames.count && ptd_vec_last(&stack.frames)->index == tracker->index &&
-	       ptd_vec_last(&stack.frames)->kind >= PTD_FRAME_INTERRUPT)
-		here = stack.frames.items[--stack.frames.count].from;
-	return ptd_backtrace_take(trace, &stack, tracker->lookahead, here);
-}
-
-bool ptd_tracker_ran_loop_head(const struct ptd_tracker *tracker)
-{
+	const struct ptd_tracker *tracker = (const struct ptd_tracker *)cpu;
 	const struct ptd_step **steps = tracker->flow->steps.items;
 	const struct ptd_step *head = steps[tracker->step];
 

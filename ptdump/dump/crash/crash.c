@@ -8,6 +8,7 @@
 #include "dump/crash/crash.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "dump/crash/ask.h"
 #include "dump/format/layout.h"
@@ -21,6 +22,7 @@ struct crash_dump {
 	struct ptd_dump dump;
 	struct ptd_input input;
 	struct ptd_layout layout; /* left empty unless we know the file's format */
+	struct stat file; /* as it was when it was opened */
 	struct ptd_paging paging; /* left zeroed if crash has to translate for us */
 	struct ptd_symtab symtab;
 	char info_in_memory[PTD_PAGE_SIZE];
@@ -148,18 +150,15 @@ static enum ptd_status read_layout(struct crash_dump *self, const struct ptd_hos
 {
 	const char *path = ptd_crash_dump_path();
 
-	if (!path) {
-		ptd_warn(host, "this is a live system, so the trace may change while it is read");
+	if (!path)
 		return PTD_OK;
-	}
 	if (ptd_input_open(&self->input, path, err) != PTD_OK ||
+	    fstat(self->input.fd, &self->file) ||
 	    ptd_input_init(&self->input, host, err) != PTD_OK ||
 	    ptd_layout_init(&self->layout, &self->input, err) != PTD_OK) {
 		ptd_layout_fini(&self->layout);
 		self->layout = (struct ptd_layout){ 0 };
 	}
-	if (self->layout.cut)
-		ptd_warn(host, "%s is truncated; using the pages that survive", path);
 	return ptd_check_cancel(host, err);
 }
 
@@ -207,6 +206,26 @@ enum ptd_status ptd_dump_crash_open(struct ptd_dump **dump, struct ptd_source_li
 	if (ptd_kallsyms_load(&self->symtab, *dump, &ignored) == PTD_OK)
 		return PTD_OK;
 	return ptd_crash_symbols(&self->symtab, err);
+}
+
+bool ptd_dump_crash_is_current(struct ptd_dump *dump)
+{
+	const struct crash_dump *self = crash_of(dump);
+	const struct stat *then = &self->file;
+	struct stat now;
+
+	return !dump->own_failure && !fstat(self->input.fd, &now) && now.st_size == then->st_size &&
+	       !memcmp(&now.st_mtim, &then->st_mtim, sizeof(now.st_mtim));
+}
+
+void ptd_dump_crash_warn(struct ptd_dump *dump, const struct ptd_host *host)
+{
+	const char *path = ptd_crash_dump_path();
+
+	if (!path)
+		ptd_warn(host, "this is a live system, so the trace may change while it is read");
+	else if (crash_of(dump)->layout.cut)
+		ptd_warn(host, "%s is truncated; using the pages that survive", path);
 }
 
 void ptd_dump_crash_free(struct ptd_dump **dump)

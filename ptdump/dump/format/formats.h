@@ -11,7 +11,11 @@ struct ptd_note_spans {
 };
 
 /* Whether @span is all there, and of a size that notes can have. */
-bool ptd_span_is_usable(const struct ptd_input *input, struct ptd_span span);
+static inline bool ptd_span_is_usable(const struct ptd_input *input, struct ptd_span span)
+{
+	return span.size && span.size <= PTD_MAX_NOTE_BYTES &&
+	       ptd_input_has(input, span.offset, span.size);
+}
 
 enum ptd_status ptd_elf_init(struct ptd_layout *layout, const struct ptd_input *input,
 			     struct ptd_note_spans *spans, struct ptd_error *err);

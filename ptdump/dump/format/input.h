@@ -4,9 +4,9 @@
 #define PTD_DUMP_FORMAT_INPUT_H
 
 #include "base/host.h"
+#include "base/signature.h"
 #include "base/vec.h"
 
-#define PTD_FLAT_SIGNATURE "makedumpfile\0\0\0"
 #define PTD_MAX_FLAT_RECORDS (1u << 24)
 
 /* @size bytes that belong at @offset of the dump, and lie at @stored_at in the flattened file. */

@@ -5,25 +5,6 @@
 #include <elf.h>
 #include <string.h>
 
-bool ptd_is_dump_header(const uint8_t *start, size_t len)
-{
-	/* The last is the partition header of Fujitsu's SADUMP. */
-	static const char *const signatures[] = { ELFMAG, PTD_KDUMP_SIGNATURE, PTD_FLAT_SIGNATURE,
-						  "sadump" };
-
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(signatures); i++)
-		if (len >= strlen(signatures[i]) &&
-		    !memcmp(start, signatures[i], strlen(signatures[i])))
-			return true;
-	return false;
-}
-
-bool ptd_span_is_usable(const struct ptd_input *input, struct ptd_span span)
-{
-	return span.size && span.size <= PTD_MAX_NOTE_BYTES &&
-	       ptd_input_has(input, span.offset, span.size);
-}
-
 /* Lost notes are no error: the kernel's memory has copies of what matters in them. */
 static enum ptd_status load_notes(struct ptd_layout *layout, const struct ptd_input *input,
 				  struct ptd_note_spans spans, struct ptd_error *err)

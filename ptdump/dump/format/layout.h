@@ -11,7 +11,6 @@
 #include "dump/format/input.h"
 #include "dump/notes.h"
 
-#define PTD_KDUMP_SIGNATURE "KDUMP   "
 #define PTD_MAX_NOTE_BYTES (64u << 20)
 #define PTD_MAX_PFN (1ull << 40)
 
@@ -54,9 +53,6 @@ struct ptd_layout {
 struct ptd_page_place {
 	struct ptd_span data, descriptor;
 };
-
-/* Whether a file that starts with these bytes is a dump, of a format that needs no unpacking. */
-bool ptd_is_dump_header(const uint8_t *start, size_t len);
 
 /* Checks the headers and fills a zeroed @layout. The caller releases it even after a failure. */
 enum ptd_status ptd_layout_init(struct ptd_layout *layout, const struct ptd_input *input,

@@ -27,10 +27,10 @@ enum ptd_status ptd_kernel_survive(struct ptd_kernel *kernel, enum ptd_status st
 	return PTD_OK;
 }
 
-struct ptd_member ptd_kernel_layout(struct ptd_kernel *kernel, enum ptd_field field)
+struct ptd_field_layout ptd_kernel_layout(struct ptd_kernel *kernel, enum ptd_field field)
 {
 	if (!kernel->is_looked_up[field]) {
-		kernel->members[field] = ptd_member_find(kernel->dump, field);
+		kernel->members[field] = ptd_field_find(kernel->dump, field);
 		kernel->is_looked_up[field] = true;
 	}
 	return kernel->members[field];

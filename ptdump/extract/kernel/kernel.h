@@ -4,7 +4,7 @@
 #define PTD_EXTRACT_KERNEL_KERNEL_H
 
 #include "capture/capture.h"
-#include "extract/kernel/members.h"
+#include "extract/kernel/fields.h"
 
 #define PTD_MODULE_NAME_BYTES 64
 
@@ -21,7 +21,7 @@ struct ptd_kernel {
 	const struct ptd_host *host;
 
 	/* Each look-up is a round trip through gdb under crash, so each is made once, on demand. */
-	struct ptd_member members[PTD_FIELD_COUNT];
+	struct ptd_field_layout members[PTD_FIELD_COUNT];
 	bool is_looked_up[PTD_FIELD_COUNT];
 	uint64_t per_cpu_offsets, online_mask; /* their addresses, or 0 */
 
@@ -41,7 +41,7 @@ static inline bool ptd_is_kernel_address(uint64_t addr)
 void ptd_kernel_damage(struct ptd_kernel *kernel, enum ptd_finding_kind loss, uint64_t number,
 		       const char *detail);
 
-struct ptd_member ptd_kernel_layout(struct ptd_kernel *kernel, enum ptd_field field);
+struct ptd_field_layout ptd_kernel_layout(struct ptd_kernel *kernel, enum ptd_field field);
 
 static inline bool ptd_kernel_has(struct ptd_kernel *kernel, enum ptd_field field)
 {

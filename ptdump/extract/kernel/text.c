@@ -2,8 +2,8 @@
 /* Streams the kernel's executable pages into a file. */
 #include "base/out.h"
 #include "capture/files.h"
-#include "extract/kernel/steps.h"
 #include "dump/paging.h"
+#include "extract/kernel/steps.h"
 
 #define MAX_TEXT_BYTES (1ull << 30)
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "capture/files.h"
-#include "extract/recorder/find.h"
 #include "extract/kernel/steps.h"
+#include "extract/recorder/find.h"
 #include "extract/recorder/record.h"
 #include "extract/ring/topa.h"
 

@@ -6,8 +6,8 @@
  */
 #include <string.h>
 
-#include "extract/recorder/record.h"
 #include "dump/paging.h"
+#include "extract/recorder/record.h"
 
 struct module_search {
 	struct ptd_kernel *kernel;

@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "extract/recorder/find.h"
 #include "extract/kernel/steps.h"
+#include "extract/recorder/find.h"
 
 #define ANY_CPU (-1)
 #define MAX_TASK_CONTEXTS 4
@@ -84,7 +84,7 @@ static enum ptd_status check_layout(struct finder *finder, struct ptd_error *err
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(needed); i++) {
 		if (ptd_kernel_has(finder->kernel, needed[i]))
 			continue;
-		ptd_member_name(needed[i], name, sizeof(name));
+		ptd_field_name(needed[i], name, sizeof(name));
 		return ptd_fail(err, PTD_UNSUPPORTED, "the kernel's types have no struct %s", name);
 	}
 	return PTD_OK;

@@ -10,9 +10,9 @@
 #include <string.h>
 
 #include "decode/flow/history.h"
+#include "decode/flow/known_functions.h"
 #include "decode/flow/locate.h"
 #include "decode/packet/packet.h"
-#include "decode/flow/known_functions.h"
 
 /* The offset just after the last TIP to @ip in @period, or 0. */
 static uint64_t find_last_tip(struct ptd_packet_cursor *cursor, uint64_t ip)

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "capture/files.h"
-#include "extract/kernel/steps.h"
 #include "dump/paging.h"
+#include "extract/kernel/steps.h"
 
 void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int cpu)
 {

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/out.h"
-#include "extract/ring/buffer.h"
 #include "capture/files.h"
+#include "extract/ring/buffer.h"
 #include "extract/ring/head.h"
 
 /* More zeros in a row than this are not trace. A CPU pads only to the end of a cache line. */

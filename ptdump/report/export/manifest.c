@@ -9,6 +9,7 @@
 #include <jansson.h>
 
 #include "decode/flow/locate.h"
+#include "report/text/final_words.h"
 #include "report/text/recording.h"
 
 static json_t *hex(uint64_t value)
@@ -221,7 +222,7 @@ static json_t *ring_json(const struct ptd_question *question, const struct ptd_r
 			 time_json(capture, times.since), "last_time", time_json(capture, times.by),
 			 "task_at_dump", task_json(&ring->task), "notes", lines_json(&notes),
 			 "gaps",
-			 state ? gaps_json(question->engine->gaps[ptd_ring_index(capture, ring)]) :
+			 state ? gaps_json(question->engine->gaps[ptd_ring_number(capture, ring)]) :
 				 json_null(),
 			 "summary", state ? state_json(question, state) : json_null());
 }

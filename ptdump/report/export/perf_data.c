@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/packet/flow_packet.h"
 #include "decode/flow/locate.h"
+#include "decode/packet/flow_packet.h"
 #include "report/export/exports.h"
 #include "report/export/perf_record.h"
 

@@ -3,11 +3,11 @@
 #include "report/export/timeline_ring.h"
 
 #include "decode/flow/locate.h"
-#include "report/text/format.h"
 #include "query/even_clock.h"
 #include "query/slices.h"
+#include "report/text/format.h"
 
-/* Decoding starts this far before the first slice, to know the calls that it is in. */
+/* Slices are followed from this far before the first that is drawn, to know the jumps that it is in. */
 #define WARM_UP (512u << 10)
 #define FIRST_LOOK_BACK (128u << 10)
 /* Perfetto drops a slice that is nested more than 255 deep. */
@@ -19,10 +19,9 @@ static const char *const categories[] = {
 	[PTD_SLICE_INTERRUPT] = "interrupt", [PTD_SLICE_EXCEPTION] = "exception",
 };
 
-/* The part of a ring that is read, and what is known of it. */
+/* The part of a ring that is read. */
 struct stretch {
 	uint64_t warm_from, first; /* periods: where decoding starts, and where slices do */
-	struct ptd_lookahead lookahead;
 	uint64_t skip; /* slices to leave out */
 };
 
@@ -34,13 +33,14 @@ struct painter {
 	struct ptd_lane lane; /* has no `out` when only counting */
 	bool is_timed;
 
-	struct ptd_tracker tracker;
+	struct ptd_replay replay;
 	struct ptd_slices slices;
-	struct ptd_smooth_clock clock;
+	struct ptd_even_clock clock;
 	struct ptd_out name;
 	uint64_t count;
+	uint64_t first_index; /* of the first instruction that is followed */
 	unsigned int nesting;
-	bool is_drawing, has_drawn, has_ended, is_too_deep;
+	bool has_flow, has_moved, out_of_memory, is_drawing, has_drawn, has_ended, is_too_deep;
 	/* The moment being drawn. */
 	uint64_t ns;
 	struct ptd_pos pos;
@@ -49,9 +49,9 @@ struct painter {
 
 static void painter_fini(struct painter *p)
 {
-	ptd_tracker_fini(&p->tracker);
+	ptd_replay_fini(&p->replay);
 	ptd_vec_fini(&p->slices.stack);
-	ptd_smooth_clock_fini(&p->clock);
+	ptd_even_clock_fini(&p->clock);
 	ptd_out_fini(&p->name);
 }
 
@@ -69,16 +69,8 @@ static void set_moment(struct painter *p, uint64_t tsc, uint64_t index, struct p
 	p->pos = pos;
 	p->when = when;
 	if (!p->is_timed)
-		p->ns = index;
+		p->ns = index - p->first_index;
 	set_time(p, PTD_MIN(tsc, p->scope->end.tsc));
-}
-
-/* Takes the text that has gathered in p->name. */
-static const char *take_name(struct painter *p)
-{
-	ptd_out_write(&p->name, "", 1);
-	p->name.text.count = 0;
-	return p->name.error ? "" : p->name.text.items;
 }
 
 /* Writes an event at the present moment, with the bounds that the trace really gives it. */
@@ -88,7 +80,7 @@ static void put_event(struct painter *p, struct ptd_lane lane, enum ptd_phase ph
 	char pos[PTD_POS_SIZE], time[2 * PTD_TIME_SIZE], *at;
 	bool is_first = true;
 
-	ptd_event_open(lane, phase, p->ns, category, take_name(p));
+	ptd_event_open(lane, phase, p->ns, category, ptd_out_take(&p->name));
 	ptd_event_arg(lane, &is_first, "position", ptd_pos_text(pos, p->scope->ring, p->pos));
 	if (p->is_timed) {
 		at = ptd_put_str(ptd_put_time(time, p->capture, p->when.since), " to ");
@@ -272,21 +264,26 @@ static bool is_other_task(const struct painter *p, const struct ptd_task *task)
 	return p->scope->by_task && task && task->pid != p->canvas->question->query->pid;
 }
 
-static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct ptd_move *move)
+static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move)
 {
 	struct painter *p = ctx;
 	const struct ptd_slices *slices = &p->slices;
-	uint64_t tsc = ptd_smooth_clock_read(&p->clock, move->index, move->when);
-	bool in_scope = move->pos.psb >= p->stretch->first &&
-			!is_other_task(p, tracker->stack.task) &&
-			ptd_scope_has(p->scope, move->pos, (struct ptd_when){ tsc, tsc });
+	uint64_t tsc;
+	bool in_scope;
 
-	p->tracker.wanted = PTD_SLICE_MOVES;
+	/* A ring may hold nothing but a loop, so one of those can open the lane. */
+	if (move->kind == PTD_MOVE_LOOP && p->has_moved)
+		return;
+	p->has_moved = true;
+	p->replay.listener.wanted = PTD_SLICE_MOVES;
+	tsc = ptd_even_clock_read(&p->clock, move->index, move->when);
+	in_scope = move->pos.psb >= p->stretch->first && !is_other_task(p, ptd_cpu_task(cpu)) &&
+		   ptd_scope_has(p->scope, move->pos, (struct ptd_when){ tsc, tsc });
 	catch_up(p, tsc);
 	set_moment(p, tsc, move->index, move->pos, move->when);
 	if (!in_scope)
 		stop_drawing(p);
-	ptd_slices_follow(&p->slices, tracker, move);
+	ptd_slices_follow(&p->slices, cpu, move);
 	for (size_t i = slices->settled; in_scope && i < slices->stack.count; i++)
 		p->count += slices->stack.items[i].is_new && slices->stack.items[i].passes;
 	if (!p->lane.out || tsc > p->scope->end.tsc)
@@ -301,25 +298,24 @@ static void on_move(void *ctx, const struct ptd_tracker *tracker, const struct p
 	mark_ending(p);
 }
 
-static bool follow(void *ctx, struct ptd_worker *worker)
+static bool on_flows(void *ctx, const struct ptd_flow *flows, size_t count, uint64_t index)
 {
 	struct painter *p = ctx;
-	bool goes_on;
 
-	if (!ptd_smooth_clock_load(&p->clock, worker, p->tracker.index))
-		worker->out_of_memory = true;
-	goes_on = ptd_tracker_follow(&p->tracker, worker);
-	worker->out_of_memory |= p->slices.out_of_memory || p->name.error;
-	return goes_on && !(p->lane.out && p->lane.out->error);
+	if (!p->has_flow)
+		p->first_index = index;
+	p->has_flow = true;
+	p->out_of_memory |= !ptd_even_clock_load(&p->clock, flows, count, index);
+	return !p->out_of_memory && !(p->lane.out && p->lane.out->error);
 }
 
 static void finish(struct painter *p)
 {
-	const struct ptd_tracker *tracker = &p->tracker;
-	uint64_t tsc = ptd_smooth_clock_read(&p->clock, tracker->index, tracker->when);
+	const struct ptd_cpu *cpu = ptd_replay_cpu(&p->replay);
+	uint64_t tsc = ptd_even_clock_read(&p->clock, cpu->index, cpu->when);
 
 	catch_up(p, tsc);
-	set_moment(p, tsc, tracker->index, tracker->pos, tracker->when);
+	set_moment(p, tsc, cpu->index, cpu->pos, cpu->when);
 	stop_drawing(p);
 }
 
@@ -338,59 +334,40 @@ static enum ptd_status paint(struct ptd_canvas *canvas, const struct ptd_scope *
 		.lane = lane,
 		.is_timed = ptd_has_time(capture, ptd_ring_times(capture, scope->ring).since),
 		.slices = { .question = canvas->question, .on_end = end_slice, .ctx = &p },
+		.replay = ptd_scope_replay(canvas->question, scope, PTD_INFERRED_FRAMES),
 	};
-	struct ptd_pass pass = { .ring = scope->ring,
-				 .first = stretch->warm_from,
-				 .last = scope->last,
-				 .follow = follow,
-				 .ctx = &p };
 
-	ptd_tracker_init(&p.tracker, capture, scope->ring);
-	p.tracker.on_move = on_move;
-	p.tracker.ctx = &p;
-	/* A ring may hold nothing but a loop, so one of those can open the lane. */
-	p.tracker.wanted = PTD_SLICE_MOVES | PTD_MOVES(LOOP);
-	p.tracker.lookahead = &stretch->lookahead;
-	p.tracker.bound = scope->end;
-	PTD_TRY(ptd_engine_run(canvas->question->engine, &pass, err));
+	p.replay.first = stretch->warm_from;
+	p.replay.listener = (struct ptd_listener){ .on_move = on_move,
+						   .ctx = &p,
+						   .wanted = PTD_SLICE_MOVES | PTD_MOVES(LOOP) };
+	p.replay.on_flows = on_flows;
+	PTD_TRY(ptd_replay_run(&p.replay, err));
+	if (p.out_of_memory || p.slices.out_of_memory || p.name.error)
+		return ptd_fail_memory(err);
 	finish(&p);
 	*count = p.count;
 	return PTD_OK;
 }
 
-static void stretch_fini(struct stretch *stretch)
+static struct stretch last_stretch(const struct ptd_scope *scope, uint64_t look_back)
 {
-	ptd_lookahead_fini(&stretch->lookahead);
-}
+	uint64_t first = PTD_MAX(scope->first,
+				 ptd_period_before(scope->ring, scope->last, look_back));
 
-static enum ptd_status set_stretch(struct stretch *stretch, const struct ptd_canvas *canvas,
-				   const struct ptd_scope *scope, uint64_t look_back,
-				   struct ptd_error *err)
-{
-	const struct ptd_ring *ring = scope->ring;
-
-	stretch_fini(stretch);
-	*stretch = (struct stretch){
-		.first = PTD_MAX(scope->first, ptd_period_before(ring, scope->last, look_back)),
-	};
-	stretch->warm_from = ptd_period_before(ring, stretch->first, WARM_UP);
-	/* The rest of the ring may tell which task this was, and who called. */
-	return ptd_lookahead_learn(&stretch->lookahead, canvas->question->engine, ring,
-				   stretch->warm_from, scope->last + WARM_UP, err);
+	return (struct stretch){ .warm_from = ptd_period_before(scope->ring, first, WARM_UP),
+				 .first = first };
 }
 
 enum ptd_status ptd_canvas_draw(struct ptd_canvas *canvas, const struct ptd_scope *scope,
 				struct ptd_lane lane, struct ptd_error *err)
 {
-	PTD_AUTO(stretch_fini) struct stretch stretch = { 0 };
+	struct stretch stretch = last_stretch(scope, UINT64_MAX);
 	uint64_t count = 0;
 
-	if (canvas->wanted == PTD_COUNT_ALL) {
-		PTD_TRY(set_stretch(&stretch, canvas, scope, UINT64_MAX, err));
-		return paint(canvas, scope, &stretch, lane, &count, err);
-	}
-	for (uint64_t look_back = FIRST_LOOK_BACK;; look_back *= 8) {
-		PTD_TRY(set_stretch(&stretch, canvas, scope, look_back, err));
+	for (uint64_t look_back = FIRST_LOOK_BACK; canvas->wanted != PTD_COUNT_ALL;
+	     look_back *= 8) {
+		stretch = last_stretch(scope, look_back);
 		PTD_TRY(paint(canvas, scope, &stretch, (struct ptd_lane){ 0 }, &count, err));
 		if (count > canvas->wanted || stretch.first == scope->first)
 			break;

@@ -47,15 +47,15 @@ static size_t count_repeats(const struct ptd_backtrace *trace, size_t first, siz
 	return (end - first) / cycle;
 }
 
-static const char *beyond_text(const struct ptd_backtrace *trace, bool from_ring_start)
+static const char *beyond_text(const struct ptd_backtrace *trace)
 {
 	if (trace->overflowed)
 		return "outer frames were dropped at the limit on call depth";
 	switch (trace->origin) {
+	case PTD_ORIGIN_UNREAD:
+		return "any outer frames lie beyond the part that was read; try -v stack";
 	case PTD_ORIGIN_START:
-		return from_ring_start ?
-			       "any outer frames were entered before the ring begins" :
-			       "any outer frames lie beyond the part that was read; try -v stack";
+		return "any outer frames were entered before the ring begins";
 	case PTD_ORIGIN_GAP:
 		return "any outer frames were entered before a gap";
 	case PTD_ORIGIN_SWITCH:
@@ -68,7 +68,7 @@ static const char *beyond_text(const struct ptd_backtrace *trace, bool from_ring
 }
 
 void ptd_backtrace_write(struct ptd_out *out, const struct ptd_question *question,
-			 const struct ptd_backtrace *trace, uint64_t limit, bool from_ring_start)
+			 const struct ptd_backtrace *trace, uint64_t limit)
 {
 	size_t next = 0;
 
@@ -93,7 +93,7 @@ void ptd_backtrace_write(struct ptd_out *out, const struct ptd_question *questio
 		ptd_out_printf(out, "        -- %zu more frames; -v stack shows all --\n",
 			       trace->entries.count - next);
 	else
-		ptd_out_printf(out, "        -- %s --\n", beyond_text(trace, from_ring_start));
+		ptd_out_printf(out, "        -- %s --\n", beyond_text(trace));
 	if (trace->joined)
 		ptd_out_puts(
 			out,

@@ -7,9 +7,9 @@
 
 /*
  * Writes at most @limit rows, innermost first, with recursion folded, and then says what lies
- * beyond them. @from_ring_start is whether decoding began at the start of the ring.
+ * beyond them.
  */
 void ptd_backtrace_write(struct ptd_out *out, const struct ptd_question *question,
-			 const struct ptd_backtrace *trace, uint64_t limit, bool from_ring_start);
+			 const struct ptd_backtrace *trace, uint64_t limit);
 
 #endif

@@ -6,15 +6,6 @@
 #include "decode/stack/fold.h"
 #include "report/text/format.h"
 
-/* The level that @line is indented to. A call stands at its caller's. */
-static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)
-{
-	const struct ptd_move *move = &line->move;
-	bool enters = move->kind == PTD_MOVE_CALL || move->kind == PTD_MOVE_INTERRUPT;
-
-	return move->depth - (enters && move->depth && !line->fold);
-}
-
 /* Writes the indentation, "[+  21] caller+off -> callee" or its like, and the line's end. */
 void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *question,
 			 const struct ptd_call_line *line, unsigned int level);

@@ -4,24 +4,7 @@
 
 #include "report/text/same_code.h"
 
-#define NS_PER_SECOND 1000000000
 #define TIME_COLUMNS 15
-
-char *ptd_put_time(char *at, const struct ptd_capture *capture, uint64_t tsc)
-{
-	int64_t ns;
-	uint64_t size;
-
-	if (!ptd_has_time(capture, tsc))
-		return ptd_put_str(at, "-");
-	ns = ptd_tsc_to_ns(capture, tsc);
-	size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
-	if (ns < 0)
-		*at++ = '-';
-	at = ptd_put_dec(at, size / NS_PER_SECOND);
-	*at++ = '.';
-	return ptd_put_dec_width(at, size % NS_PER_SECOND, 9);
-}
 
 static char *put_period(char *at, const struct ptd_ring *ring, uint64_t psb)
 {
@@ -32,12 +15,6 @@ static char *put_period(char *at, const struct ptd_ring *ring, uint64_t psb)
 char *ptd_put_pos(char *at, const struct ptd_ring *ring, struct ptd_pos pos)
 {
 	return ptd_put_dec(put_period(at, ring, pos.psb), pos.key / 2);
-}
-
-const char *ptd_time_text(char text[PTD_TIME_SIZE], const struct ptd_capture *capture, uint64_t tsc)
-{
-	*ptd_put_time(text, capture, tsc) = '\0';
-	return text;
 }
 
 const char *ptd_pos_text(char text[PTD_POS_SIZE], const struct ptd_ring *ring, struct ptd_pos pos)
@@ -52,13 +29,14 @@ static inline void update_stamp(struct ptd_stamp *stamp, const struct ptd_captur
 	char time[PTD_TIME_SIZE], *end = stamp->text;
 	size_t len;
 
-	if (ptd_likely(stamp->len && stamp->tsc == tsc && stamp->psb == psb))
+	if (ptd_likely(stamp->ring == ring && stamp->tsc == tsc && stamp->psb == psb))
 		return;
 	len = ptd_put_time(time, capture, tsc) - time;
 	end = ptd_put(ptd_put_spaces(end, TIME_COLUMNS - PTD_MIN(len, TIME_COLUMNS)), time, len);
 	end = ptd_put_spaces(end, 2);
 	stamp->time_len = end - stamp->text;
 	stamp->len = put_period(end, ring, psb) - stamp->text;
+	stamp->ring = ring;
 	stamp->tsc = tsc;
 	stamp->psb = psb;
 }

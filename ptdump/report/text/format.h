@@ -7,7 +7,6 @@
 #include "query/question.h"
 #include "report/text/findings.h"
 
-#define PTD_TIME_SIZE 32
 #define PTD_POS_SIZE 80
 #define PTD_STAMP_COLUMNS 34
 #define PTD_SHORT_NAME 48
@@ -69,17 +68,14 @@ static inline char *ptd_put_padding(char *at, const char *start, size_t width)
 	return ptd_put_spaces(at, width - PTD_MIN(width, (size_t)(at - start)));
 }
 
-/* Seconds with nine decimals, or "-". */
-char *ptd_put_time(char *at, const struct ptd_capture *capture, uint64_t tsc);
 char *ptd_put_pos(char *at, const struct ptd_ring *ring, struct ptd_pos pos);
-const char *ptd_time_text(char text[PTD_TIME_SIZE], const struct ptd_capture *capture,
-			  uint64_t tsc);
 const char *ptd_pos_text(char text[PTD_POS_SIZE], const struct ptd_ring *ring, struct ptd_pos pos);
 
-/* The time and position columns that open a line. Zero it, and keep it while the ring is the same. */
+/* The time and position columns that open a line. Zero it at first. */
 struct ptd_stamp {
 	char text[PTD_TIME_SIZE + PTD_POS_SIZE];
 	size_t time_len, len; /* up to the position, and up to its count */
+	const struct ptd_ring *ring;
 	uint64_t tsc, psb;
 };
 

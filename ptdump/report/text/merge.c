@@ -3,7 +3,7 @@
  * -m: merges the rings' entries and the kernel log by time. A ring is decoded a part at a time, as
  * its entries fall due. A part's text is a thousand times its size, and waits in a temporary file.
  */
-#include "query/listing.h"
+#include "report/text/merge.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -11,7 +11,7 @@
 
 #include "base/temp.h"
 #include "decode/flow/locate.h"
-#include "report/view/views.h"
+#include "report/text/format.h"
 
 #define ENTRY_HEADER (1 + sizeof(struct ptd_when))
 #define CANCEL_CHECK_ENTRIES 4096
@@ -102,15 +102,14 @@ static enum ptd_status load_entry(struct merge *merge, struct stream *stream, st
 	return PTD_OK;
 }
 
-static enum ptd_status add_streams(struct merge *merge, const struct ptd_listing *listing,
+static enum ptd_status add_streams(struct merge *merge, struct ptd_listing *listing,
 				   struct ptd_error *err)
 {
 	const struct ptd_question *question = merge->question;
 
 	ptd_vec_for_each(scope, &question->scopes) {
 		struct stream stream = {
-			.lister = { .listing = listing,
-				    .window = { .question = question, .scope = scope } },
+			.lister = { .listing = listing, .question = question, .scope = scope },
 			.ring = scope->ring,
 			.coverage = ptd_ring_times(question->capture, scope->ring).since,
 		};
@@ -265,13 +264,12 @@ static uint64_t log_end(const struct ptd_question *question)
 	return question->query->to_trace_end || end != PTD_TSC_NEVER ? end : 0;
 }
 
-enum ptd_status ptd_listing_merge(const struct ptd_listing *listing,
-				  const struct ptd_question *question, struct ptd_out *out,
-				  struct ptd_error *err)
+enum ptd_status ptd_merge_show(struct ptd_listing *listing, const struct ptd_question *question,
+			       struct ptd_out *out, struct ptd_error *err)
 {
 	PTD_AUTO(merge_fini)
 	struct merge merge = { .question = question, .out = out, .spool.fd = -1 };
-	uint64_t wanted = ptd_entry_count(question->query, listing->default_count);
+	uint64_t wanted = listing->count;
 	uint64_t count = 0, skip = 0;
 	int fd;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Facts about the recording, in the words that info, the summary and the manifest share. */
+/* The recording, in the words that info, the summary and the manifest share. */
 #include "report/text/recording.h"
 
 #include <inttypes.h>

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 
 #include "base/cpuset.h"
-#include "report/text/backtrace.h"
 #include "capture/crash_log.h"
-#include "report/text/recording.h"
+#include "report/text/backtrace.h"
 #include "report/text/call_line.h"
-#include "query/final_state.h"
+#include "report/text/final_words.h"
+#include "report/text/recording.h"
 #include "report/text/same_code.h"
 #include "report/view/views.h"
 
@@ -17,20 +17,7 @@
 #define OTHER_ROWS 16
 #define LISTED_TASKS 4
 
-void ptd_write_final_lines(struct ptd_out *out, const struct ptd_question *question,
-			   const struct ptd_final_state *state, const char *prefix)
-{
-	unsigned int floor = UINT32_MAX;
-
-	ptd_vec_for_each(line, &state->lines.all)
-		floor = PTD_MIN(floor, ptd_call_line_level(line));
-	ptd_vec_for_each(line, &state->lines.all) {
-		ptd_out_puts(out, prefix);
-		ptd_call_line_write(out, question, line, ptd_call_line_level(line) - floor);
-	}
-}
-
-/* What the reader must know before trusting the story. */
+/* What the reader must know before trusting the rest. */
 static void write_caveats(struct ptd_out *out, const struct ptd_final_state *state)
 {
 	const struct ptd_scope *scope = state->scope;
@@ -86,8 +73,7 @@ static void write_details(struct ptd_out *out, const struct ptd_question *questi
 	    state->away_for != PTD_GAP_USER) {
 		ptd_out_puts(out, "  Call stack, from the trace:\n");
 		ptd_backtrace_write(out, question, &state->trace,
-				    state->crashed ? CRASHED_ROWS : OTHER_ROWS,
-				    state->from_ring_start);
+				    state->crashed ? CRASHED_ROWS : OTHER_ROWS);
 	}
 	if (!state->lines.all.count)
 		return;

@@ -12,10 +12,6 @@ POSITION = re.compile(r" \d+:([0-9a-f]+)\+(\d+)")
 TIME = re.compile(r" (\d+)\.(\d{9}) ")
 
 
-def squeezed(text):
-    return [" ".join(line.split()) for line in text.splitlines()]
-
-
 def times_of(lines):
     """A line with no time has that of the line above."""
     times = [0]
@@ -34,11 +30,11 @@ def position_of(line):
     return found and (int(found[1], 16), int(found[2]))
 
 
-def check_end(whole, show, index):
+def check_end(whole, show, cpu, index):
     while not position_of(whole[index]):
         index -= 1
     end = position_of(whole[index])
-    part = show("-n", 300, "-e", "{}:{:x}+{}".format(1, *end))
+    part = show("-n", 300, "-e", "{}:{:x}+{}".format(cpu, *end))
     # Events and the instruction after them share a position, which not every line shows.
     ends = [stop for stop in range(index + 1, min(index + 6, len(whole) + 1))
             if whole[max(0, stop - 300):stop] == part]
@@ -53,13 +49,13 @@ def check_span(whole, times, show, first, last):
     assert show("-a", "-t", f"{seconds(since)}-{seconds(until)}") == wanted
 
 
-def check_slices(name, view):
+def check_slices(name, cpu, *view):
     rng = random.Random(f"{name} {view}")
 
     def show(*options):
-        return squeezed(dumps.named(name).view("-v", view, "-c", 1, *options))
+        return dumps.named(name).view(*view, "-c", cpu, *options).splitlines()
     # The whole of insns is millions of lines; its last stretch has many periods too.
-    whole = show("-a", "-n", "all" if view == "calls" else 400_000)
+    whole = show("-a", "-n", "all" if "calls" in view else 400_000)
     times = times_of(whole)
     assert len({position_of(line)[0] for line in whole if position_of(line)}) > 1
     assert times == sorted(times)
@@ -67,18 +63,24 @@ def check_slices(name, view):
     for _ in range(ROUNDS):
         count = rng.choice([1, 200, rng.randrange(1, 20_000)])
         assert show("-a", "-n", count, "-j", rng.choice([1, 2, 5])) == whole[-count:]
-        check_end(whole, show, rng.randrange(start, len(whole)))
+        check_end(whole, show, cpu, rng.randrange(start, len(whole)))
         first = rng.randrange(start, len(whole))
         check_span(whole, times, show, first, first + rng.randrange(3000))
     # The view ends at its last instruction, which may be later than its last branch.
-    end = times_of(squeezed(dumps.named(name).view("-v", "insns", "-c", 1, "-a", "-n", 1)))[0]
+    end = times_of([dumps.named(name).view("-v", "insns", "-c", cpu, "-a", "-n", 1)])[0]
     assert show("-a", "-t", "200us") == [line for line, time in zip(whole, times)
                                          if time >= end - 200_000]
 
 
 for scenario in ["stock-6.1-oops", "logger-6.12-oops"] + ["stock-6.1-rough"] * tap.FULL:
     for view_name in "calls", "branches", "insns":
-        tap.add(f"slices of {view_name} on {scenario}", check_slices, scenario, view_name)
+        tap.add(f"slices of {view_name} on {scenario}", check_slices, scenario, 1,
+                "-v", view_name)
+# Their tasks sleep and wake all the time, so most of their frames are first seen to return.
+for scenario, busy_cpu in ("linux-6.1-stack-smash", 0), ("stock-6.12-deadlock", 2):
+    tap.add(f"slices of calls on {scenario}", check_slices, scenario, busy_cpu, "-v", "calls")
+    tap.add(f"slices of calls with a filter on {scenario}", check_slices, scenario, busy_cpu,
+            "-v", "calls", "-X", "try_to_wake_up")
 
 
 @tap.test

@@ -73,6 +73,27 @@ does_the_main_job() {
 	diff -r out alone
 }
 
+@test "a later view reads no ring again, and says what it would say alone" {
+	local questions=('-v calls -c 1 -n 5' '-v stack' '' '-v calls -c 0 -t 1ms' '-v stats -c 0')
+	local commands=() i
+
+	use_lab_dump stock-6.1-smash
+	# Extracting needs temporary files, so with no room for one only a kept capture can answer.
+	# shellcheck disable=SC2016 # for the shell that crash starts
+	commands=("ptdump ${questions[0]}" '!prlimit --pid $PPID --fsize=65536:')
+	for i in "${!questions[@]}"; do
+		commands+=("ptdump ${questions[i]} | tail -n 40")
+	done
+	trap '' XFSZ
+	PTDUMP_SESSIONS='' run -0 in_crash 8.0.2 "${commands[@]}" 'ptdump -s'
+	for i in "${!questions[@]}"; do
+		# shellcheck disable=SC2086 # a list of options
+		alone=$("$PROGRAM" ${questions[i]} "$VMCORE" | tail -n 40)
+		[[ -n $alone && $output == *"$alone"* ]] || fail "ptdump ${questions[i]} differs"
+	done
+	[[ $(grep -c 'File too large' <<<"$output") == 1 ]]
+}
+
 @test "raw guest memory that cannot be read is not said to have no trace" {
 	local offset size address info
 

@@ -11,7 +11,9 @@ setup() {
 # works_from PREFIX: the installed extension, found by its bare name, and the installed program.
 works_from() {
 	use_lab_dump stock-6.1-smash
-	CRASH_EXTENSIONS=$1/lib/crash/extensions EXTENSION=ptdump.so in_crash 8.0.2 'ptdump in-crash'
+	# crash reads that variable itself, so this takes a crash of its own.
+	PTDUMP_SESSIONS='' CRASH_EXTENSIONS=$1/lib/crash/extensions EXTENSION=ptdump.so \
+		in_crash 8.0.2 'ptdump in-crash'
 	"$1/bin/vmcore-ptdump" "$VMCORE" alone
 	same_rings in-crash
 	diff -r in-crash alone

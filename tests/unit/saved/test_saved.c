@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "saved/store.h"
 #include "capture_case.h"
+#include "saved/store.h"
 
 static uint64_t text_start(const struct capture_case *test)
 {

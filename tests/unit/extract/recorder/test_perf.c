@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "extract/kernel/steps.h"
 #include "capture_case.h"
+#include "extract/kernel/steps.h"
 
 static void buffer_type_has_either_name(void **state)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Inferring the head of a ring that was never stopped. */
-#include "extract/ring/head.h"
 #include "capture_case.h"
+#include "extract/ring/head.h"
 
 static const struct ptd_ring *infer(struct capture_case *test, uint64_t written)
 {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Goes through a flow's steps with the position and time of each. */
-#ifndef PTD_QUERY_STEPS_H
-#define PTD_QUERY_STEPS_H
+#ifndef PTD_DECODE_FLOW_STEPS_H
+#define PTD_DECODE_FLOW_STEPS_H
 
-#include "query/listing.h"
+#include "decode/flow/flow.h"
 
 struct ptd_step_cursor {
 	const struct ptd_flow *flow;
@@ -34,20 +34,6 @@ static inline bool ptd_step_next(struct ptd_step_cursor *cursor)
 static inline struct ptd_pos ptd_insn_pos(const struct ptd_step_cursor *cursor, unsigned int index)
 {
 	return (struct ptd_pos){ cursor->pos.psb, cursor->pos.key + 2ull * index + 1 };
-}
-
-/* Where the flow went after a block, or an interrupt. Zeroed if that is not known. */
-static inline struct ptd_place ptd_step_destination(const struct ptd_step_cursor *cursor)
-{
-	const struct ptd_step *next = cursor->flow->steps.items[cursor->next];
-
-	return (struct ptd_place){ next->ip, next->sym };
-}
-
-/* -f and -X hide the gaps that are routine, and never those that hide something. */
-static inline bool ptd_gap_is_shown(const struct ptd_question *question, const struct ptd_step *gap)
-{
-	return gap->gap > PTD_GAP_FILTER || !question->query->only.count;
 }
 
 #endif

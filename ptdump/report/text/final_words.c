@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sentences on how a CPU's story ends. They state what the trace shows, and never a cause. */
+/* The sentences on how a CPU ended. They state what the trace shows, and never a cause. */
+#include "report/text/final_words.h"
+
 #include <inttypes.h>
 
 #include "capture/crash_log.h"
 #include "report/text/call_line.h"
-#include "query/final_state.h"
 #include "report/text/same_code.h"
 
 #define GENERAL_PROTECTION "asm_exc_general_protection"
@@ -62,6 +63,15 @@ static void write_crash(struct ptd_out *out, const struct ptd_capture *capture,
 	ptd_out_function(out, capture, ending->frame.entry);
 }
 
+const char *ptd_reach_text(const struct ptd_scope *scope)
+{
+	if (scope->ending.kind == PTD_END_IN_REPORT)
+		return "Its ring holds only the kernel's report of the crash, not what led to it";
+	if (scope->reach == PTD_BEGINS_AFTER_CRASH)
+		return "Its ring begins after the crash, so what it did until then is overwritten";
+	return "Its ring may begin after the crash, whose time is not known";
+}
+
 static void write_activity(struct ptd_out *out, const struct ptd_capture *capture,
 			   const struct ptd_final_state *state)
 {
@@ -84,16 +94,6 @@ static void write_activity(struct ptd_out *out, const struct ptd_capture *captur
 		if (state->away_for != PTD_GAP_KINDS)
 			ptd_out_printf(out, " (then: %s)", ptd_gaps[state->away_for].text);
 	}
-}
-
-bool ptd_final_state_ends_at_frame(const struct ptd_question *question,
-				   const struct ptd_final_state *state)
-{
-	const struct ptd_ending *ending = &state->scope->ending;
-
-	return ptd_ending_has_frame(ending) && ending->kind != PTD_END_STOPPED &&
-	       !question->query->has_end &&
-	       ptd_within(state->scope->end, ending->frame.pos, ending->frame.when);
 }
 
 void ptd_write_final_ending(struct ptd_out *out, const struct ptd_question *question,
@@ -194,4 +194,17 @@ void ptd_write_final_returns(struct ptd_out *out, const struct ptd_question *que
 		write_faulting_return(out, capture, state);
 	if (state->has_stray)
 		write_stray(out, capture, state);
+}
+
+void ptd_write_final_lines(struct ptd_out *out, const struct ptd_question *question,
+			   const struct ptd_final_state *state, const char *prefix)
+{
+	unsigned int floor = UINT32_MAX;
+
+	ptd_vec_for_each(line, &state->lines.all)
+		floor = PTD_MIN(floor, ptd_call_line_level(line));
+	ptd_vec_for_each(line, &state->lines.all) {
+		ptd_out_puts(out, prefix);
+		ptd_call_line_write(out, question, line, ptd_call_line_level(line) - floor);
+	}
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Every member of a kernel structure that the capture reads. */
-#ifndef PTD_EXTRACT_KERNEL_MEMBERS_H
-#define PTD_EXTRACT_KERNEL_MEMBERS_H
+#ifndef PTD_EXTRACT_KERNEL_FIELDS_H
+#define PTD_EXTRACT_KERNEL_FIELDS_H
 
 #include "dump/dump.h"
 
@@ -137,14 +137,14 @@ enum ptd_field {
 };
 
 /* A *_SIZEOF field stands for the end of its structure, so its offset is the structure's size. */
-struct ptd_member {
+struct ptd_field_layout {
 	long offset; /* -1 when this kernel has no such member */
 	long size;
 };
 
-struct ptd_member ptd_member_find(struct ptd_dump *dump, enum ptd_field field);
+struct ptd_field_layout ptd_field_find(struct ptd_dump *dump, enum ptd_field field);
 
 /* Writes "type.member", for messages. */
-void ptd_member_name(enum ptd_field field, char *text, size_t size);
+void ptd_field_name(enum ptd_field field, char *text, size_t size);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds members by name, since vendors backport and a version says nothing about a layout. */
-#include "extract/kernel/members.h"
+#include "extract/kernel/fields.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -154,13 +154,13 @@ static const struct probe probes[PTD_FIELD_COUNT] = {
 	[PTD_F_OLD_LOG_TEXT_LEN] = { OLD_LOG(text_len, 2) },
 };
 
-static bool is_sane(struct ptd_member place)
+static bool is_sane(struct ptd_field_layout place)
 {
 	return place.offset >= 0 && place.offset < MAX_STRUCT_BYTES && place.size >= 0 &&
 	       place.size < MAX_STRUCT_BYTES;
 }
 
-static struct ptd_member from_vmcoreinfo(struct ptd_dump *dump, const struct probe *probe)
+static struct ptd_field_layout from_vmcoreinfo(struct ptd_dump *dump, const struct probe *probe)
 {
 	char key[96], value[32];
 
@@ -169,13 +169,14 @@ static struct ptd_member from_vmcoreinfo(struct ptd_dump *dump, const struct pro
 	else
 		snprintf(key, sizeof(key), "SIZE(%s)", probe->type);
 	if (!probe->exported_size || !dump->vmcoreinfo(dump, key, value, sizeof(value)))
-		return (struct ptd_member){ .offset = -1 };
-	return (struct ptd_member){ strtol(value, NULL, 10), probe->exported_size };
+		return (struct ptd_field_layout){ .offset = -1 };
+	return (struct ptd_field_layout){ strtol(value, NULL, 10), probe->exported_size };
 }
 
-static struct ptd_member from_types(struct ptd_dump *dump, const char *type, const char *member)
+static struct ptd_field_layout from_types(struct ptd_dump *dump, const char *type,
+					  const char *member)
 {
-	struct ptd_member place = { 0 };
+	struct ptd_field_layout place = { 0 };
 
 	place.offset = member ? dump->member_offset(dump, type, member) :
 				dump->struct_size(dump, type);
@@ -184,20 +185,20 @@ static struct ptd_member from_types(struct ptd_dump *dump, const char *type, con
 	return place;
 }
 
-struct ptd_member ptd_member_find(struct ptd_dump *dump, enum ptd_field field)
+struct ptd_field_layout ptd_field_find(struct ptd_dump *dump, enum ptd_field field)
 {
 	const struct probe *probe = &probes[field];
-	struct ptd_member place = from_vmcoreinfo(dump, probe);
+	struct ptd_field_layout place = from_vmcoreinfo(dump, probe);
 
 	if (!is_sane(place))
 		place = from_types(dump, probe->type, probe->member);
 	if (!is_sane(place) && (probe->old_type || probe->old_member))
 		place = from_types(dump, probe->old_type ?: probe->type,
 				   probe->old_member ?: probe->member);
-	return is_sane(place) ? place : (struct ptd_member){ .offset = -1 };
+	return is_sane(place) ? place : (struct ptd_field_layout){ .offset = -1 };
 }
 
-void ptd_member_name(enum ptd_field field, char *text, size_t size)
+void ptd_field_name(enum ptd_field field, char *text, size_t size)
 {
 	const struct probe *probe = &probes[field];
 

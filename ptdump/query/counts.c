@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Counts what ran in a scope. */
+#include "query/counts.h"
+
+#include "decode/flow/steps.h"
+
+void ptd_stats_fini(struct ptd_stats *stats)
+{
+	for (unsigned int i = 0; stats->tallies && i < stats->question->engine->threads; i++)
+		free(stats->tallies[i].insns);
+	free(stats->tallies);
+	ptd_vec_fini(&stats->functions);
+}
+
+static void count_event(struct ptd_tally *tally, const struct ptd_step *event)
+{
+	tally->gaps[event->gap] += event->kind == PTD_STEP_GAP;
+	tally->interrupts += event->kind == PTD_STEP_INTERRUPT;
+}
+
+static void count_whole(struct ptd_tally *tally, const struct ptd_flow *flow)
+{
+	const struct ptd_step **steps = flow->steps.items;
+	uint64_t *insns = tally->insns;
+
+	for (size_t i = 0, count = flow->steps.count; i < count; i++) {
+		insns[steps[i]->sym] += steps[i]->count;
+		if (ptd_unlikely(ptd_step_is_event(steps[i])))
+			count_event(tally, steps[i]);
+	}
+}
+
+static void count_part(struct ptd_tally *tally, const struct ptd_scope *scope,
+		       const struct ptd_flow *flow)
+{
+	struct ptd_step_cursor cursor = { .flow = flow };
+
+	while (ptd_step_next(&cursor)) {
+		if (ptd_step_is_event(cursor.step) && ptd_scope_has(scope, cursor.pos, cursor.when))
+			count_event(tally, cursor.step);
+		for (unsigned int i = 0; i < cursor.step->count; i++)
+			tally->insns[cursor.step->sym] +=
+				ptd_scope_has(scope, ptd_insn_pos(&cursor, i), cursor.when);
+	}
+}
+
+static void count(void *ctx, struct ptd_worker *worker)
+{
+	const struct ptd_stats *stats = ctx;
+	const struct ptd_scope *scope = stats->scope;
+	struct ptd_tally *tally = &stats->tallies[worker->index];
+
+	if (!tally->insns)
+		tally->insns = calloc(stats->question->capture->symbols.table.count,
+				      sizeof(*tally->insns));
+	worker->out_of_memory |= !tally->insns;
+	for (size_t i = 0; tally->insns && i < worker->flow_count; i++) {
+		const struct ptd_flow *flow = &worker->flows[i];
+
+		if (!scope->by_task && flow->start_tsc >= scope->from_tsc &&
+		    flow->psb < scope->end.pos.psb &&
+		    (flow->end_tsc < scope->end.tsc || scope->end.tsc == PTD_TSC_NEVER))
+			count_whole(tally, flow);
+		else
+			count_part(tally, scope, flow);
+	}
+}
+
+static int compare_functions(const void *a, const void *b)
+{
+	const struct ptd_function_count *x = a, *y = b;
+
+	if (x->insns != y->insns)
+		return x->insns > y->insns ? -1 : 1;
+	return x->sym < y->sym ? -1 : 1;
+}
+
+/* Moves every worker's counts into the totals. */
+static bool collect(struct ptd_stats *stats)
+{
+	const struct ptd_question *question = stats->question;
+	size_t symbols = question->capture->symbols.table.count;
+	uint64_t *sum = NULL;
+
+	for (unsigned int i = 0; i < question->engine->threads; i++) {
+		struct ptd_tally *tally = &stats->tallies[i];
+
+		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
+			stats->total.gaps[gap] += tally->gaps[gap];
+		stats->total.interrupts += tally->interrupts;
+		*tally = (struct ptd_tally){ .insns = tally->insns };
+		for (size_t sym = 0; sum && tally->insns && sym < symbols; sym++) {
+			if (tally->insns[sym]) {
+				sum[sym] += tally->insns[sym];
+				tally->insns[sym] = 0;
+			}
+		}
+		sum = sum ?: tally->insns;
+	}
+	stats->functions.count = 0;
+	for (uint32_t sym = 0; sum && sym < symbols; sym++) {
+		if (!sum[sym])
+			continue;
+		if (ptd_question_shows(question, sym)) {
+			if (!ptd_vec_push(&stats->functions,
+					  (struct ptd_function_count){ sum[sym], sym }))
+				return false;
+			stats->insns += sum[sym];
+		}
+		sum[sym] = 0;
+	}
+	if (stats->functions.count)
+		qsort(stats->functions.items, stats->functions.count,
+		      sizeof(struct ptd_function_count), compare_functions);
+	return true;
+}
+
+enum ptd_status ptd_stats_count(struct ptd_stats *stats, const struct ptd_scope *scope,
+				struct ptd_error *err)
+{
+	struct ptd_engine *engine = stats->question->engine;
+	struct ptd_pass pass = { .ring = scope->ring,
+				 .first = scope->first,
+				 .last = scope->last,
+				 .render = count,
+				 .ctx = stats };
+
+	stats->tallies = stats->tallies ?: calloc(engine->threads, sizeof(*stats->tallies));
+	if (!stats->tallies)
+		return ptd_fail_memory(err);
+	stats->scope = scope;
+	stats->total = (struct ptd_tally){ 0 };
+	stats->insns = 0;
+	PTD_TRY(ptd_engine_run(engine, &pass, err));
+	if (!collect(stats))
+		return ptd_fail_memory(err);
+	for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
+		if (stats->total.gaps[gap])
+			ptd_question_note_gap(stats->question, scope->ring, gap);
+	return PTD_OK;
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The entries that come straight from the flow: instructions, branches and gaps. */
+#include "decode/flow/steps.h"
+#include "query/entry_source.h"
+
+/* -f and -X hide the gaps that are routine, and never those that hide something. */
+static void emit_gap(const struct ptd_step_cursor *cursor, struct ptd_sink *sink)
+{
+	const struct ptd_question *question = sink->output.question;
+	const struct ptd_step *gap = cursor->step;
+	struct ptd_entry entry = { PTD_ENTRY_GAP, cursor->pos, cursor->when,
+				   .gap = { gap->gap, { gap->ip, gap->sym }, gap->unloaded } };
+
+	if ((gap->gap > PTD_GAP_FILTER || !question->query->only.count) &&
+	    ptd_lister_has(sink->lister, entry.pos, entry.when) && ptd_sink_put(sink, &entry))
+		ptd_question_note_gap(question, sink->output.ring, gap->gap);
+}
+
+static inline void emit_branch(const struct ptd_step_cursor *cursor, struct ptd_sink *sink)
+{
+	const struct ptd_step *step = cursor->step, *next = cursor->flow->steps.items[cursor->next];
+	struct ptd_entry entry = {
+		PTD_ENTRY_BRANCH,
+		step->count ? ptd_insn_pos(cursor, step->count - 1) : cursor->pos,
+		cursor->when,
+		.branch = { .kind = step->kind,
+			    .from = { ptd_step_last_ip(step), step->sym },
+			    .to = { next->ip, next->sym },
+			    .has_to = next->flags & PTD_STEP_HAS_IP,
+			    .is_exception = step->kind == PTD_STEP_INTERRUPT &&
+					    next->fn_kind == PTD_FN_EXCEPTION },
+	};
+
+	if (ptd_lister_has(sink->lister, entry.pos, entry.when))
+		ptd_sink_put(sink, &entry);
+}
+
+static bool is_taken(const struct ptd_step *step, const struct ptd_step *next)
+{
+	if (step->kind == PTD_STEP_CONDITIONAL || step->kind == PTD_STEP_VM_ENTRY)
+		return next->ip != ptd_step_end(step);
+	return (step->kind >= PTD_STEP_JUMP && step->kind <= PTD_STEP_FAR) ||
+	       step->kind == PTD_STEP_INTERRUPT || step->kind == PTD_STEP_ABORT;
+}
+
+static void emit_branches(struct ptd_worker *worker, struct ptd_sink *sink)
+{
+	const struct ptd_question *question = sink->output.question;
+
+	for (size_t i = 0; i < worker->flow_count; i++) {
+		struct ptd_step_cursor cursor = { .flow = &worker->flows[i] };
+
+		while (ptd_step_next(&cursor) && cursor.step->kind != PTD_STEP_END) {
+			const struct ptd_step *next = cursor.flow->steps.items[cursor.next];
+
+			if (cursor.step->kind == PTD_STEP_GAP)
+				emit_gap(&cursor, sink);
+			else if (is_taken(cursor.step, next) &&
+				 (!question->matches ||
+				  ptd_question_passes(question,
+						      question->matches[cursor.step->sym] |
+							      question->matches[next->sym])))
+				emit_branch(&cursor, sink);
+		}
+	}
+}
+
+static void emit_block(struct ptd_blocks *blocks, const struct ptd_step_cursor *cursor,
+		       struct ptd_sink *sink)
+{
+	const struct ptd_step *block = cursor->step;
+	struct ptd_entry entry = { PTD_ENTRY_INSN, .when = cursor->when,
+				   .insn = { block->ip, block, blocks } };
+
+	for (unsigned int i = 0; i < block->count; i++) {
+		if (i)
+			entry.insn.ip += ptd_blocks_insn_size(blocks, block, entry.insn.ip);
+		entry.pos = ptd_insn_pos(cursor, i);
+		if (ptd_lister_has(sink->lister, entry.pos, entry.when))
+			ptd_sink_put(sink, &entry);
+	}
+}
+
+static void emit_insns(struct ptd_worker *worker, struct ptd_sink *sink)
+{
+	for (size_t i = 0; i < worker->flow_count; i++) {
+		struct ptd_step_cursor cursor = { .flow = &worker->flows[i] };
+
+		while (ptd_step_next(&cursor)) {
+			enum ptd_step_kind kind = cursor.step->kind;
+
+			if (kind == PTD_STEP_GAP)
+				emit_gap(&cursor, sink);
+			else if (!ptd_question_shows(sink->output.question, cursor.step->sym))
+				continue;
+			else if (kind == PTD_STEP_INTERRUPT || kind == PTD_STEP_ABORT)
+				emit_branch(&cursor, sink);
+			else
+				emit_block(&worker->walker.blocks, &cursor, sink);
+		}
+	}
+}
+
+const struct ptd_entry_source ptd_branch_entries = { .emit = emit_branches };
+const struct ptd_entry_source ptd_insn_entries = { .emit = emit_insns };
