@@ -41,7 +41,9 @@ test-deps:
 # Other makefiles under tests/ add their programs to this target.
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
-check-unit: $(UNIT_TESTS)
+check-unit:
+	@scripts/install-packages packages.txt tests/packages.txt
+	@$(MAKE) -s -j$(JOBS) $(UNIT_TESTS)
 	@tests/run $(UNIT_TESTS)
 
 check: test-deps

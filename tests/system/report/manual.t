@@ -11,7 +11,7 @@ from programs import ptdump
 EXAMPLE = re.compile(r"<!-- dump: (\S+) -->\n```console\n(.*?)```", re.S)
 # What differs from one crash, or one build of the kernel, to the next.
 VARYING = re.compile(r"ffff[0-9a-f]{12}|\d+:[0-9a-f]+\+\d+|\d+\.\d+|\+ *\d+|#\d+|task \d+"
-                     r"|through \w+ | \(entered as \w+\)|Last calls.*")
+                     r"|through \w+ | \(entered as \w+\)|Last calls.*|^[0-9a-f]+\t|\t\d:")
 
 
 def normal(text):
@@ -42,7 +42,7 @@ def links():
                 if not (page.parent / target).exists()]
 
 
-for path in "README.md", "docs/investigations.md":
+for path in "README.md", "docs/pt.md", "docs/views.md", "docs/investigations.md":
     examples = EXAMPLE.findall((tap.ROOT / path).read_text())
     assert examples
     for scenario, text in examples:
