@@ -44,7 +44,8 @@ static const char *read_number(const char *text, uint32_t *number)
 const char *ptd_ring_id_read(const char *text, struct ptd_ring_id *id)
 {
 	*id = (struct ptd_ring_id){ PTD_RING_OF_TASK, 0, 0 };
-	while (strncasecmp(text, prefixes[id->kind], strlen(prefixes[id->kind])))
+	while (id->kind != PTD_RING_OF_CPU &&
+	       strncasecmp(text, prefixes[id->kind], strlen(prefixes[id->kind])))
 		id->kind--;
 	text = read_number(text + strlen(prefixes[id->kind]), &id->number);
 	if (text && *text == '-' && id->kind == PTD_RING_OF_TASK)

@@ -162,7 +162,7 @@ static void emit(struct ptd_worker *worker, struct ptd_sink *sink)
 		const struct ptd_move *move = &arrival->move;
 		struct ptd_backtrace trace = arrival->trace;
 
-		if (worker->out_of_memory || !ptd_vec_reserve(entries, arrival->added + 1)) {
+		if (!ptd_vec_reserve(entries, arrival->added) || !entries->items) {
 			worker->out_of_memory = true;
 			return;
 		}

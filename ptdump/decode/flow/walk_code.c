@@ -46,7 +46,7 @@ static struct ptd_step *fetch(struct ptd_walker *w)
 	return NULL;
 }
 
-/* Counts the entry that the logger is writing to one of this CPU's side rings. */
+/* Counts the entry that the logger is writing to this CPU's sideband. */
 static void pass_sideband(struct ptd_walker *w, const struct ptd_step *block)
 {
 	const struct ptd_capture *capture = w->blocks.history->capture;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds where a CPU's own story ends, and the kernel's handling of the crash begins. */
+/* Finds where a CPU's own work ends, and the kernel's handling of the crash begins. */
 #ifndef PTD_DECODE_STACK_ENDING_H
 #define PTD_DECODE_STACK_ENDING_H
 

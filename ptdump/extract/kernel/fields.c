@@ -7,7 +7,7 @@
 
 #define MAX_STRUCT_BYTES (1L << 20)
 
-struct probe {
+struct field_name {
 	const char *type, *member;
 	/* Tried second: what the one or the other was called before. */
 	const char *old_type, *old_member;
@@ -22,7 +22,7 @@ struct probe {
 #define RB(m) MEMBER(perf_buffer, m), .old_type = "ring_buffer"
 #define OLD_LOG(m, size) MEMBER(printk_log, m), .exported_size = size
 
-static const struct probe probes[PTD_FIELD_COUNT] = {
+static const struct field_name names[PTD_FIELD_COUNT] = {
 	[PTD_F_PT_HANDLE] = { MEMBER(pt, handle) },
 	[PTD_F_PT_FILTERS] = { MEMBER(pt, filters) },
 	[PTD_F_PT_HANDLE_NMI] = { MEMBER(pt, handle_nmi) },
@@ -154,55 +154,54 @@ static const struct probe probes[PTD_FIELD_COUNT] = {
 	[PTD_F_OLD_LOG_TEXT_LEN] = { OLD_LOG(text_len, 2) },
 };
 
-static bool is_sane(struct ptd_field_layout place)
+static bool is_sane(struct ptd_field_layout layout)
 {
-	return place.offset >= 0 && place.offset < MAX_STRUCT_BYTES && place.size >= 0 &&
-	       place.size < MAX_STRUCT_BYTES;
+	return layout.offset >= 0 && layout.offset < MAX_STRUCT_BYTES && layout.size >= 0 &&
+	       layout.size < MAX_STRUCT_BYTES;
 }
 
-static struct ptd_field_layout from_vmcoreinfo(struct ptd_dump *dump, const struct probe *probe)
+static struct ptd_field_layout from_vmcoreinfo(struct ptd_dump *dump, const struct field_name *name)
 {
 	char key[96], value[32];
 
-	if (probe->member)
-		snprintf(key, sizeof(key), "OFFSET(%s.%s)", probe->type, probe->member);
+	if (name->member)
+		snprintf(key, sizeof(key), "OFFSET(%s.%s)", name->type, name->member);
 	else
-		snprintf(key, sizeof(key), "SIZE(%s)", probe->type);
-	if (!probe->exported_size || !dump->vmcoreinfo(dump, key, value, sizeof(value)))
+		snprintf(key, sizeof(key), "SIZE(%s)", name->type);
+	if (!name->exported_size || !dump->vmcoreinfo(dump, key, value, sizeof(value)))
 		return (struct ptd_field_layout){ .offset = -1 };
-	return (struct ptd_field_layout){ strtol(value, NULL, 10), probe->exported_size };
+	return (struct ptd_field_layout){ strtol(value, NULL, 10), name->exported_size };
 }
 
 static struct ptd_field_layout from_types(struct ptd_dump *dump, const char *type,
 					  const char *member)
 {
-	struct ptd_field_layout place = { 0 };
+	struct ptd_field_layout layout = { 0 };
 
-	place.offset = member ? dump->member_offset(dump, type, member) :
-				dump->struct_size(dump, type);
-	if (member && place.offset >= 0)
-		place.size = dump->member_size(dump, type, member);
-	return place;
+	layout.offset = member ? dump->member_offset(dump, type, member) :
+				 dump->struct_size(dump, type);
+	if (member && layout.offset >= 0)
+		layout.size = dump->member_size(dump, type, member);
+	return layout;
 }
 
 struct ptd_field_layout ptd_field_find(struct ptd_dump *dump, enum ptd_field field)
 {
-	const struct probe *probe = &probes[field];
-	struct ptd_field_layout place = from_vmcoreinfo(dump, probe);
+	const struct field_name *name = &names[field];
+	struct ptd_field_layout layout = from_vmcoreinfo(dump, name);
 
-	if (!is_sane(place))
-		place = from_types(dump, probe->type, probe->member);
-	if (!is_sane(place) && (probe->old_type || probe->old_member))
-		place = from_types(dump, probe->old_type ?: probe->type,
-				   probe->old_member ?: probe->member);
-	return is_sane(place) ? place : (struct ptd_field_layout){ .offset = -1 };
+	if (!is_sane(layout))
+		layout = from_types(dump, name->type, name->member);
+	if (!is_sane(layout) && (name->old_type || name->old_member))
+		layout = from_types(dump, name->old_type ?: name->type,
+				    name->old_member ?: name->member);
+	return is_sane(layout) ? layout : (struct ptd_field_layout){ .offset = -1 };
 }
 
 void ptd_field_name(enum ptd_field field, char *text, size_t size)
 {
-	const struct probe *probe = &probes[field];
+	const struct field_name *name = &names[field];
 
-	snprintf(text, size, "%s%s%s%s%s", probe->type, probe->old_type ? " or " : "",
-		 probe->old_type ?: "", probe->member ? " with a member " : "",
-		 probe->member ?: "");
+	snprintf(text, size, "%s%s%s%s%s", name->type, name->old_type ? " or " : "",
+		 name->old_type ?: "", name->member ? " with a member " : "", name->member ?: "");
 }

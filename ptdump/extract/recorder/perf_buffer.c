@@ -122,7 +122,9 @@ static enum ptd_status read_pages(struct reading *reading, struct ptd_error *err
 	PTD_TRY(read_tables(reading, &trouble, err));
 	count = count_pages(reading);
 	if (count > PTD_MAX_RING_PAGES) {
-		ptd_finding_set(&buffer->ring.failure, PTD_FAILED_TOO_LARGE, count >> 8, NULL);
+		ptd_error_set(err, "%llu GiB", PTD_MAX_RING_BYTES >> 30);
+		ptd_finding_set(&buffer->ring.failure, PTD_FAILED_TOO_LARGE, count >> 8,
+				err->message);
 		return PTD_OK;
 	}
 	if (reading->rb || reading->buf)

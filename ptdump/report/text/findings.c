@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-_Static_assert(PTD_MAX_RING_BYTES == 4ull << 30, "the words name this limit");
-
 /* {n} and {x} are the number in decimal and hex, {s} the detail, and {:} any detail after a colon. */
 static const char *const words[PTD_FINDING_KINDS] = {
 	[PTD_FINDING_NONE] = "not found",
@@ -36,7 +34,7 @@ static const char *const words[PTD_FINDING_KINDS] = {
 	[PTD_FAILED_NO_PAGES] = "none of its ring's {n} pages is in the dump",
 	[PTD_FAILED_ENDED] = "its last recording had ended, and the buffer {s}",
 	[PTD_FAILED_PT_CTX] = "its pt_ctx {s}",
-	[PTD_FAILED_TOO_LARGE] = "its ring of {n} MiB is over the limit of 4 GiB",
+	[PTD_FAILED_TOO_LARGE] = "its ring of {n} MiB is over the limit of {s}",
 	[PTD_FAILED_PERF_LOST] = "perf's record of its ring is lost{:}",
 	[PTD_FAILED_OTHER_FILE] = "{s} is not the file that was saved under that name",
 	[PTD_NOTE_LOGGER_ARRAY_LOST] = "the logger's page array is lost",
