@@ -101,7 +101,6 @@ static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move 
 {
 	struct state_reader *reader = ctx;
 	struct ptd_final_state *state = reader->state;
-	struct ptd_move deep = *move;
 	struct level *level;
 
 	if (!ptd_pos_before(move->pos, reader->last_calls_end))
@@ -135,8 +134,7 @@ static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move 
 		break;
 	}
 	level = &reader->levels[reader->nesting];
-	deep.depth = ptd_cpu_depth(cpu);
-	ptd_folding_add(&level->folding, cpu, &deep);
+	ptd_folding_add(&level->folding, cpu, move);
 	if (level->folding.sealed > KEPT_LINES / 16)
 		take_lines(reader, level, cpu);
 }
@@ -234,7 +232,8 @@ static enum ptd_status read_state(struct ptd_final_state *state,
 	replay.budget = (state->crashed ? 8 : 2) * look_back;
 	replay.listener = (struct ptd_listener){ .on_move = on_move,
 						 .ctx = reader,
-						 .wanted = PTD_FOLD_MOVES | PTD_MOVES(IRET) };
+						 .wanted = PTD_FOLD_MOVES | PTD_MOVES(IRET),
+						 .counts_outer_frames = true };
 	PTD_TRY(ptd_replay_run(&replay, err));
 
 	keep_interrupts(reader);

@@ -23,11 +23,16 @@ static bool passes_filter(const struct ptd_question *question, const struct ptd_
 	return ptd_question_passes(question, matches | ptd_stack_matches(question, cpu));
 }
 
-static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move)
+static void take_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move)
+{
+	ptd_folding_add(&((struct calls *)ctx)->folding, cpu, move);
+}
+
+static void filter_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move)
 {
 	struct calls *calls = ctx;
 
-	if (!calls->question->matches || passes_filter(calls->question, cpu, move))
+	if (passes_filter(calls->question, cpu, move))
 		ptd_folding_add(&calls->folding, cpu, move);
 	else
 		ptd_folding_skip(&calls->folding, move);
@@ -52,7 +57,8 @@ static enum ptd_status open_calls(struct ptd_lister *lister, struct ptd_error *e
 	replay->bound = PTD_NO_BOUND;
 	/* No fold spans an event that makes a line, so the folds after one are the whole view's. */
 	replay->after_event = question->matches ? PTD_STACK_CHANGES : PTD_EVENT_MOVES;
-	replay->listener = (struct ptd_listener){ .on_move = on_move,
+	replay->listener = (struct ptd_listener){ .on_move = question->matches ? filter_move :
+										 take_move,
 						  .ctx = calls,
 						  .wanted = PTD_FOLD_MOVES | PTD_MOVES(UNWIND) };
 	/* The last fold may run on past the view, and the filter must be right there too. */

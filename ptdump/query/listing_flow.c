@@ -19,20 +19,20 @@ static void emit_gap(const struct ptd_step_cursor *cursor, struct ptd_sink *sink
 static inline void emit_branch(const struct ptd_step_cursor *cursor, struct ptd_sink *sink)
 {
 	const struct ptd_step *step = cursor->step, *next = cursor->flow->steps.items[cursor->next];
-	struct ptd_entry entry = {
-		PTD_ENTRY_BRANCH,
-		step->count ? ptd_insn_pos(cursor, step->count - 1) : cursor->pos,
-		cursor->when,
-		.branch = { .kind = step->kind,
-			    .from = { ptd_step_last_ip(step), step->sym },
-			    .to = { next->ip, next->sym },
-			    .has_to = next->flags & PTD_STEP_HAS_IP,
-			    .is_exception = step->kind == PTD_STEP_INTERRUPT &&
-					    next->fn_kind == PTD_FN_EXCEPTION },
-	};
+	struct ptd_entry entry;
 
-	if (ptd_lister_has(sink->lister, entry.pos, entry.when))
-		ptd_sink_put(sink, &entry);
+	entry.pos = step->count ? ptd_insn_pos(cursor, step->count - 1) : cursor->pos;
+	if (!ptd_lister_has(sink->lister, entry.pos, cursor->when))
+		return;
+	entry.kind = PTD_ENTRY_BRANCH;
+	entry.when = cursor->when;
+	entry.branch.kind = step->kind;
+	entry.branch.from = (struct ptd_place){ ptd_step_last_ip(step), step->sym };
+	entry.branch.to = (struct ptd_place){ next->ip, next->sym };
+	entry.branch.has_to = next->flags & PTD_STEP_HAS_IP;
+	entry.branch.is_exception = step->kind == PTD_STEP_INTERRUPT &&
+				    next->fn_kind == PTD_FN_EXCEPTION;
+	ptd_sink_put(sink, &entry);
 }
 
 static bool is_taken(const struct ptd_step *step, const struct ptd_step *next)
@@ -65,18 +65,26 @@ static void emit_branches(struct ptd_worker *worker, struct ptd_sink *sink)
 	}
 }
 
-static void emit_block(struct ptd_blocks *blocks, const struct ptd_step_cursor *cursor,
+static void emit_block(const struct ptd_blocks *blocks, const struct ptd_step_cursor *cursor,
 		       struct ptd_sink *sink)
 {
 	const struct ptd_step *block = cursor->step;
 	struct ptd_entry entry = { PTD_ENTRY_INSN, .when = cursor->when,
 				   .insn = { block->ip, block, blocks } };
+	/* Tasks change only between blocks. */
+	bool is_all_in = ptd_lister_has(sink->lister, ptd_insn_pos(cursor, 0), cursor->when) &&
+			 ptd_lister_has(sink->lister, ptd_insn_pos(cursor, block->count - 1),
+					cursor->when);
 
+	if (is_all_in && !sink->output.out && !sink->listing->wants) {
+		sink->count += block->count;
+		return;
+	}
 	for (unsigned int i = 0; i < block->count; i++) {
 		if (i)
-			entry.insn.ip += ptd_blocks_insn_size(blocks, block, entry.insn.ip);
+			entry.insn.ip += ptd_blocks_insn_size(blocks, block, i - 1, entry.insn.ip);
 		entry.pos = ptd_insn_pos(cursor, i);
-		if (ptd_lister_has(sink->lister, entry.pos, entry.when))
+		if (is_all_in || ptd_lister_has(sink->lister, entry.pos, entry.when))
 			ptd_sink_put(sink, &entry);
 	}
 }
@@ -95,7 +103,7 @@ static void emit_insns(struct ptd_worker *worker, struct ptd_sink *sink)
 				continue;
 			else if (kind == PTD_STEP_INTERRUPT || kind == PTD_STEP_ABORT)
 				emit_branch(&cursor, sink);
-			else
+			else if (cursor.step->count)
 				emit_block(&worker->walker.blocks, &cursor, sink);
 		}
 	}

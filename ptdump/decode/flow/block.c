@@ -8,7 +8,6 @@
 
 #define FIRST_SLOT_BITS 14
 #define MAX_CACHED_BLOCKS (1u << 19)
-#define CACHED_SIZES (1u << 14)
 #define MAX_BLOCK_INSNS 255
 #define MAX_SWEEP_BYTES (32u << 10)
 /* A speculation trap, and the padding after it, is no longer than this. */
@@ -38,9 +37,7 @@ bool ptd_blocks_init(struct ptd_blocks *blocks, const struct ptd_history *histor
 void ptd_blocks_fini(struct ptd_blocks *blocks)
 {
 	free(blocks->slots);
-	free(blocks->sizes);
 	blocks->slots = NULL;
-	blocks->sizes = NULL;
 	ptd_arena_fini(&blocks->arena);
 }
 
@@ -159,6 +156,8 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 {
 	const struct ptd_symbol *symbol = &blocks->history->capture->symbols.table.items[step->sym];
 
+	if (step->count < 2 * sizeof(step->sizes))
+		step->sizes[step->count / 2] |= insn->length << step->count % 2 * 4;
 	step->count++;
 	step->size += insn->length;
 	step->last_size = insn->length;
@@ -374,29 +373,12 @@ bool ptd_blocks_cut(struct ptd_blocks *blocks, const struct ptd_step *block, uin
 	return ptd_step_end(step) == ip;
 }
 
-unsigned int ptd_blocks_insn_size(struct ptd_blocks *blocks, const struct ptd_step *block,
-				  uint64_t ip)
-{
-	uint64_t spare = 0, *slot = &spare;
-	struct ptd_insn insn;
-
-	if (!blocks->sizes)
-		blocks->sizes = calloc(CACHED_SIZES, sizeof(*blocks->sizes));
-	if (blocks->sizes && !block->bytes)
-		slot = &blocks->sizes[(ip ^ ip / CACHED_SIZES) % CACHED_SIZES];
-	if (!*slot || *slot >> 8 != ip << 8 >> 8)
-		*slot = ip << 8 |
-			(ptd_blocks_insn(blocks, block, ip, &insn) ? insn.zydis.length : 0);
-	return *slot & 0xff;
-}
-
 uint64_t ptd_blocks_insn_ip(const struct ptd_blocks *blocks, const struct ptd_step *block,
 			    unsigned int index)
 {
-	struct ptd_insn insn;
 	uint64_t ip = block->ip;
 
-	while (index-- && ptd_blocks_insn(blocks, block, ip, &insn))
-		ip += insn.zydis.length;
+	for (unsigned int i = 0; i < index; i++)
+		ip += ptd_blocks_insn_size(blocks, block, i, ip);
 	return ip;
 }

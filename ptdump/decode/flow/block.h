@@ -18,8 +18,6 @@ struct ptd_blocks {
 	struct ptd_block_slot *slots;
 	unsigned int slot_bits;
 	struct ptd_arena arena;
-	/* The sizes of recent instructions, in the low byte, under their addresses' low 56 bits. */
-	uint64_t *sizes;
 	/* Stands in for any block that there was no memory for. */
 	struct ptd_step spare;
 	bool out_of_memory;
@@ -66,9 +64,19 @@ bool ptd_blocks_insn(const struct ptd_blocks *blocks, const struct ptd_step *blo
 bool ptd_blocks_starts_insn(const struct ptd_blocks *blocks, const struct ptd_step *step);
 /* The same, for the target of a branch. The answer is kept in @step's flags. */
 bool ptd_blocks_check_landing(const struct ptd_blocks *blocks, struct ptd_step *step);
-/* The size of the instruction at @ip within @block. */
-unsigned int ptd_blocks_insn_size(struct ptd_blocks *blocks, const struct ptd_step *block,
-				  uint64_t ip);
+
+/* The size of instruction number @index of @block, which is at @ip. */
+static inline unsigned int ptd_blocks_insn_size(const struct ptd_blocks *blocks,
+						const struct ptd_step *block, unsigned int index,
+						uint64_t ip)
+{
+	struct ptd_insn insn;
+
+	if (ptd_likely(index < 2 * sizeof(block->sizes)))
+		return block->sizes[index / 2] >> index % 2 * 4 & 15;
+	return ptd_blocks_insn(blocks, block, ip, &insn) ? insn.zydis.length : 0;
+}
+
 /* The address of instruction number @index of @block. */
 uint64_t ptd_blocks_insn_ip(const struct ptd_blocks *blocks, const struct ptd_step *block,
 			    unsigned int index);

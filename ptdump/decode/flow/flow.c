@@ -3,6 +3,8 @@
 #include "decode/flow/flow.h"
 
 #define CHUNK_STEPS 256
+/* A step fills just one. */
+#define CACHE_LINE 64
 
 void ptd_tick_cursor_advance(struct ptd_tick_cursor *cursor, const struct ptd_flow *flow,
 			     size_t step)
@@ -95,7 +97,7 @@ struct ptd_step *ptd_arena_take(struct ptd_arena *arena)
 	if (arena->used == arena->chunks.count * CHUNK_STEPS) {
 		if (!ptd_vec_reserve(&arena->chunks, 1))
 			return NULL;
-		step = malloc(CHUNK_STEPS * sizeof(*step));
+		step = aligned_alloc(CACHE_LINE, CHUNK_STEPS * sizeof(*step));
 		if (!step)
 			return NULL;
 		arena->chunks.items[arena->chunks.count++] = step;

@@ -72,6 +72,7 @@ struct ptd_step {
 	uint16_t size;
 	uint8_t count, last_size; /* instructions, and the size of the last */
 	uint8_t kind, fn_kind, flags, gap;
+	uint8_t sizes[12]; /* of its first instructions, in 4 bits each */
 };
 
 static inline bool ptd_step_is_event(const struct ptd_step *step)

@@ -126,6 +126,17 @@ enum ptd_packet_result ptd_packet_next(struct ptd_packet_cursor *cursor, struct 
 	if (!left)
 		return PTD_PACKET_END;
 	bytes = cursor->ring->data + cursor->offset;
+	/* Most packets are one-byte TNTs, which are too simple to be worth a library call. */
+	if (!(bytes[0] & 1) && bytes[0] > OPCODE_EXTENDED) {
+		unsigned int count = 30 - __builtin_clz(bytes[0]);
+
+		packet->pt.type = ppt_tnt_8;
+		packet->pt.size = 1;
+		packet->pt.payload.tnt = (struct pt_packet_tnt){ count,
+								 (bytes[0] >> 1) ^ 1u << count };
+		cursor->offset++;
+		return PTD_PACKET_OK;
+	}
 	if (ptd_unlikely(bytes[0] == OPCODE_EXTENDED || bytes[0] == OPCODE_TRIG)) {
 		if (left < 2)
 			return cut_short(cursor);

@@ -33,7 +33,7 @@ struct ptd_move {
 	struct ptd_pos pos;
 	uint64_t index; /* as in struct ptd_cpu */
 	struct ptd_when when;
-	uint32_t depth; /* how many frames have a call that was seen, after the move */
+	uint32_t depth; /* of the stack after the move: the frames whose calls were seen */
 	uint8_t kind;
 	uint8_t gap; /* GAP, RESUME */
 	bool is_exception; /* INTERRUPT */
@@ -53,6 +53,7 @@ struct ptd_listener {
 	void (*on_move)(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move);
 	void *ctx;
 	uint32_t wanted; /* PTD_MOVES() */
+	bool counts_outer_frames; /* in each move's depth */
 	const uint64_t *watched; /* the addresses for PTD_MOVE_WATCHED */
 	size_t watched_count;
 };

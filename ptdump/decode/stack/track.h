@@ -29,6 +29,8 @@ static inline void ptd_track_report(struct ptd_tracker *t, struct ptd_move *move
 	move->index = t->cpu.index;
 	move->when = ptd_flow_when(t->flow, &t->ticks, t->step);
 	move->depth = t->cpu.stack.frames.count;
+	if (t->listener.counts_outer_frames && !ptd_origin_is_root(t->cpu.stack.origin))
+		move->depth = ptd_cpu_depth(&t->cpu);
 	t->listener.on_move(t->listener.ctx, &t->cpu, move);
 }
 

@@ -90,27 +90,34 @@ static void disassemble(const struct ptd_output *output, const struct ptd_entry 
 	ptd_out_end(out, ptd_put_padding(ptd_put_spaces(at, 1), start, INSN_COLUMNS));
 }
 
+static void write_new_insn(const struct ptd_output *output, const struct ptd_entry *entry,
+			   struct cached_insn *slot)
+{
+	struct insns *insns = ptd_output_cache(output);
+	PTD_AUTO(ptd_out_fini) struct ptd_out line = { 0 };
+
+	if (!insns->has_formatter)
+		make_formatter(insns);
+	disassemble(output, entry, &line);
+	output->out->error = output->out->error ?: line.error;
+	if (!entry->insn.block->bytes && line.text.count && line.text.count <= sizeof(slot->text)) {
+		*slot = (struct cached_insn){ .ip = entry->insn.ip, .len = line.text.count };
+		memcpy(slot->text, line.text.items, slot->len);
+	}
+	ptd_out_write(output->out, line.text.items, line.text.count);
+}
+
 static void write_insn(const struct ptd_output *output, const struct ptd_entry *entry)
 {
 	struct insns *insns = ptd_output_cache(output);
 	uint64_t ip = entry->insn.ip;
 	struct cached_insn *slot =
 		&insns->cache[(ip ^ ip >> CACHE_BITS) & ((1u << CACHE_BITS) - 1)];
-	PTD_AUTO(ptd_out_fini) struct ptd_out line = { 0 };
 
-	if (slot->len && slot->ip == ip && !entry->insn.block->bytes) {
+	if (ptd_likely(slot->len && slot->ip == ip && !entry->insn.block->bytes))
 		ptd_out_write(output->out, slot->text, slot->len);
-		return;
-	}
-	if (!insns->has_formatter)
-		make_formatter(insns);
-	disassemble(output, entry, &line);
-	output->out->error = output->out->error ?: line.error;
-	if (!entry->insn.block->bytes && line.text.count && line.text.count <= sizeof(slot->text)) {
-		*slot = (struct cached_insn){ .ip = ip, .len = line.text.count };
-		memcpy(slot->text, line.text.items, slot->len);
-	}
-	ptd_out_write(output->out, line.text.items, line.text.count);
+	else
+		write_new_insn(output, entry, slot);
 }
 
 static void write_event(const struct ptd_output *output, const struct ptd_entry *entry)
