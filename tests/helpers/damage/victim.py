@@ -24,7 +24,6 @@ READS = TOOLS / "reads"
 BRANCHES = ("-v", "branches", "-n", "all", "-a")
 # These only pass a read on.
 COURIERS = re.compile(r"^(read_phys|read_virt|ptd_paging_read|ptd_kernel_\w+) |^\?\?")
-STRUCTURE_COURIERS = re.compile(r"^ptd_kernel_\w+ ")
 
 Place = namedtuple("Place", "descriptor data size")
 Result = namedtuple("Result", "status out err cpu_seconds seconds")
@@ -43,7 +42,7 @@ def copy_unflattened(source, target):
 
 def name_callers(addresses):
     """Map each return address to its places in the source, innermost first."""
-    text = output("addr2line", "-aifps", "-e", READS, input="\n".join(addresses))
+    text = output("addr2line", "-aifp", "-e", READS, input="\n".join(addresses))
     chains = re.split(r"^0x[0-9a-f]+: ", text, flags=re.M)[1:]
     return {address: [place.strip() for place in chain.split("(inlined by)")]
             for address, chain in zip(addresses, chains)}
@@ -79,21 +78,20 @@ class Victim:
         places = name_callers(sorted({caller for row in rows["read"] for caller in row[2:]}))
         # By source file, and then by line: each line reads one member of one structure.
         self.reads = defaultdict(lambda: defaultdict(list))
-        self.structure_lines = set()
         for address, length, *callers in rows["read"]:
-            chain = [place for caller in callers for place in places[caller]]
-            site = next(place for place in chain if not COURIERS.search(place))
-            file, line = re.search(r" at (\S+):(\S+)", site).groups()
+            site = next(place for caller in callers for place in places[caller]
+                        if not COURIERS.search(place))
+            file, line = re.search(r" at (?:\S*ptdump/)?(\S+):(\S+)", site).groups()
             if int(address, 16) // PAGE in self.read:
                 self.reads[file][line].append((int(address, 16), int(length, 16)))
-                if any(STRUCTURE_COURIERS.search(place) for place in chain[:chain.index(site)]):
-                    self.structure_lines.add((file, line))
         self.map_rings()
 
     def structure_reads(self):
         """Yield each line that reads the kernel's variables or structures, with its reads."""
-        assert len(self.structure_lines) > 50, self.structure_lines
-        for file, line in sorted(self.structure_lines):
+        lines = [(file, line) for file in sorted(self.reads) if file.startswith("extract/")
+                 for line in sorted(self.reads[file])]
+        assert len(lines) > 40, sorted(self.reads)
+        for file, line in lines:
             yield f"{file}:{line}", [(at, size) for at, size in self.reads[file][line]
                                      if at // PAGE not in self.ring_of]
 

@@ -78,20 +78,19 @@ does_the_main_job() {
 	local commands=() i
 
 	use_lab_dump stock-6.1-smash
-	# Extracting needs temporary files, so with no room for one only a kept capture can answer.
-	# shellcheck disable=SC2016 # for the shell that crash starts
-	commands=("ptdump ${questions[0]}" '!prlimit --pid $PPID --fsize=65536:')
+	# Extracting needs temporary files, so with no folder for them only a kept capture can answer.
+	mkdir tmp
+	commands=("ptdump ${questions[0]}" '!rmdir tmp')
 	for i in "${!questions[@]}"; do
-		commands+=("ptdump ${questions[i]} | tail -n 40")
+		commands+=("ptdump ${questions[i]} > view.$i")
 	done
-	trap '' XFSZ
-	PTDUMP_SESSIONS='' run -0 in_crash 8.0.2 "${commands[@]}" 'ptdump -s'
+	TMPDIR=$PWD/tmp PTDUMP_SESSIONS='' run -0 in_crash 8.0.2 "${commands[@]}" 'ptdump -s'
 	for i in "${!questions[@]}"; do
 		# shellcheck disable=SC2086 # a list of options
-		alone=$("$PROGRAM" ${questions[i]} "$VMCORE" | tail -n 40)
-		[[ -n $alone && $output == *"$alone"* ]] || fail "ptdump ${questions[i]} differs"
+		"$PROGRAM" ${questions[i]} "$VMCORE" >alone
+		[[ -s alone ]] && cmp alone "view.$i" || fail "ptdump ${questions[i]} differs"
 	done
-	[[ $(grep -c 'File too large' <<<"$output") == 1 ]]
+	[[ $(grep -c 'temporary file' <<<"$output") == 1 ]]
 }
 
 @test "raw guest memory that cannot be read is not said to have no trace" {

@@ -76,7 +76,8 @@ class Session:
         """Open files, mapped files, threads, the working directory and the signals caught."""
         proc = Path(f"/proc/{self.pid}")
         return (sorted(re.sub(r"\[\d+\]", "", os.readlink(fd)) for fd in (proc / "fd").iterdir()),
-                set(re.findall(r" (/.*)", (proc / "maps").read_text())),
+                sorted(re.sub(r"#\d+", "", path)
+                       for path in set(re.findall(r" (/.*)", (proc / "maps").read_text()))),
                 re.findall(r"(?:Threads|SigBlk|SigCgt|Umask):.*", (proc / "status").read_text()),
                 os.readlink(proc / "cwd"), os.listdir(self.folder / "tmp"))
 
@@ -217,7 +218,7 @@ def unload(session):
     """extend -u unloads it, and it loads again"""
     extension = str(tap.ROOT / "ptdump.so")
     assert "unloaded" in session.run(f"extend -u {extension}")
-    assert extension not in session.holdings()[1]
+    assert not [path for path in session.holdings()[1] if path == extension or "(deleted)" in path]
     assert "command not found" in session.run("ptdump")
     session.run(f"extend {extension}")
     session.is_as_before()
