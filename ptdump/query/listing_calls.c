@@ -2,6 +2,9 @@
 /* The lines of the calls view: the moves that pass -f and -X, folded. */
 #include "query/entry_source.h"
 
+/* A list grows past this only with lines that were held back. With -m, every ring has its lists. */
+#define KEPT_LINES (32u << 10)
+
 struct calls {
 	const struct ptd_question *question;
 	struct ptd_replay replay;
@@ -100,7 +103,7 @@ static bool follow(struct ptd_lister *lister, struct ptd_worker *worker)
 
 static void emit(struct ptd_worker *worker, struct ptd_sink *sink)
 {
-	const struct calls *calls = sink->lister->state;
+	struct calls *calls = sink->lister->state;
 	const struct ptd_call_lines list = calls->lists[worker->index];
 
 	ptd_vec_for_each(line, &list.all) {
@@ -116,6 +119,8 @@ static void emit(struct ptd_worker *worker, struct ptd_sink *sink)
 		if (ptd_sink_put(sink, &entry) && line->move.kind == PTD_MOVE_GAP)
 			ptd_question_note_gap(calls->question, sink->output.ring, line->move.gap);
 	}
+	if (sink->output.out && list.all.allocated > KEPT_LINES)
+		ptd_vec_fini(&calls->lists[worker->index].all);
 }
 
 const struct ptd_entry_source ptd_call_entries = {

@@ -17,6 +17,8 @@
 #define MAX_BODY 96
 /* How many functions may take part in one recursion. */
 #define MAX_CYCLE 4
+/* More lines than this, held back, cost more to copy than a warm cache saves. */
+#define MAX_COPIED 2048
 
 void ptd_folding_fini(struct ptd_folding *folding)
 {
@@ -216,7 +218,8 @@ static bool swap_lines(struct ptd_folding *folding, struct ptd_call_lines *list,
 
 void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list)
 {
-	swap_lines(folding, list, 0);
+	if (folding->lines.all.count <= MAX_COPIED)
+		swap_lines(folding, list, 0);
 }
 
 void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
@@ -226,7 +229,8 @@ void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 
 	if (cpu && folding->hears_unwinds && ptd_tracker_may_unwind(cpu))
 		taken = PTD_MIN(taken, folding->stack_start);
-	if (!swap_lines(folding, list, taken))
+	list->all.count = 0;
+	if (!taken || !swap_lines(folding, list, taken))
 		return;
 	folding->base += taken;
 	folding->sealed -= PTD_MIN(taken, folding->sealed);

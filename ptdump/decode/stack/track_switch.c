@@ -14,7 +14,7 @@
 #define MAX_ASLEEP 128
 #define MAX_LEARNED (1u << 20)
 /* Lines wait for their indentation while an unwind may come, so it counts only this soon. */
-#define UNWIND_BYTES (16u << 10)
+#define UNWIND_BYTES (128u << 10)
 #define MAX_UNWINDS 64
 
 static struct ptd_stack_future *future_being_learned(struct ptd_tracker *t)

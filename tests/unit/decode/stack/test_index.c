@@ -109,7 +109,10 @@ SCENE(a_return_out_of_unseen_calls_indents_the_lines_before_it)
 {
 	code("inner: call leaf; ret", "outer: nop; call leaf; jz outer", "leaf: ret");
 	packets("psb inner; tnt T");
-	pad(40);
+	for (int period = 0; period < 40; period++) {
+		packets("psb inner.1");
+		pad(12);
+	}
 	packets("psb inner.1; tip outer; tnt TN");
 	expect(calls(""), "  inner -> leaf\nouter.1 -> leaf");
 }
