@@ -17,6 +17,8 @@
 #define MAX_NODES 1024
 #define SLOT_BITS 11
 #define MAX_CALLS 256
+/* Sites in a loop that uses no packets would otherwise be tried without end. */
+#define MAX_NODES_PER_BYTE 128
 
 /* Besides the index of a node. */
 #define DEAD (-1)
@@ -316,6 +318,8 @@ struct ptd_fit ptd_walk_try(struct ptd_walker *w, const struct ptd_versions *ver
 	struct ptd_fit fit = { 0 };
 	struct path_search s;
 
+	if (w->nodes_tried > MAX_NODES_PER_BYTE * (w->period.end - w->period.start))
+		return (struct ptd_fit){ .fits = { true, true } };
 	s.w = w;
 	s.ahead = ptd_flow_reader_fork(&w->reader);
 	s.packet_count = s.call_count = 0;
@@ -336,5 +340,6 @@ struct ptd_fit ptd_walk_try(struct ptd_walker *w, const struct ptd_versions *ver
 		fit.bit_count = rejoin->state.bit_count;
 	}
 	w->flow->own_steps.used = own_steps;
+	w->nodes_tried += s.node_count;
 	return fit;
 }

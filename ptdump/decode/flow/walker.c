@@ -332,7 +332,7 @@ void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_
 	w->batch_steps = BATCH_STEPS;
 	w->started = w->defers_tips = w->awaits_fup = w->dropped_bits = false;
 	w->may_have_synced = w->skips_unrecorded = false;
-	w->count = w->bit_count = w->interrupted = 0;
+	w->count = w->nodes_tried = w->bit_count = w->interrupted = 0;
 	w->returns.depth = 0;
 	w->returns.incomplete = false;
 	w->now = w->psb.tsc;

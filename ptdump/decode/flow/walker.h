@@ -68,6 +68,7 @@ struct ptd_walker {
 	/* For code that changed. */
 	bool may_have_synced; /* the CPU may have taken part in a patch, in this period */
 	bool skips_unrecorded; /* the unrecorded part of this period did not fit, and is passed over */
+	uint64_t nodes_tried; /* by walk_ahead.c, in this period */
 	struct ptd_step *first_at; /* where this batch's flow began, and after how many steps */
 	size_t first_steps;
 };
