@@ -47,6 +47,17 @@ static void reader_free(struct state_reader **reader)
 	free(*reader);
 }
 
+/* Forgets the last ring, but keeps the memory, which would cost more to get again than to fill. */
+static void reader_restart(struct state_reader *reader, struct ptd_final_state *state)
+{
+	for (struct level *level = reader->levels; level < reader->levels + MAX_NESTING; level++) {
+		level->folding = (struct ptd_folding){ .lines = level->folding.lines };
+		level->folding.lines.all.count = level->lines.all.count = 0;
+	}
+	reader->state = state;
+	reader->nesting = reader->stray_stack = reader->last_interrupt = 0;
+}
+
 static void append_lines(struct state_reader *reader, struct ptd_call_lines *to,
 			 const struct ptd_call_lines *from)
 {
@@ -213,20 +224,17 @@ static struct ptd_pos last_calls_end(const struct ptd_question *question,
 	return ending->kind == PTD_END_STOPPED ? ending->frame.pos : PTD_POS_MAX;
 }
 
-static enum ptd_status read_state(struct ptd_final_state *state,
+static enum ptd_status read_state(struct ptd_final_state *state, struct state_reader *reader,
 				  const struct ptd_question *question, uint64_t look_back,
 				  struct ptd_error *err)
 {
-	PTD_AUTO(reader_free) struct state_reader *reader = calloc(1, sizeof(*reader));
 	const struct ptd_scope *scope = state->scope;
 	PTD_AUTO(ptd_replay_fini)
 	struct ptd_replay replay = ptd_scope_replay(question, scope, PTD_OUTER_FRAMES);
 	const struct ptd_cpu *cpu = ptd_replay_cpu(&replay);
 	uint64_t wanted = question->query->count ?: state->crashed ? CRASHED_LINES : OTHER_LINES;
 
-	if (!reader)
-		return ptd_fail_memory(err);
-	reader->state = state;
+	reader_restart(reader, state);
 	reader->last_calls_end = last_calls_end(question, &scope->ending);
 	replay.first = ptd_period_before(scope->ring, scope->last, look_back);
 	replay.budget = (state->crashed ? 8 : 2) * look_back;
@@ -254,7 +262,10 @@ enum ptd_status ptd_final_states_read(struct ptd_final_states *states,
 {
 	uint64_t share = SHARED_LOOK_BACK / PTD_MAX(question->capture->machine.nr_cpus, 1);
 	int crash_cpu = question->capture->machine.panic_cpu;
+	PTD_AUTO(reader_free) struct state_reader *reader = calloc(1, sizeof(*reader));
 
+	if (!reader)
+		return ptd_fail_memory(err);
 	share = PTD_MIN(PTD_MAX(share, MIN_LOOK_BACK), MAX_LOOK_BACK);
 	ptd_vec_for_each(scope, &question->scopes) {
 		struct ptd_final_state state = {
@@ -273,7 +284,7 @@ enum ptd_status ptd_final_states_read(struct ptd_final_states *states,
 			return ptd_fail_memory(err);
 		/* What a CPU did later would be taken for what it did at the crash. */
 		if (scope->reach == PTD_REACHES_CRASH)
-			PTD_TRY(read_state(ptd_vec_last(&states->all), question,
+			PTD_TRY(read_state(ptd_vec_last(&states->all), reader, question,
 					   state.crashed ? CRASHED_LOOK_BACK : share, err));
 	}
 	return PTD_OK;

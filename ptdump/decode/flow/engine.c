@@ -97,7 +97,8 @@ static bool gather(struct thread *thread)
 			break;
 		/* Whatever can be done before the serial stage should be. */
 		if (thread->run->pass->follow &&
-		    !ptd_flow_find_transfers(&worker->flows[worker->flow_count])) {
+		    !ptd_flow_find_transfers(&worker->flows[worker->flow_count],
+					     !thread->run->pass->ignores_loops)) {
 			worker->out_of_memory = true;
 			break;
 		}

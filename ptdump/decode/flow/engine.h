@@ -37,6 +37,7 @@ struct ptd_pass {
 	const struct ptd_ring *ring;
 	uint64_t first, last; /* takes the periods that start from @first to @last */
 	bool packets_only; /* leave worker->flows empty */
+	bool ignores_loops; /* make no transfers of them */
 	/* Sees every worker's flows, with their transfers, in order, one at a time. False makes them the last. */
 	bool (*follow)(void *ctx, struct ptd_worker *worker);
 	/* Then sees the same flows, while other threads work on others. */

@@ -56,11 +56,11 @@ uint64_t ptd_flow_end_count(const struct ptd_flow *flow)
 	return count;
 }
 
-bool ptd_flow_find_transfers(struct ptd_flow *flow)
+bool ptd_flow_find_transfers(struct ptd_flow *flow, bool with_loops)
 {
 	const struct ptd_step **steps = flow->steps.items;
 	uint32_t count = 0, sym = PTD_NO_SYMBOL;
-	unsigned int is_transfer = true;
+	unsigned int is_transfer = true, loop_flag = with_loops ? PTD_STEP_BACKWARD : 0;
 	struct ptd_transfer *transfer;
 
 	flow->transfers.count = 0;
@@ -73,8 +73,7 @@ bool ptd_flow_find_transfers(struct ptd_flow *flow)
 
 		*transfer = (struct ptd_transfer){ i, count };
 		transfer += is_transfer | (step->sym != sym) | ptd_step_is_event(step);
-		is_transfer = (step->kind > PTD_STEP_CONDITIONAL) |
-			      !!(step->flags & PTD_STEP_BACKWARD);
+		is_transfer = (step->kind > PTD_STEP_CONDITIONAL) | !!(step->flags & loop_flag);
 		sym = step->sym;
 		count += step->count;
 	}

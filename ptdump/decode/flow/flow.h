@@ -186,7 +186,7 @@ struct ptd_flow_part ptd_flow_within(const struct ptd_flow *flow, struct ptd_bou
 /* The instructions in the period up to the end of this batch. */
 uint64_t ptd_flow_end_count(const struct ptd_flow *flow);
 /* Finds the steps at which a call stack can change. False when memory is short. */
-bool ptd_flow_find_transfers(struct ptd_flow *flow);
+bool ptd_flow_find_transfers(struct ptd_flow *flow, bool with_loops);
 void ptd_flow_fini(struct ptd_flow *flow);
 
 /* A zeroed step, or NULL when memory is short. */

@@ -129,6 +129,8 @@ static enum ptd_status build(const struct ptd_replay *replay, uint64_t start, st
 				 .first = start,
 				 .last = replay->budget ? replay->last + replay->budget :
 							  UINT64_MAX,
+				 /* Its only checkpoint that is used is the first. */
+				 .ignores_loops = replay->budget,
 				 .follow = learn,
 				 .ctx = &builder };
 	enum ptd_status status;
@@ -284,6 +286,7 @@ enum ptd_status ptd_replay_run(struct ptd_replay *replay, struct ptd_error *err)
 {
 	struct ptd_pass pass = { .ring = replay->ring,
 				 .last = replay->bound.pos.psb,
+				 .ignores_loops = !(replay->listener.wanted & PTD_MOVES(LOOP)),
 				 .follow = ptd_replay_follow,
 				 .ctx = replay };
 

@@ -339,7 +339,8 @@ static void take_backward(struct ptd_tracker *t, const struct ptd_step *block,
 	if (step->ip == block->target) {
 		t->last_loop_index = t->cpu.index;
 		report(t, PTD_MOVE_LOOP, branch_place(block), ptd_step_place(step));
-	} else if (!top || top->index < t->last_loop_index) {
+	} else if (ptd_track_wants(t, PTD_MOVE_LOOP_EXIT) &&
+		   (!top || top->index < t->last_loop_index)) {
 		report(t, PTD_MOVE_LOOP_EXIT, branch_place(block), ptd_step_place(step));
 	}
 }
@@ -465,6 +466,7 @@ void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
 				  *end = transfer + flow->transfers.count;
 	const struct ptd_step **steps = flow->steps.items;
 	uint64_t first_index = t->cpu.index;
+	bool is_watching = t->listener.watched_count;
 
 	t->flow = flow;
 	t->ticks = (struct ptd_tick_cursor){ 0 };
@@ -473,7 +475,7 @@ void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
 	for (; transfer < end && transfer->step < part.steps; transfer++) {
 		const struct ptd_step *step = steps[transfer->step];
 
-		if (ptd_unlikely(t->listener.watched_count))
+		if (ptd_unlikely(is_watching))
 			watch_steps(t, blocks, transfer->step);
 		t->step = transfer->step;
 		t->cpu.index = first_index + transfer->count;
@@ -482,7 +484,7 @@ void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
 		if (ptd_step_is_event(step))
 			take_event(t, step);
 	}
-	if (ptd_unlikely(t->listener.watched_count))
+	if (ptd_unlikely(is_watching))
 		watch_steps(t, blocks, part.steps);
 	for (size_t i = t->step; i < part.steps; i++)
 		t->cpu.index += steps[i]->count;
