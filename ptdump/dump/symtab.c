@@ -3,21 +3,29 @@
 #include "dump/symtab.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/limits.h"
 
-/* Only a few dozen names are ever looked up, so a scan over cheap hashes beats building an index. */
-static uint32_t hash_of(const char *name, size_t len)
-{
-	const unsigned char *bytes = (const unsigned char *)name;
+#define BUCKETS (1u << 16)
 
-	return len ? len << 24 | bytes[0] << 16 | bytes[len / 2] << 8 | bytes[len - 1] : 0;
+static uint32_t *bucket_of(const struct ptd_symtab *symtab, const char *name)
+{
+	return &symtab->buckets[XXH32(name, strlen(name), 0) % BUCKETS];
+}
+
+static void link_entry(struct ptd_symtab *symtab, struct ptd_symtab_entry *entry)
+{
+	uint32_t *bucket = bucket_of(symtab, symtab->text.items + entry->text + 1);
+
+	entry->older = *bucket;
+	*bucket = entry - symtab->entries.items + 1;
 }
 
 enum ptd_status ptd_symtab_add(struct ptd_symtab *symtab, uint64_t addr, char type,
 			       const char *name, size_t len, struct ptd_error *err)
 {
-	struct ptd_symtab_entry entry = { addr, symtab->text.count, hash_of(name, len) };
+	struct ptd_symtab_entry entry = { addr, symtab->text.count, 0 };
 	char *text;
 
 	if (symtab->entries.count >= PTD_MAX_SYMBOLS)
@@ -25,13 +33,16 @@ enum ptd_status ptd_symtab_add(struct ptd_symtab *symtab, uint64_t addr, char ty
 	if (symtab->text.count + len > PTD_MAX_SYMBOL_TEXT)
 		return ptd_fail(err, PTD_LIMIT, "more than %u MiB of symbol names",
 				PTD_MAX_SYMBOL_TEXT >> 20);
-	if (!ptd_vec_reserve(&symtab->text, len + 2) || !ptd_vec_push(&symtab->entries, entry))
+	symtab->buckets = symtab->buckets ?: calloc(BUCKETS, sizeof(*symtab->buckets));
+	if (!symtab->buckets || !ptd_vec_reserve(&symtab->text, len + 2) ||
+	    !ptd_vec_push(&symtab->entries, entry))
 		return ptd_fail_memory(err);
 	text = symtab->text.items + entry.text;
 	text[0] = type;
 	memcpy(text + 1, name, len);
 	text[len + 1] = '\0';
 	symtab->text.count += len + 2;
+	link_entry(symtab, ptd_vec_last(&symtab->entries));
 	return PTD_OK;
 }
 
@@ -39,24 +50,26 @@ void ptd_symtab_fini(struct ptd_symtab *symtab)
 {
 	ptd_vec_fini(&symtab->entries);
 	ptd_vec_fini(&symtab->text);
+	free(symtab->buckets);
+	symtab->buckets = NULL;
 }
 
 const struct ptd_symtab_entry *ptd_symtab_find(const struct ptd_symtab *symtab, const char *name)
 {
-	const struct ptd_symtab_entry *first = NULL;
-	uint32_t hash = hash_of(name, strlen(name));
+	const struct ptd_symtab_entry *first = NULL, *global = NULL, *entry;
 
-	ptd_vec_for_each(entry, &symtab->entries) {
-		const char *text = symtab->text.items + entry->text;
+	for (uint32_t at = symtab->buckets ? *bucket_of(symtab, name) : 0; at; at = entry->older) {
+		const char *text;
 
-		if (entry->hash != hash || strcmp(text + 1, name))
+		entry = &symtab->entries.items[at - 1];
+		text = symtab->text.items + entry->text;
+		if (strcmp(text + 1, name))
 			continue;
+		first = entry;
 		if (*text >= 'A' && *text <= 'Z')
-			return entry;
-		if (!first)
-			first = entry;
+			global = entry;
 	}
-	return first;
+	return global ?: first;
 }
 
 bool ptd_symtab_address(const struct ptd_symtab *symtab, const char *name, uint64_t *addr)
@@ -95,7 +108,11 @@ static int compare_symbols(const void *left, const void *right, void *text)
 
 void ptd_symtab_sort(struct ptd_symtab *symtab)
 {
-	if (symtab->entries.count)
-		qsort_r(symtab->entries.items, symtab->entries.count,
-			sizeof(struct ptd_symtab_entry), compare_symbols, symtab->text.items);
+	if (!symtab->entries.count)
+		return;
+	qsort_r(symtab->entries.items, symtab->entries.count, sizeof(struct ptd_symtab_entry),
+		compare_symbols, symtab->text.items);
+	memset(symtab->buckets, 0, BUCKETS * sizeof(*symtab->buckets));
+	ptd_vec_for_each(entry, &symtab->entries)
+		link_entry(symtab, entry);
 }

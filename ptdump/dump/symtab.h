@@ -11,12 +11,13 @@
 struct ptd_symtab_entry {
 	uint64_t addr;
 	uint32_t text; /* offset of the type letter, which the name follows */
-	uint32_t hash;
+	uint32_t older; /* the entry before it in its bucket, plus 1; or 0 */
 };
 
 struct ptd_symtab {
 	PTD_VEC(struct ptd_symtab_entry) entries;
 	PTD_VEC(char) text;
+	uint32_t *buckets; /* by a hash of the name: the newest entry, plus 1 */
 };
 
 enum ptd_status ptd_symtab_add(struct ptd_symtab *symtab, uint64_t addr, char type,
