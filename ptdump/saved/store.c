@@ -519,6 +519,7 @@ enum ptd_status ptd_store_read(struct ptd_capture *capture, const uint8_t *bytes
 		return ptd_fail(err, PTD_UNSUPPORTED,
 				"it is of a format past %u; a newer ptdump may read it",
 				PTD_FORMAT);
+	ptd_wire_require(&wire, store.format, "it names no format");
 	store.spills = len > SMALL_FILE_BYTES;
 	store_sections(&wire, &store);
 	if (wire.status != PTD_OK)
