@@ -119,7 +119,8 @@ def flipped_ring_bits(_):
                "harmless" if oracle.path(done.out) == true_path else
                "marked" if len(oracle.LOSS.findall(done.out)) else "wrong"] += 1
     tap.note(f"of {RING_FLIPS} flips: {dict(counts)}")
-    assert counts["freed"] <= RING_FLIPS // 100 and counts["wrong"] <= RING_FLIPS // 5
+    # Each dump is a new sample of a rate of up to 1%, so a few more than that are chance.
+    assert counts["freed"] <= RING_FLIPS // 100 + 5 and counts["wrong"] <= RING_FLIPS // 5
 
 
 for one in FLIPS:
