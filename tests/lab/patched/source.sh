@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Keeps Debian's kernel source in $PTDUMP_LAB/linux/SERIES, with the logger's series applied:
+# Keeps Debian's kernel source in $PTDUMP_LAB/linux/NAME, with the logger's series applied.
+# NAME is a series such as 6.12, or 6.12-deb13 for Debian 13's version of that.
 #   tree/      the patched source
 #   pristine/  Debian's version of each file that a patch has touched
 #   added      the files that a patch has created
@@ -16,25 +17,36 @@ die()
 
 need_series()
 {
-	compgen -G "$patches/$1/*.patch" >/dev/null || die "there are no patches in $patches/$1"
+	compgen -G "$patches/${1%%-*}/*.patch" >/dev/null || die "there are no patches for $1"
+}
+
+# apt_for NAME PROGRAM ARGUMENT...: runs apt-get or apt-cache on the lists that have that kernel.
+apt_for()
+{
+	local text options
+
+	text=$("$patches/../tests/lab/lab" apt-options "$1") || exit
+	mapfile -t options <<<"$text"
+	LC_ALL=C "$2" "${options[@]}" -o APT::Sandbox::User="$(id -un)" "${@:3}"
 }
 
 source_version()
 {
-	LC_ALL=C apt-cache policy "linux-source-$1" | sed -n 's/^ *Candidate: \([0-9]\)/\1/p' | grep . ||
-		die "apt knows no package linux-source-$1; run apt-get update"
+	apt_for "$1" apt-cache policy "linux-source-${1%%-*}" |
+		sed -n 's/^ *Candidate: \([0-9]\)/\1/p' | grep . ||
+		die "Debian no longer serves the source of $1"
 }
 
 # The changes without their messages.
 series_diff()
 {
-	sed -sn '/^diff --git/,$p' "$patches/$1"/*.patch
+	sed -sn '/^diff --git/,$p' "$patches/${1%%-*}"/*.patch
 }
 
 # What can change the kernel, so that new documentation does not make every dump stale.
 series_code()
 {
-	series_diff "$1" | awk '/^diff --git/ { skip = $3 ~ "^a/Documentation/" } !skip'
+	series_diff "$1" | awk '/^diff --git/ { skip = $3 ~ "^a/(Documentation/|MAINTAINERS)" } !skip'
 }
 
 # Held until the caller exits.
@@ -45,11 +57,13 @@ lock_source()
 	flock 9
 }
 
-# extract_source SERIES VERSION FOLDER [TAR_ARGUMENT...]
+# extract_source NAME VERSION FOLDER [TAR_ARGUMENT...]
 extract_source()
 {
-	(cd "$3" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "linux-source-$1=$2") >&2
-	dpkg-deb --fsys-tarfile "$3"/*.deb | tar -xO "./usr/src/linux-source-$1.tar.xz" |
+	local package=linux-source-${1%%-*}
+
+	(cd "$3" && apt_for "$1" apt-get -qq download "$package=$2") >&2
+	dpkg-deb --fsys-tarfile "$3"/*.deb | tar -xO "./usr/src/$package.tar.xz" |
 		tar -xJ -C "$3" --strip-components=1 --no-same-owner "${@:4}"
 	rm "$3"/*.deb
 }
@@ -60,7 +74,7 @@ unpack_source()
 
 	[ "$(cat "$dir/version" 2>/dev/null)" != "$version" ] || return 0
 	# Objects go too: unpacked files keep their dates, which would mislead make.
-	rm -rf "$dir" "$lab/linux/logger-$series" "$lab/linux/logger-$series"-*
+	rm -rf "$dir" "$lab/linux/logger-$series" "$lab/linux/logger-$series"-{debug,warnings}*
 	mkdir -p "$dir/tree" "$dir/pristine"
 	extract_source "$series" "$version" "$dir/tree" --exclude=asic_reg
 	touch "$dir/added"
@@ -84,9 +98,9 @@ apply_series()
 
 	rm -rf "$dir/next"
 	cp -r "$dir/pristine" "$dir/next"
-	for patch in "$patches/$series"/*.patch; do
+	for patch in "$patches/${series%%-*}"/*.patch; do
 		patch -s -p1 --fuzz=0 --batch --forward --no-backup-if-mismatch -d "$dir/next" \
-			<"$patch" >&2 || die "${patch##*/} does not apply to linux-source-$series"
+			<"$patch" >&2 || die "${patch##*/} does not apply to $series"
 	done
 
 	while read -r file; do
@@ -99,14 +113,14 @@ apply_series()
 	rm -rf "$dir/next"
 }
 
-# kmake SERIES OBJECT_FOLDER ARGUMENT...
+# kmake NAME OBJECT_FOLDER ARGUMENT...
 kmake()
 {
 	make -s -C "$lab/linux/$1/tree" O="$2" -j"$(nproc)" KBUILD_BUILD_USER=lab \
 		KBUILD_BUILD_HOST=ptdump "${@:3}"
 }
 
-# configure SERIES OBJECT_FOLDER FRAGMENT...: a later fragment overrides an earlier one.
+# configure NAME OBJECT_FOLDER FRAGMENT...: a later fragment overrides an earlier one.
 configure()
 {
 	local wanted=$2/wanted.config lost

@@ -11,6 +11,8 @@ from .host import LabError, NotServed, log, run
 LISTS_LIFETIME = 24 * 3600
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 SUITE = "bookworm"
+NEXT = "trixie"
+"""Debian 13 and its backports, from the same mirror."""
 
 
 def archives() -> dict[str, str]:
@@ -24,10 +26,19 @@ def archives() -> dict[str, str]:
     return found
 
 
+def _sources(suite: str) -> str:
+    own = archives()
+    if suite == SUITE:
+        lines = [(kind, uri, name) for name, uri in own.items() for kind in ("deb", "deb-src")]
+    else:
+        lines = [("deb", own[SUITE], name) for name in (suite, f"{suite}-backports")]
+    return "".join(f"{kind} [signed-by={KEYRING}] {uri} {name} main\n" for kind, uri, name in lines)
+
+
 @functools.cache
-def _options() -> list[str]:
+def options_for(suite: str) -> list[str]:
     """Return the options that select the private lists, refreshing them once a day."""
-    home = cache.root() / "apt"
+    home = cache.root() / ("apt" if suite == SUITE else f"apt-{suite}")
     settings = {"Dir::Etc::sourcelist": home / "sources.list", "Dir::Etc::sourceparts": "-",
                 "Dir::State::lists": home / "lists", "Dir::State::status": "/dev/null",
                 "Dir::Cache": home, "Dir::Cache::pkgcache": "pkgcache.bin",
@@ -39,9 +50,7 @@ def _options() -> list[str]:
         if stamp.exists() and time.time() - stamp.stat().st_mtime < LISTS_LIFETIME:
             return options
         (home / "lists" / "partial").mkdir(parents=True, exist_ok=True)
-        (home / "sources.list").write_text("".join(
-            f"{kind} [signed-by={KEYRING}] {uri} {suite} main\n"
-            for suite, uri in archives().items() for kind in ("deb", "deb-src")), encoding="utf-8")
+        (home / "sources.list").write_text(_sources(suite), encoding="utf-8")
         try:
             run("apt-get", *options, "--error-on=any", "update")
         except LabError:
@@ -53,9 +62,9 @@ def _options() -> list[str]:
 
 
 @functools.cache
-def describe(package: str) -> dict[str, str]:
+def describe(package: str, suite: str = SUITE) -> dict[str, str]:
     """Return the control fields of a package's newest version."""
-    options = _options()
+    options = options_for(suite)
     try:
         text = run("apt-cache", *options, "--no-all-versions", "show", package)
     except LabError:
@@ -67,16 +76,21 @@ def describe(package: str) -> dict[str, str]:
     return fields
 
 
-def depends(package: str) -> list[str]:
+def names(prefix: str, suite: str) -> list[str]:
+    return run("apt-cache", *options_for(suite), "pkgnames", prefix).split()
+
+
+def depends(package: str, suite: str = SUITE) -> list[str]:
     """Name a package's dependencies, taking the first of any alternatives."""
-    return [item.split()[0] for item in describe(package).get("Depends", "").split(",") if item]
+    items = describe(package, suite).get("Depends", "").split(",")
+    return [item.split()[0] for item in items if item]
 
 
-def download(package: str, folder: Path) -> Path:
+def download(package: str, folder: Path, suite: str = SUITE) -> Path:
     """Put a package's .deb in the folder."""
-    describe(package)
+    describe(package, suite)
     try:
-        run("apt-get", *_options(), "download", package, cwd=folder)
+        run("apt-get", *options_for(suite), "download", package, cwd=folder)
     except LabError as error:
         if " 404 " in str(error):
             raise NotServed(f"Debian no longer serves {package}") from error
@@ -84,9 +98,9 @@ def download(package: str, folder: Path) -> Path:
     return next(folder.glob(f"{package}_*.deb"))
 
 
-def unpack(package: str, folder: Path, *members: str) -> None:
+def unpack(package: str, folder: Path, *members: str, suite: str = SUITE) -> None:
     """Unpack a package without installing it; with members ("./usr/..."), only those files."""
-    deb = download(package, folder)
+    deb = download(package, folder, suite)
     if members:
         # --occurrence stops at the last member wanted, far short of a debug package's end.
         with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", deb], stdout=subprocess.PIPE,
@@ -102,5 +116,5 @@ def unpack(package: str, folder: Path, *members: str) -> None:
 
 def source(package: str, folder: Path) -> Path:
     """Unpack a source package, with Debian's patches, under the folder; return its tree."""
-    run("apt-get", *_options(), "source", "--only-source", package, cwd=folder)
+    run("apt-get", *options_for(SUITE), "source", "--only-source", package, cwd=folder)
     return next(path for path in folder.glob(f"{package}-*") if path.is_dir())

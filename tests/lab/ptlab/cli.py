@@ -6,7 +6,7 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from . import crash, qemu, scenario, tools
+from . import apt, crash, debian, qemu, scenario, tools
 from .host import LabError, log
 from .kernels import stock
 
@@ -75,6 +75,10 @@ def _parser() -> argparse.ArgumentParser:
     sub = commands.add_parser("vmlinux", help="a Debian release's vmlinux")
     sub.add_argument("release")
     sub.set_defaults(run=lambda args: print(stock.vmlinux(args.release)))
+
+    sub = commands.add_parser("apt-options", help="apt's options for a Debian kernel's packages")
+    sub.add_argument("name", choices=debian.SUITES)
+    sub.set_defaults(run=lambda args: print(*apt.options_for(debian.SUITES[args.name]), sep="\n"))
 
     sub = commands.add_parser("trixie", help="a Debian 13 root")
     sub.set_defaults(run=lambda args: print(tools.trixie()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterable
 
-from . import cache
+from . import cache, tools
 from .host import JOBS, run
 
 
@@ -24,6 +24,8 @@ class Kernel:
     """For `make -C TREE M=...`."""
     modules: Path | None = None
     """A folder with the kernel's own modules somewhere under it."""
+    build_root: Callable[[], Path] | None = None
+    """A root with the compiler that modules need, if the host's will not do."""
 
     def own_modules(self, names: Iterable[str]) -> dict[str, bytes]:
         """Return these modules after those they need. A name with no file is built in."""
@@ -50,7 +52,9 @@ class Kernel:
         """Build a folder that has a Kbuild file, and return its modules."""
         def build(folder: Path) -> None:
             shutil.copytree(source, folder, dirs_exist_ok=True)
-            run("make", JOBS, "-C", self.build_tree(), f"M={folder}", "modules")
+            tree = self.build_tree()
+            make: list[str | Path] = ["make", JOBS, "-C", tree, f"M={folder}", "modules"]
+            run(*(tools.inside(self.build_root(), *make) if self.build_root else make))
 
         name = f"modules/{self.release}/{source.name}"
         built = cache.entry(name, cache.digest(self.key, source), build, keep_previous=True)

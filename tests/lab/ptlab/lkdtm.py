@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from . import apt, cache
+from . import apt, cache, debian
 from .host import SOURCE, run
 
 ADDITIONS = SOURCE / "modules/lkdtm"
@@ -11,15 +11,16 @@ ADDITIONS = SOURCE / "modules/lkdtm"
 
 def source(release: str) -> Path:
     """Return a folder that builds lkdtm.ko, from the source of a release's series."""
-    package = "linux-source-" + ".".join(release.split(".")[:2])
+    package = f"linux-source-{debian.series(release)}"
+    suite = debian.suite(release)
 
     def build(folder: Path) -> None:
         archive = f"./usr/src/{package}.tar.xz"
-        apt.unpack(package, folder, archive)
+        apt.unpack(package, folder, archive, suite=suite)
         run("tar", "-xf", archive, "--no-same-owner", "--strip-components=3",
             f"{package}/drivers/misc/lkdtm", cwd=folder)
         shutil.rmtree(folder / "usr")
         shutil.copytree(ADDITIONS, folder / "lkdtm", dirs_exist_ok=True)
 
-    key = cache.digest(apt.describe(package)["Version"], ADDITIONS)
+    key = cache.digest(apt.describe(package, suite)["Version"], ADDITIONS)
     return cache.entry(f"lkdtm/{package}", key, build) / "lkdtm"

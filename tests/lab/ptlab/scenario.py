@@ -51,7 +51,9 @@ class Scenario:
     disk: int = 0
 
     def machine(self) -> Machine:
-        return Machine(self.cpus, self.memory, self.cpu_flags, self.has_pt, self.pt, self.qemu,
+        # Without the PMU's interrupt, a ring that perf does not drain in time stops.
+        pt = {"pmu": not self.perf} | self.pt
+        return Machine(self.cpus, self.memory, self.cpu_flags, self.has_pt, pt, self.qemu,
                        slow_console=bool(self.baud))
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Debian 13's crash, makedumpfile and libipt, made usable on a Debian 12 host."""
+"""Debian 13's crash, makedumpfile, libipt and compiler, made usable on a Debian 12 host."""
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +8,7 @@ from . import apt, cache
 from .host import LabError, program, run
 
 TRIXIE_PACKAGES = "crash,makedumpfile,libipt2,libjansson4,libdw1t64"
+COMPILER_PACKAGES = "gcc-14,make,kmod,pahole,libelf1t64,libssl3t64,libdw1t64"
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 PROGRAMS = {"crash-8.0.6": "usr/bin/crash", "makedumpfile-1.7.6": "usr/bin/makedumpfile"}
 NAMES = [*PROGRAMS, "libipt-2.1"]
@@ -22,17 +23,33 @@ exec "$libraries/ld-linux-x86-64.so.2" \\
 """
 
 
-def trixie() -> Path:
-    """Return a minimal Debian 13 root."""
+def _root(name: str, packages: str) -> Path:
     def build(folder: Path) -> None:
         if os.geteuid():
-            raise LabError("debootstrap needs root; run `lab trixie` once as root, "
+            raise LabError(f"debootstrap needs root to make {name}; run this once as root, "
                            f"with PTDUMP_LAB={cache.root()}")
-        run(program("debootstrap"), "--variant=minbase", f"--include={TRIXIE_PACKAGES}",
-            "trixie", folder, apt.archives()[apt.SUITE])
+        run(program("debootstrap"), "--variant=minbase", f"--include={packages}",
+            apt.NEXT, folder, apt.archives()[apt.SUITE])
         shutil.rmtree(folder / "var/cache/apt/archives")
 
-    return cache.entry("trixie", cache.digest(TRIXIE_PACKAGES), build)
+    return cache.entry(name, cache.digest(packages), build)
+
+
+def trixie() -> Path:
+    """Return a minimal Debian 13 root."""
+    return _root("trixie", TRIXIE_PACKAGES)
+
+
+def compiler_root() -> Path:
+    """Return a Debian 13 root that can build modules for its kernels."""
+    return _root("trixie-compiler", COMPILER_PACKAGES)
+
+
+def inside(root: Path, *command: str | Path) -> list[str | Path]:
+    """Return a command that runs this one in a root, with the lab's cache at its usual path."""
+    script = ('mkdir -p "$0$1" && mount --bind "$1" "$0$1" && mount -t proc proc "$0/proc" && '
+              'shift && exec chroot "$0" "$@"')
+    return ["unshare", "--mount", "sh", "-c", script, root, cache.root(), *command]
 
 
 def tool(name: str) -> Path:

@@ -41,6 +41,8 @@ void pt_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uin
 		return;
 	if (leaf == 7 && subleaf == 0) {
 		*ebx |= CPUID_7_0_EBX_INTEL_PT;
+	} else if (leaf == 0xa && device->options.pmu) {
+		pt_pmu_cpuid(eax, ebx, edx);
 	} else if (leaf == 0x14 && subleaf == 0) {
 		*eax = 1;
 		*ebx = CAP_CR3_FILTER | CAP_PSB_AND_CYC | CAP_IP_FILTER | CAP_MTC;
@@ -109,6 +111,7 @@ static Property properties[] = {
 	DEFINE_PROP_BOOL("single-range", IntelPT, options.single_range, true),
 	DEFINE_PROP_BOOL("multi-entry", IntelPT, options.multi_entry, true),
 	DEFINE_PROP_BOOL("list-ips", IntelPT, options.list_ips, true),
+	DEFINE_PROP_BOOL("pmu", IntelPT, options.pmu, true),
 	DEFINE_PROP_UINT32("overflow-every", IntelPT, options.overflow_every, 0),
 	DEFINE_PROP_UINT32("quantum", IntelPT, options.quantum, 2000),
 	DEFINE_PROP_END_OF_LIST(),

@@ -23,6 +23,9 @@ void pt_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uin
 bool pt_wrmsr(CPUX86State *env, uint64_t value, uintptr_t host_pc);
 bool pt_rdmsr(CPUX86State *env, uintptr_t host_pc);
 
+/* Returns only if the counter in ECX is not ours. */
+void pt_rdpmc(CPUX86State *env);
+
 void pt_charge_pause(CPUX86State *env);
 
 #endif

@@ -131,10 +131,10 @@ static struct pt_unit *access_unit(CPUX86State *env, uint32_t msr, uintptr_t hos
 bool pt_wrmsr(CPUX86State *env, uint64_t value, uintptr_t host_pc)
 {
 	uint32_t msr = env->regs[R_ECX];
-	struct pt_unit *pt;
+	struct pt_unit *pt = pt_unit_of(env);
 
 	if (!is_rtit(msr))
-		return false;
+		return pt && pt_pmu_write(pt, msr, value);
 	pt = access_unit(env, msr, host_pc);
 	if (!write_is_valid(pt, msr, value))
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);
@@ -161,7 +161,7 @@ bool pt_rdmsr(CPUX86State *env, uintptr_t host_pc)
 		struct pt_unit *pt = access_unit(env, msr, host_pc);
 
 		value = msr == MSR_IA32_RTIT_STATUS ? pt_status(pt) : *storage(pt, msr);
-	} else {
+	} else if (!pt_unit_of(env) || !pt_pmu_read(pt_unit_of(env), msr, &value)) {
 		return false;
 	}
 	env->regs[R_EAX] = (uint32_t)value;

@@ -58,7 +58,6 @@ static bool load_entry(const struct pt_unit *pt, struct topa_cursor *at)
 	return !(TOPA_BASE(at->entry) & (TOPA_SIZE(at->entry) - 1));
 }
 
-/* The INT bit is ignored: TCG has no PMU, so Linux would have no handler for the interrupt. */
 static bool enter_region(struct pt_unit *pt, struct topa_cursor at)
 {
 	if (!load_entry(pt, &at))
@@ -68,6 +67,7 @@ static bool enter_region(struct pt_unit *pt, struct topa_cursor at)
 	pt->region_base = TOPA_BASE(at.entry);
 	pt->region_size = TOPA_SIZE(at.entry);
 	pt->region_stops = at.entry & TOPA_STOP;
+	pt->region_interrupts = at.entry & TOPA_INT;
 	return true;
 }
 
@@ -75,7 +75,7 @@ static bool enter_single_range(struct pt_unit *pt)
 {
 	pt->region_base = pt->msr.output_base;
 	pt->region_size = (uint64_t)(uint32_t)pt->msr.mask_ptrs + 1;
-	pt->region_stops = false;
+	pt->region_stops = pt->region_interrupts = false;
 	return is_power_of_2(pt->region_size) && !(pt->region_base & (pt->region_size - 1));
 }
 
@@ -114,6 +114,8 @@ static uint64_t leave_region(struct pt_unit *pt)
 	struct topa_cursor next = current_entry(pt);
 
 	next.index++;
+	if (pt->region_interrupts)
+		pt_pmu_region_filled(pt);
 	if (pt->region_stops) {
 		pt->msr.status |= STATUS_STOPPED;
 		pt_truth_event(pt, "full", pt->ip, 0);

@@ -45,6 +45,7 @@ void pt_advance_time(struct pt_unit *pt)
 	}
 	pt->now = now;
 	pt_truth_time(pt, now - before);
+	pt_pmu_count(pt, now - before);
 }
 
 void pt_charge_pause(CPUX86State *env)

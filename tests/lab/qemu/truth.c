@@ -17,6 +17,12 @@ struct event {
 	int cpu;
 };
 
+/* What is remembered of every period, since the kernel may have kept a copy of it. */
+struct digest {
+	uint64_t tsc, bytes, instructions;
+	uint64_t bytes_hash, ips_hash;
+};
+
 /* What ran from one PSB to the next. It is dropped once that PSB has been overwritten. */
 struct period {
 	uint64_t offset, first_index;
@@ -27,11 +33,23 @@ struct pt_ring {
 	uint64_t size, written, next_byte;
 	uint8_t *bytes;
 	GQueue periods;
+	GArray *digests;
+	uint64_t retired_in_nmi;
 	uint64_t retired, last_branch, flushed, last_time;
 	int last_cpu;
 };
 
 static GSList *rings;
+
+static struct digest *last_digest(const struct pt_ring *ring)
+{
+	return &g_array_index(ring->digests, struct digest, ring->digests->len - 1);
+}
+
+static uint64_t hash(uint64_t so_far, uint64_t next)
+{
+	return so_far * 1000003 + next + 1;
+}
 
 static int cpu_number(const struct pt_unit *pt)
 {
@@ -52,6 +70,9 @@ void pt_truth_attach(struct pt_unit *pt, uint64_t size, uint64_t next_byte)
 		pt->ring->size = size;
 		pt->ring->next_byte = next_byte;
 		pt->ring->bytes = g_malloc(size);
+		/* The first is for what comes before any PSB. */
+		pt->ring->digests = g_array_new(false, true, sizeof(struct digest));
+		g_array_set_size(pt->ring->digests, 1);
 		rings = g_slist_prepend(rings, pt->ring);
 	}
 	pt->ring->last_cpu = cpu_number(pt);
@@ -65,10 +86,14 @@ static uint64_t oldest_byte(const struct pt_ring *ring)
 void pt_truth_bytes(struct pt_unit *pt, const uint8_t *bytes, size_t size, uint64_t next_byte)
 {
 	struct pt_ring *ring = pt->ring;
+	struct digest *digest = last_digest(ring);
 	struct period *period;
 
-	for (size_t i = 0; i < size; i++)
+	for (size_t i = 0; i < size; i++) {
 		ring->bytes[ring->written++ % ring->size] = bytes[i];
+		digest->bytes_hash = hash(digest->bytes_hash, bytes[i]);
+	}
+	digest->bytes += size;
 	ring->next_byte = next_byte;
 
 	while ((period = g_queue_peek_head(&ring->periods)) && period->offset < oldest_byte(ring)) {
@@ -96,14 +121,19 @@ void pt_truth_psb(struct pt_unit *pt, uint64_t ip)
 	period->ips = g_array_new(false, false, sizeof(uint64_t));
 	period->events = g_array_new(false, false, sizeof(struct event));
 	g_queue_push_tail(&pt->ring->periods, period);
+	g_array_append_val(pt->ring->digests, (struct digest){ .tsc = pt->now });
 	pt_truth_event(pt, "psb", ip, period->offset);
 }
 
 void pt_truth_retire(struct pt_unit *pt, uint64_t ip)
 {
 	GList *last = pt->ring->periods.tail;
+	struct digest *digest = last_digest(pt->ring);
 
+	digest->instructions++;
+	digest->ips_hash = hash(digest->ips_hash, ip);
 	pt->ring->retired++;
+	pt->ring->retired_in_nmi += !!(pt->env->hflags2 & HF2_NMI_MASK);
 	if (last && pt->options->list_ips)
 		g_array_append_val(((struct period *)last->data)->ips, ip);
 }
@@ -169,6 +199,16 @@ static void write_events(FILE *file, const struct pt_ring *ring)
 	}
 }
 
+static void write_periods(FILE *file, const struct pt_ring *ring)
+{
+	for (guint i = 1; i < ring->digests->len; i++) {
+		const struct digest *d = &g_array_index(ring->digests, struct digest, i);
+
+		fprintf(file, "%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n",
+			d->tsc, d->bytes, d->bytes_hash, d->instructions, d->ips_hash);
+	}
+}
+
 static void write_state(FILE *file, const struct pt_unit *pt)
 {
 	const struct pt_ring *ring = pt->ring;
@@ -188,6 +228,8 @@ static void write_state(FILE *file, const struct pt_unit *pt)
 		ring->written);
 	fprintf(file, "\"head\": %" PRIu64 ",\n\"wrapped\": %s,\n", ring->written % ring->size,
 		ring->written >= ring->size ? "true" : "false");
+	fprintf(file, "\"retired\": %" PRIu64 ",\n\"retired_in_nmi\": %" PRIu64 ",\n",
+		ring->retired, ring->retired_in_nmi);
 	fprintf(file, "\"instructions\": %" PRIu64 ",\n\"flushed\": %" PRIu64 "\n}\n",
 		ring->retired - first, MAX(ring->flushed, first) - first);
 }
@@ -221,6 +263,7 @@ bool pt_truth_save(struct pt_unit *units, const char *folder, Error **errp)
 			continue;
 		if (!save_file(pt, folder, "dump", write_dump, errp) ||
 		    !save_file(pt, folder, "events", write_events, errp) ||
+		    !save_file(pt, folder, "periods", write_periods, errp) ||
 		    !save_file(pt, folder, "state", NULL, errp) ||
 		    (pt->options->list_ips && !save_file(pt, folder, "ips", write_ips, errp)))
 			return false;

@@ -45,6 +45,9 @@
 #define PT_TSC_RATIO 10
 #define PT_CORE_RATIO 20
 
+#define PT_COUNTERS 4
+#define PT_FIXED_COUNTERS 3
+
 #define PT_MAX_CPUS 64
 #define PT_RETURN_STACK 64
 #define PT_DEFERRED_BYTES 128
@@ -77,6 +80,7 @@ struct pt_options {
 	bool single_range;
 	bool multi_entry;
 	bool list_ips;
+	bool pmu;
 	uint32_t overflow_every;
 	uint32_t quantum;
 };
@@ -90,12 +94,18 @@ struct pt_registers {
 	uint64_t range[PT_RANGES][2];
 };
 
+struct pt_pmu {
+	uint64_t general[PT_COUNTERS], select[PT_COUNTERS], fixed[PT_FIXED_COUNTERS];
+	uint64_t fixed_ctrl, ctrl, status;
+};
+
 struct pt_ring;
 
 struct pt_unit {
 	CPUX86State *env;
 	const struct pt_options *options;
 	struct pt_registers msr;
+	struct pt_pmu pmu;
 	uint32_t random;
 
 	/* flow.c. An instruction is in flight until the next address shows what it did. */
@@ -124,7 +134,7 @@ struct pt_unit {
 
 	/* output.c */
 	uint64_t region_base, region_size;
-	bool region_stops;
+	bool region_stops, region_interrupts;
 
 	/* truth.c */
 	struct pt_ring *ring;
@@ -191,6 +201,13 @@ void pt_advance_time(struct pt_unit *pt);
 /* output.c. A bad configuration sets Error. */
 void pt_output_start(struct pt_unit *pt);
 void pt_output_write(struct pt_unit *pt, const uint8_t *bytes, size_t size);
+
+/* pmu.c. The last two return false for a register that is not the PMU's. */
+void pt_pmu_cpuid(uint32_t *eax, uint32_t *ebx, uint32_t *edx);
+void pt_pmu_region_filled(struct pt_unit *pt);
+void pt_pmu_count(struct pt_unit *pt, uint64_t elapsed);
+bool pt_pmu_write(struct pt_unit *pt, uint32_t msr, uint64_t value);
+bool pt_pmu_read(struct pt_unit *pt, uint32_t msr, uint64_t *value);
 
 /* truth.c. A ring is known by its size and the physical address of its next byte. */
 void pt_truth_attach(struct pt_unit *pt, uint64_t size, uint64_t next_byte);

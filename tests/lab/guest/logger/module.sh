@@ -24,7 +24,7 @@ not_loaded() {
 
 check "it says which hooks it got" logged "hooked: $(cat "$LOG/hooks")"
 check "and ftrace agrees" same "$(grep -c . /sys/kernel/tracing/enabled_functions)" \
-	"$(sed 's/ sched_switch .*//' "$LOG/hooks" | wc -w)"
+	"$(sed 's/ report_bug .*//' "$LOG/hooks" | wc -w)"
 check "ftrace cannot be switched off under it" not sh -c "echo 0 >$ftrace_switch"
 
 put hold 1
@@ -68,6 +68,7 @@ done
 for name in filter stop; do
 	check "$name=nothing" not_loaded "there is no function" enable=1 $name=nothing
 done
+check "keep=oops" not_loaded "expected any of" enable=1 keep=oops
 check "freeze_on=oops" not_loaded "expected any of" enable=1 freeze_on=oops
 check "the log names the parameter" logged "freeze_on refused"
 

@@ -17,7 +17,7 @@ defaults() {
 	shows enable 1 && shows state running && shows cpus 0-1 && shows pages 128 &&
 		shows user 0 && shows tsc 1 && shows noretcomp 0 && shows mtc_period 9 &&
 		shows cyc_thresh off && shows psb_period 0 && shows filter "" && shows stop "" &&
-		shows freeze_on "" && shows hold 0 && shows reason ""
+		shows freeze_on "" && shows hold 0 && shows reason "" && shows keep stall
 }
 
 # lists FILE CAPABILITY: the list has the values in the driver's bitmap.
@@ -58,8 +58,31 @@ check "psb_period 0" sets psb_period 0 24 15 0
 if [ -e "$LOG/hooks" ]; then topa=1; else topa=0; fi
 check "pages 1" sets pages 1 8 1 $topa
 check "a PSB period too long for the ring" refused psb_period 1 "needs 2 pages"
+check "a ring too small to keep anything of says so" logged "keep has no effect: a ring needs"
 check "pages 2048" sets pages 2048 8 1 1
 put pages 128
+
+nmis() {
+	awk '$1 == "NMI:" { print $2 + $3 }' /proc/interrupts
+}
+
+# interrupted: several rings of trace raise several NMIs.
+interrupted() {
+	local before
+
+	before=$(nmis)
+	provoke 0 work
+	[ "$(nmis)" -gt $((before + 4)) ]
+}
+
+put keep " warn, stall"
+check "keep reads back" shows keep stall,warn
+check "each region raises an NMI" interrupted
+put keep none
+check "keep none" shows keep ""
+check "and then none does" not interrupted
+check "keep 'spin'" refused keep spin "expected any of stall, warn"
+put keep stall
 
 for file in enable user tsc noretcomp hold; do
 	for value in "" 2 10 nonsense; do
@@ -141,6 +164,7 @@ put stop logger_test:logger_stop_here
 check "a TraceStop range" range_is 0 "$stop_here" 2
 provoke 0 stop
 check "TraceStop stops that CPU" becomes cpu0/state tracestop
+check "and the log says so" logged "CPU 0 has reached a stop range"
 check "TraceStop leaves the other CPU" tracing 1
 pin-event
 check "TraceStop outlasts perf's rescheduling" untraced tracestop 0

@@ -39,6 +39,9 @@ put cpus 0-1
 provoke 1 vmx_on
 check "a CPU that cannot trace with VMX on stops before it" untraced vmx 1
 check "and the other goes on" tracing 0
+check "state says so" shows state vmx
+check "and so does the log, with the remedy" \
+	sh -c 'dmesg | grep -q "CPU 1 stops tracing: .*kvm.enable_virt_at_load=0"'
 put pages 32
 check "a new ring waits for VMX to go off" untraced vmx 1
 provoke 1 vmx_off

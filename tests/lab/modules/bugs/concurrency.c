@@ -105,7 +105,7 @@ traceable void queue_consume(void)
 /*
  * deadlock: account_debit() holds the account's lock and wants the ledger's; ledger_audit(), on
  * another CPU, holds the ledger's and wants the account's. A timer panics before their spinning
- * can overwrite the rings.
+ * can overwrite the rings. abba is the same, but left to the kernel's watchdog.
  */
 
 #define DEADLOCK_MILLISECONDS 2
@@ -134,12 +134,13 @@ static traceable int ledger_auditor(void *unused)
 	return 0;
 }
 
-static traceable void account_debit(void)
+static traceable void account_debit(bool has_timer)
 {
 	spin_lock(&account_lock);
 	await_step(1);
 	reach_step(2);
-	call_from_interrupt(deadlock_watchdog, DEADLOCK_MILLISECONDS);
+	if (has_timer)
+		call_from_interrupt(deadlock_watchdog, DEADLOCK_MILLISECONDS);
 	spin_lock(&ledger_lock);
 	spin_unlock(&ledger_lock);
 	spin_unlock(&account_lock);
@@ -148,5 +149,11 @@ static traceable void account_debit(void)
 traceable void account_transfer(void)
 {
 	start_on_other_cpu(ledger_auditor, NULL, "auditor");
-	account_debit();
+	account_debit(true);
+}
+
+traceable void account_close(void)
+{
+	start_on_other_cpu(ledger_auditor, NULL, "auditor");
+	account_debit(false);
 }

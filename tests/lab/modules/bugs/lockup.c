@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Bugs that wait for ever for hardware that never answers. */
+/* Bugs that never let go of their CPU. */
 #include <linux/irqflags.h>
 #include <linux/preempt.h>
 #include <linux/printk.h>
@@ -48,8 +48,56 @@ static traceable void firmware_wait_reply(void)
 traceable void firmware_handshake(void)
 {
 	local_irq_disable();
-	/* TCG has no PMU to drive the NMI watchdog, so ask the host to play its part. */
+	/* Ask the host to play the NMI watchdog's part, long before the real one would. */
 	pr_emerg("lab-monitor: nmi\n");
 	firmware_wait_reply();
+	local_irq_enable();
+}
+
+/*
+ * soft-spin and hard-spin: route_insert() links a route to itself, and route_find() then follows
+ * the list for ever, with preemption or interrupts off. It neither halts nor pauses.
+ */
+
+struct route {
+	struct route *next;
+	int key;
+};
+
+static struct route default_route, *routes;
+
+static traceable void route_insert(struct route *route)
+{
+	route->next = routes;
+	routes = route;
+}
+
+static traceable struct route *route_find(int key)
+{
+	struct route *route = routes;
+
+	while (route && route->key != key)
+		route = READ_ONCE(route->next);
+	return route;
+}
+
+static traceable void route_refresh(void)
+{
+	route_insert(&default_route);
+	route_insert(&default_route);
+	WRITE_ONCE(answered, route_find(1));
+}
+
+traceable void route_update(void)
+{
+	preempt_disable();
+	route_refresh();
+	preempt_enable();
+}
+
+traceable void route_update_atomic(void)
+{
+	local_irq_disable();
+	route_refresh();
 	local_irq_enable();
 }

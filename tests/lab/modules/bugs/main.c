@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/uaccess.h>
+#include <linux/version.h>
 
 #include "bugs.h"
 
@@ -17,6 +18,8 @@ static const struct {
 	{ "race", queue_consume },	   { "deadlock", account_transfer },
 	{ "soft-lockup", device_reset },   { "hard-lockup", firmware_handshake },
 	{ "bug-on", buffer_finish },	   { "irq-panic", sensor_start },
+	{ "soft-spin", route_update },	   { "hard-spin", route_update_atomic },
+	{ "abba", account_close },
 };
 
 void start_on_other_cpu(int (*fn)(void *), void *data, const char *name)
@@ -42,8 +45,12 @@ static traceable enum hrtimer_restart bugs_timer_fired(struct hrtimer *unused)
 void call_from_interrupt(void (*fn)(void), unsigned int ms)
 {
 	timer_action = fn;
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+	hrtimer_setup(&timer, bugs_timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+#else
 	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	timer.function = bugs_timer_fired;
+#endif
 	hrtimer_start(&timer, ms_to_ktime(ms), HRTIMER_MODE_REL_PINNED_HARD);
 }
 

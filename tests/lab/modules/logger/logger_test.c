@@ -15,6 +15,7 @@
 #include <asm/text-patching.h>
 
 #define STALL_SECONDS 5
+#define LONG_WORK_ROUNDS 64000
 #define FLOOD_PATCHES 4400 /* more than the logger keeps */
 #define FLOOD_SITES 200
 
@@ -163,19 +164,31 @@ static void false_alarm(void)
 	pr_err("list_del corruption, says logger_test\n");
 }
 
-/* As KVM does around VMXON and VMXOFF. The emulated CPU, like Broadwell, cannot trace between. */
+/*
+ * As KVM does around VMXON and VMXOFF. The emulated CPU, like Broadwell, cannot trace between.
+ * Newer kernels do not export the function.
+ */
+static void tell_of_vmx(int on)
+{
+	struct kprobe probe = { .symbol_name = "intel_pt_handle_vmx",
+				.flags = KPROBE_FLAG_DISABLED };
+
+	if (register_kprobe(&probe))
+		panic("logger_test: no %s", probe.symbol_name);
+	local_irq_disable();
+	((void (*)(int))probe.addr)(on);
+	local_irq_enable();
+	unregister_kprobe(&probe);
+}
+
 static void vmx_on(void)
 {
-	local_irq_disable();
-	intel_pt_handle_vmx(1);
-	local_irq_enable();
+	tell_of_vmx(1);
 }
 
 static void vmx_off(void)
 {
-	local_irq_disable();
-	intel_pt_handle_vmx(0);
-	local_irq_enable();
+	tell_of_vmx(0);
 }
 
 static void warn_here(void *unused)
@@ -194,7 +207,7 @@ static int warn_on_other_cpu(struct notifier_block *block, unsigned long event, 
 	smp_call_function(warn_here, NULL, true);
 	mdelay(30);
 	local_irq_disable();
-	rdmsrl(MSR_IA32_RTIT_CTL, ctl);
+	ctl = native_read_msr(MSR_IA32_RTIT_CTL);
 	pr_info("logger_test: TraceEn is %llu in the middle of a BUG\n", ctl & RTIT_CTL_TRACEEN);
 	return NOTIFY_DONE;
 }
@@ -238,6 +251,30 @@ static void hog_cpu(void)
 		native_safe_halt();
 	rcu_read_unlock();
 	preempt_enable();
+}
+
+static noinline void logger_digest(void)
+{
+	char text[32];
+
+	atomic_add(snprintf(text, sizeof(text), "%x", atomic_read(&counter)), &counter);
+}
+
+/* Honest work, which does not give up the CPU until it has made several rings of trace. */
+static void work_long(void)
+{
+	for (int i = 0; i < LONG_WORK_ROUNDS; i++)
+		logger_digest();
+}
+
+/* Stretches of every length up to that, so that many only just set off the logger's alarm. */
+static void work_in_stretches(void)
+{
+	for (int rounds = 0; rounds < LONG_WORK_ROUNDS; rounds += LONG_WORK_ROUNDS / 32) {
+		for (int i = 0; i < rounds; i++)
+			logger_digest();
+		usleep_range(50, 100);
+	}
 }
 
 static void lock_up_hard(void)
@@ -296,6 +333,8 @@ static const struct action {
 	{ "double_fault", double_fault },
 	{ "hang", hang_task },
 	{ "hog", hog_cpu },
+	{ "work", work_long },
+	{ "stretches", work_in_stretches },
 	{ "hard_lockup", lock_up_hard },
 	{ "use_after_free", use_after_free },
 	{ "deafen", deafen_other_cpu },

@@ -3,11 +3,9 @@
 import functools
 from pathlib import Path
 
-from .. import cache
+from .. import cache, debian
 from ..host import SOURCE, log, run
 from ..kernel import Kernel
-
-SERIES = ("6.1", "6.12")
 
 
 def _build(*arguments: str) -> Kernel:
@@ -21,6 +19,6 @@ def _build(*arguments: str) -> Kernel:
                   vmlinux=lambda: folder / "vmlinux", build_tree=lambda: folder / "build")
 
 
-KERNELS = {f"logger-{series}": functools.partial(_build, series) for series in SERIES}
+KERNELS = {f"logger-{name}": functools.partial(_build, name) for name in debian.SUITES}
 KERNELS["logger-6.12-debug"] = functools.partial(_build, "6.12", "debug")
 KERNELS["no-logger-6.12-debug"] = functools.partial(_build, "6.12", "debug", "no-logger")
