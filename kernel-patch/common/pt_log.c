@@ -18,6 +18,7 @@
 #include <linux/workqueue.h>
 
 #include <asm/intel_pt.h>
+#include <asm/special_insns.h>
 #include <asm/tsc.h>
 
 #include "pt_log.h"
@@ -86,6 +87,8 @@ static void pt_log_ring_destroy(int cpu)
 	pt_log_output_stop(ring, cpu);
 	WRITE_ONCE(rec->state, PT_LOG_OFF);
 
+	irq_work_sync(&ring->stop_work);
+	pt_log_keep_exit(ring);
 	pt_log_side_cpu_exit(rec);
 	vfree(rec->pages);
 	memset(rec, 0, sizeof(*rec));
@@ -106,7 +109,15 @@ static int pt_log_ring_alloc(struct pt_log_ring *ring, int cpu)
 		return -ENOMEM;
 	rec->nr_pages = pt_log_config.pages;
 
-	return pt_log_output_alloc(ring, cpu) ?: pt_log_side_cpu_init(rec, node);
+	return pt_log_keep_init(ring, &pt_log_config, node) ?: pt_log_output_alloc(ring, cpu) ?:
+	       pt_log_side_cpu_init(rec, node);
+}
+
+/* The ranges are linear addresses, and the CPU goes on matching them inside a guest. */
+static void pt_log_tell_stop(struct irq_work *work)
+{
+	pr_warn("CPU %d has reached a stop range, and traces no more%s\n", smp_processor_id(),
+		__read_cr4() & X86_CR4_VMXE ? ". A guest's code at that address does so too" : "");
 }
 
 static int pt_log_ring_create(int cpu)
@@ -132,6 +143,7 @@ static int pt_log_ring_create(int cpu)
 	ring->rec = &intel_pt_log_record.cpus[cpu];
 	ring->may_stop = pt_log_config.stop.nr;
 	ring->detached = false;
+	init_irq_work(&ring->stop_work, pt_log_tell_stop);
 	WRITE_ONCE(ring->event, event);
 
 	err = pt_log_ring_alloc(ring, cpu) ?: pt_log_output_set_ranges(ring, cpu) ?:
@@ -143,7 +155,7 @@ static int pt_log_ring_create(int cpu)
 	}
 
 	if (pt_hw_blocked_by_vmx(cpu))
-		pr_warn_once("this CPU cannot trace while KVM has VMX on\n");
+		pr_warn_ratelimited("CPU %d is not tracing: " PT_LOG_VMX_ADVICE "\n", cpu);
 
 	return 0;
 }
@@ -195,6 +207,8 @@ int pt_log_enable(void)
 	}
 	record->nr_cpus = nr_cpu_ids;
 	record->tsc_khz = tsc_khz;
+	record->warn_tsc = 0;
+	record->warn_ip = 0;
 	pt_log_drop_hold();
 	pt_log_end_reports(NULL, ~0UL);
 	/* A freeze that sees the logger running must see the array too. */
@@ -207,6 +221,9 @@ int pt_log_enable(void)
 			return err;
 		}
 	}
+
+	if (pt_log_config.keep && pt_log_keep_obstacle(&pt_log_config))
+		pr_info("keep has no effect: %s\n", pt_log_keep_obstacle(&pt_log_config));
 
 	return 0;
 }

@@ -9,6 +9,7 @@
 #ifndef PT_LOG_MODULE
 #include <linux/intel_pt_log.h>
 #endif
+#include <linux/irq_work.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
 
@@ -18,10 +19,18 @@
 #endif
 #include "pt_log_record.h"
 
+/* A switch, and the work between two, make at least some 512 bytes of trace. */
+#define PT_LOG_SWITCHES_PER_PAGE 8
+
+#define PT_LOG_VMX_ADVICE \
+	"it cannot while KVM has VMX on. With kvm.enable_virt_at_load=0 that is only while guests run"
+
 struct kobject;
 struct module;
 struct perf_event;
 struct pmu;
+struct pt_log_keeper;
+struct task_struct;
 
 /**
  * struct pt_log_range - an address filter or TraceStop range
@@ -45,6 +54,7 @@ struct pt_log_ranges {
  * @cpus:	CPUs to trace
  * @pages:	size of each CPU's ring
  * @ctl:	packet options, as RTIT_CTL bits
+ * @keep:	which parts of a ring to save from being overwritten, a bit for each kind
  * @filter:	if any, trace only inside these
  * @stop:	stop for good on entering one of these
  */
@@ -52,6 +62,7 @@ struct pt_log_config {
 	struct cpumask		cpus;
 	unsigned int		pages;
 	u64			ctl;
+	unsigned long		keep;
 	struct pt_log_ranges	filter;
 	struct pt_log_ranges	stop;
 };
@@ -61,6 +72,9 @@ struct pt_log_config {
  * @event:	owns the PT unit
  * @buf:	the buffer, as the pt_log_output_ functions see it
  * @rec:	this CPU's part of the record
+ * @keeper:	what saves parts of the ring, or NULL
+ * @region:	with @keeper, the CPU must raise a PMI whenever it has filled this many pages
+ * @stop_work:	logs a TraceStop
  * @ctl:	RTIT_CTL to trace with while the other registers are set up for
  *		@buf, else 0. Written only by this CPU
  * @may_stop:	there are TraceStop ranges
@@ -71,6 +85,9 @@ struct pt_log_ring {
 	struct perf_event	*event;
 	void			*buf;
 	struct pt_log_cpu	*rec;
+	struct pt_log_keeper	*keeper;
+	unsigned int		region;
+	struct irq_work		stop_work;
 	u64			ctl;
 	bool			may_stop;
 	bool			detached;
@@ -86,10 +103,11 @@ bool pt_hw_blocked_by_vmx(int cpu);
 u64 pt_hw_stop(void);
 void pt_hw_start(u64 ctl);
 bool pt_hw_hit_tracestop(void);
+bool pt_hw_head(void *buf, u64 *head);
 bool pt_hw_save(void *buf, struct pt_log_cpu *rec);
 #ifndef PT_LOG_MODULE
 void *pt_hw_page(void *buf, unsigned int index);
-void pt_hw_forget_msrs(void);
+void pt_hw_interrupt_every(void *buf, unsigned int nr_pages);
 #endif
 
 /*
@@ -111,28 +129,48 @@ DECLARE_PER_CPU(struct pt_log_ring, pt_log_rings);
 
 bool pt_log_event_start(struct perf_event *event, u64 ctl);
 void pt_log_event_stop(struct perf_event *event);
+void pt_log_event_vmx(struct perf_event *event);
 void intel_pt_log_cpu_stop(struct pt_log_ring *ring, enum pt_log_reason reason);
 void intel_pt_log_stop_all(enum pt_log_reason reason, unsigned long ip);
 bool intel_pt_log_pause(void);
 void pt_log_unpause(void);
 void pt_log_hold_freeze(void);
 void pt_log_drop_hold(void);
-bool pt_log_thaw(void);
+void pt_log_restart_cpus(void);
+void pt_log_refreeze(void);
 int pt_log_freeze_init(void);
 #ifdef PT_LOG_MODULE
 void pt_log_freeze_exit(void);
 #endif
+
+static inline bool pt_log_has_event(struct perf_event *event)
+{
+	return event && event == this_cpu_read(pt_log_rings.event);
+}
 
 static inline enum pt_log_state pt_log_state(void)
 {
 	return READ_ONCE(intel_pt_log_record.state);
 }
 
+/* pt_log_keep.c */
+const char *pt_log_keep_obstacle(const struct pt_log_config *config);
+int pt_log_keep_init(struct pt_log_ring *ring, const struct pt_log_config *config, int node);
+void pt_log_keep_exit(struct pt_log_ring *ring);
+void pt_log_keep_poll(struct pt_log_ring *ring);
+void pt_log_keep_stopped(struct pt_log_ring *ring);
+void pt_log_keep_warn(unsigned long ip);
+
 /* pt_log_report.c */
 extern unsigned long pt_log_freeze_on;
 extern bool pt_log_hold;
 extern bool pt_log_final;
 
+void intel_pt_log_report_begin(enum pt_log_reason reason, unsigned long ip);
+void intel_pt_log_may_panic(enum pt_log_reason reason, unsigned long ip);
+void intel_pt_log_report_end(enum pt_log_reason reason);
+void intel_pt_log_fatal(enum pt_log_reason reason, unsigned long ip);
+bool pt_log_thaw(void);
 bool pt_log_is_reporting(const struct task_struct *task);
 void pt_log_end_reports(const struct task_struct *task, unsigned long reasons);
 
@@ -142,6 +180,13 @@ void pt_log_side_exit(void);
 int pt_log_side_cpu_init(struct pt_log_cpu *rec, int node);
 void pt_log_side_cpu_exit(struct pt_log_cpu *rec);
 void pt_log_note_task(struct pt_log_cpu *rec);
+void intel_pt_log_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state);
+void intel_pt_log_rename(void *data, struct task_struct *task, const char *comm);
+void intel_pt_log_text_poke(const void *addr, const void *old, size_t old_len,
+			    const void *new, size_t new_len);
+void intel_pt_log_code(enum pt_log_code_kind kind, unsigned long addr,
+		       unsigned long size, bool gone, const char *name);
 void pt_log_module(struct module *mod, unsigned long state);
 void pt_log_module_text(struct module *mod, bool init, unsigned long *start,
 			unsigned long *size);
@@ -169,10 +214,18 @@ void pt_log_rings_exit(void);
 /* pt_log_sysfs.c */
 extern struct kobject *pt_log_dir;
 
-bool pt_log_preset(const char *name, char *value);
+void pt_log_preset(const char *name, char *value);
 int pt_log_settings_init(void);
 int pt_log_sysfs_init(void);
 void pt_log_sysfs_exit(void);
+
+/* pt_log_params.c */
+int pt_log_apply_params(void);
+#ifndef PT_LOG_MODULE
+
+/* pt_log_hooks.c */
+int pt_log_follow_tasks(bool on);
+#endif
 
 /* pt_log_range.c */
 int pt_log_ranges_parse(struct pt_log_ranges *ranges, char *list,
@@ -184,6 +237,8 @@ bool pt_log_ranges_follow(struct pt_log_ranges *ranges, struct module *mod,
 
 static inline bool pt_log_event_start(struct perf_event *event, u64 ctl) { return false; }
 static inline void pt_log_event_stop(struct perf_event *event) { }
+static inline void pt_log_event_vmx(struct perf_event *event) { }
+static inline bool pt_log_has_event(struct perf_event *event) { return false; }
 
 #endif /* CONFIG_INTEL_PT_LOG */
 #endif /* __INTEL_PT_LOG_H__ */

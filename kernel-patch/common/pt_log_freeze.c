@@ -3,10 +3,12 @@
  * Intel PT logger: starting, stopping and freezing the trace.
  *
  * This runs in a kernel that is already broken, from any context including NMI
- * and #MC. It takes no lock, prints nothing and leaves perf's state alone: to
- * perf, a frozen event is still running. Every instruction executed before
+ * and #MC. A freeze takes no lock, prints nothing and leaves perf's state alone:
+ * to perf, a frozen event is still running. Every instruction executed before
  * TraceEn is cleared displaces trace from before the fault, so that comes first.
  */
+
+#define pr_fmt(fmt) "intel_pt_log: " fmt
 
 #include <linux/delay.h>
 #include <linux/export.h>
@@ -57,6 +59,8 @@ static const char pt_log_reasons[][sizeof(intel_pt_log_record.reason_text)] = {
 	[PT_LOG_REQUESTED]	= "requested",
 	[PT_LOG_CRASH_SHUTDOWN]	= "crash shutdown",
 	[PT_LOG_MESSAGE]	= "error message",
+	[PT_LOG_CORRUPTION]	= "data corruption",
+	[PT_LOG_HARDWARE]	= "hardware error",
 };
 
 static enum pt_log_reason pt_log_current_reason(void)
@@ -87,6 +91,7 @@ void intel_pt_log_cpu_stop(struct pt_log_ring *ring, enum pt_log_reason reason)
 	rec->stop_tsc = rdtsc_ordered();
 	rec->stop_ns = local_clock();
 	rec->reason = reason;
+	pt_log_keep_stopped(ring);
 
 	if (!pt_hw_save(ring->buf, rec))
 		state = PT_LOG_NO_ANSWER;
@@ -158,7 +163,7 @@ bool pt_log_event_start(struct perf_event *event, u64 ctl)
 }
 
 /**
- * pt_log_event_stop() - TraceEn is about to be cleared, perhaps by VMXON
+ * pt_log_event_stop() - TraceEn is about to be cleared
  * @event:	the event being stopped
  *
  * Saves the registers before anything changes RTIT_STATUS.
@@ -172,6 +177,19 @@ void pt_log_event_stop(struct perf_event *event)
 
 	intel_pt_log_cpu_stop(ring, pt_log_current_reason());
 	WRITE_ONCE(ring->ctl, 0);
+}
+
+/**
+ * pt_log_event_vmx() - VMXON is about to end the trace, on a CPU that cannot have both
+ * @event:	the event that it traces for
+ */
+void pt_log_event_vmx(struct perf_event *event)
+{
+	if (!pt_log_has_event(event))
+		return;
+
+	pt_log_event_stop(event);
+	pr_warn_ratelimited("CPU %d stops tracing: " PT_LOG_VMX_ADVICE "\n", smp_processor_id());
 }
 
 /* Leave out of this CPU's trace what runs until pt_log_unpause(). Interrupts are off. */
@@ -189,8 +207,10 @@ static int intel_pt_log_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct pt_log_ring *ring = this_cpu_ptr(&pt_log_rings);
 
-	if (!READ_ONCE(ring->nmi_sent))
+	if (!READ_ONCE(ring->nmi_sent)) {
+		pt_log_keep_poll(ring);
 		return NMI_DONE;
+	}
 
 	WRITE_ONCE(ring->nmi_sent, false);
 	if (pt_log_state() == PT_LOG_FROZEN)
@@ -307,19 +327,19 @@ noinline void intel_pt_log_freeze(void)
 }
 EXPORT_SYMBOL_GPL(intel_pt_log_freeze);
 
-static bool pt_log_must_stay_frozen(void)
-{
-	return READ_ONCE(pt_log_final) || pt_log_is_reporting(NULL) ||
-	       (READ_ONCE(intel_pt_log_record.flags) & PT_LOG_HELD);
-}
-
 static void pt_log_cpu_thaw(void *unused)
 {
 	pt_log_cpu_start(true);
 }
 
+/* The state has just gone from frozen to running. */
+void pt_log_restart_cpus(void)
+{
+	on_each_cpu(pt_log_cpu_thaw, NULL, 1);
+}
+
 /* Take back a thaw, and leave the freeze's reason, CPU and time as they were. */
-static void pt_log_refreeze(void)
+void pt_log_refreeze(void)
 {
 	local_irq_disable();
 	if (cmpxchg(&intel_pt_log_record.state, PT_LOG_RUNNING, PT_LOG_FROZEN) == PT_LOG_RUNNING) {
@@ -328,26 +348,6 @@ static void pt_log_refreeze(void)
 		pt_log_stop_other_cpus();
 	}
 	local_irq_enable();
-}
-
-/* End the freeze unless something still needs it. Needs pt_log_lock(). */
-bool pt_log_thaw(void)
-{
-	u32 *state = &intel_pt_log_record.state;
-
-	if (pt_log_must_stay_frozen() ||
-	    cmpxchg(state, PT_LOG_FROZEN, PT_LOG_RUNNING) != PT_LOG_FROZEN)
-		return false;
-
-	/* A report that began just now took the old freeze for its own. */
-	if (pt_log_must_stay_frozen()) {
-		pt_log_refreeze();
-		return false;
-	}
-
-	on_each_cpu(pt_log_cpu_thaw, NULL, 1);
-
-	return true;
 }
 
 int __init pt_log_freeze_init(void)

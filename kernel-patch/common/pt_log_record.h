@@ -4,7 +4,7 @@
  *
  * Dump tools read these structures without debug information, so their layout
  * is fixed: see Documentation/admin-guide/kdump/intel_pt_log_record.rst.
- * Fields may be appended. Any other change needs a new PT_LOG_VERSION.
+ * Fields and values may be appended. Any other change needs a new PT_LOG_VERSION.
  *
  * Nothing here may live in slab memory, which some versions of makedumpfile
  * mistake for user pages and drop.
@@ -24,6 +24,34 @@
 
 /* pt_log_record::flags */
 #define PT_LOG_HELD		BIT(0)
+
+enum pt_log_reason {
+	PT_LOG_NO_REASON,
+	PT_LOG_OOPS,
+	PT_LOG_BUG,
+	PT_LOG_STACK_OVERFLOW,
+	PT_LOG_DOUBLE_FAULT,
+	PT_LOG_MACHINE_CHECK,
+	PT_LOG_PANIC,
+	PT_LOG_SOFT_LOCKUP,
+	PT_LOG_HARD_LOCKUP,
+	PT_LOG_WARN,
+	PT_LOG_RCU_STALL,
+	PT_LOG_HUNG_TASK,
+	PT_LOG_KASAN,
+	PT_LOG_REQUESTED,
+	PT_LOG_CRASH_SHUTDOWN,
+	PT_LOG_MESSAGE,
+	PT_LOG_CORRUPTION,
+	PT_LOG_HARDWARE,
+	PT_LOG_NR_REASONS,
+};
+
+enum pt_log_code_kind {
+	PT_LOG_CODE_MODULE = 1,
+	PT_LOG_CODE_BPF,
+	PT_LOG_CODE_OTHER,
+};
 
 /* The last two apply to single CPUs only. */
 enum pt_log_state {
@@ -80,6 +108,23 @@ struct pt_log_code_entry {
 	char	name[64];
 };
 
+/* Why a part of a ring is kept: this CPU stalled, another did, or the first WARN() came. */
+enum pt_log_kept_kind {
+	PT_LOG_KEPT_STALL,
+	PT_LOG_KEPT_BYSTANDER,
+	PT_LOG_KEPT_WARN,
+	PT_LOG_KEPT_KINDS,
+};
+
+/* The trace around the moment @tsc, which is 0 unless the rest is complete. */
+struct pt_log_kept {
+	u64	tsc;
+	u64	end_tsc;
+	void	*data;
+	u64	size;
+	struct pt_log_side switches;
+};
+
 /* Each CPU writes its own at every task switch, so no two share a cache line. */
 struct pt_log_cpu {
 	u32	state;
@@ -99,6 +144,10 @@ struct pt_log_cpu {
 	u64	stop_ns;
 	struct pt_log_side switches;
 	struct pt_log_side syncs;
+	u64	stall_tsc;
+	struct pt_log_kept *kept;
+	u32	nr_kept;
+	u32	kept_size;
 } __aligned(64);
 
 struct pt_log_record {
@@ -128,6 +177,10 @@ struct pt_log_record {
 	void	*sync_fn;
 	struct pt_log_side patches;
 	struct pt_log_side code;
+	u64	warn_tsc;
+	u64	warn_ip;
+	s32	warn_cpu;
+	u32	reserved;
 };
 
 #ifdef CONFIG_X86_64
@@ -135,8 +188,9 @@ static_assert(sizeof(struct pt_log_switch_entry) == 56);
 static_assert(sizeof(struct pt_log_sync_entry) == 24);
 static_assert(sizeof(struct pt_log_patch_entry) == 64);
 static_assert(sizeof(struct pt_log_code_entry) == 104);
+static_assert(sizeof(struct pt_log_kept) == 56);
 static_assert(sizeof(struct pt_log_cpu) == 256);
-static_assert(sizeof(struct pt_log_record) == 200);
+static_assert(sizeof(struct pt_log_record) == 224);
 #endif
 
 #endif /* __INTEL_PT_LOG_RECORD_H__ */

@@ -25,7 +25,7 @@
 #define PT_LOG_OPTIONAL		(BIT(PT_LOG_WARN) | BIT(PT_LOG_RCU_STALL) | \
 				 BIT(PT_LOG_HUNG_TASK) | BIT(PT_LOG_KASAN))
 
-static_assert(PT_LOG_MESSAGE <= PT_LOG_REASON_MASK);
+static_assert(PT_LOG_NR_REASONS - 1 <= PT_LOG_REASON_MASK);
 static_assert(__alignof__(struct task_struct) > PT_LOG_REASON_MASK);
 
 /* The optional reasons that the user has chosen. */
@@ -90,29 +90,52 @@ void pt_log_end_reports(const struct task_struct *task, unsigned long reasons)
 		pt_log_resume_soon();
 }
 
+static bool pt_log_must_stay_frozen(void)
+{
+	return READ_ONCE(pt_log_final) || pt_log_is_reporting(NULL) ||
+	       (READ_ONCE(intel_pt_log_record.flags) & PT_LOG_HELD);
+}
+
+/* End the freeze unless something still needs it. Needs pt_log_lock(). */
+bool pt_log_thaw(void)
+{
+	u32 *state = &intel_pt_log_record.state;
+
+	if (pt_log_must_stay_frozen() ||
+	    cmpxchg(state, PT_LOG_FROZEN, PT_LOG_RUNNING) != PT_LOG_FROZEN)
+		return false;
+
+	/* A report that began just now took the old freeze for its own. */
+	if (pt_log_must_stay_frozen()) {
+		pt_log_refreeze();
+		return false;
+	}
+
+	pt_log_restart_cpus();
+
+	return true;
+}
+
 static bool pt_log_wanted(enum pt_log_reason reason)
 {
 	if (!(BIT(reason) & PT_LOG_OPTIONAL & ~READ_ONCE(pt_log_freeze_on)))
 		return true;
 
 	/* Waiting for panic() would fill the ring with the report. */
-	if (reason == PT_LOG_WARN || reason == PT_LOG_KASAN)
-		return panic_on_warn;
-
-	return reason == PT_LOG_RCU_STALL && sysctl_panic_on_rcu_stall;
+	return (reason == PT_LOG_WARN || reason == PT_LOG_KASAN) && panic_on_warn;
 }
 
 /**
- * intel_pt_log_report_begin() - freeze until intel_pt_log_report_end()
- * @reason:	ignored if it is an optional one that is not wanted
+ * intel_pt_log_may_panic() - freeze until intel_pt_log_report_end()
+ * @reason:	the cause, optional or not
  * @ip:		the instruction to blame
  *
  * May be called more than once for one report, by code that knows the cause
  * sooner or better than the rest. The first call gives the freeze its reason.
  */
-void intel_pt_log_report_begin(enum pt_log_reason reason, unsigned long ip)
+void intel_pt_log_may_panic(enum pt_log_reason reason, unsigned long ip)
 {
-	if (pt_log_state() == PT_LOG_OFF || !pt_log_wanted(reason))
+	if (pt_log_state() == PT_LOG_OFF)
 		return;
 
 	/*
@@ -123,6 +146,19 @@ void intel_pt_log_report_begin(enum pt_log_reason reason, unsigned long ip)
 		pt_log_hold_freeze();
 
 	intel_pt_log_stop_all(reason, ip);
+}
+
+/**
+ * intel_pt_log_report_begin() - as intel_pt_log_may_panic(), if that is wanted
+ * @reason:	an optional one freezes only if the user has chosen it
+ * @ip:		the instruction to blame
+ */
+void intel_pt_log_report_begin(enum pt_log_reason reason, unsigned long ip)
+{
+	if (reason == PT_LOG_WARN && (READ_ONCE(pt_log_config.keep) & BIT(PT_LOG_KEPT_WARN)))
+		pt_log_keep_warn(ip);
+	if (pt_log_wanted(reason))
+		intel_pt_log_may_panic(reason, ip);
 }
 
 /**
@@ -147,48 +183,47 @@ void intel_pt_log_fatal(enum pt_log_reason reason, unsigned long ip)
 	intel_pt_log_stop_all(reason, ip);
 }
 
-static enum pt_log_reason pt_log_bug_reason(unsigned long ip)
+static const struct bug_entry *pt_log_search_bugs(unsigned long ip)
 {
-	const unsigned short silent = BUGFLAG_ONCE | BUGFLAG_DONE;
 #ifdef PT_LOG_MODULE
-	struct bug_entry *bug = find_bug(ip);
+	return find_bug(ip);
 #else
 	bool rcu = warn_rcu_enter();
-	struct bug_entry *bug = find_bug(ip);
+	const struct bug_entry *bug = find_bug(ip);
 
 	warn_rcu_exit(rcu);
+
+	return bug;
 #endif
-
-	if (!bug)
-		return PT_LOG_NO_REASON;
-	if (!is_warning_bug(bug))
-		return PT_LOG_BUG;
-
-	return (bug->flags & silent) == silent ? PT_LOG_NO_REASON : PT_LOG_WARN;
 }
 
 /**
- * intel_pt_log_bug_trap() - the kernel has executed UD2
- * @ip:		its address
+ * intel_pt_log_bug_trap() - the kernel has trapped for what may be BUG() or WARN()
+ * @bug:	its entry in the bug table, if the trap gives that
+ * @ip:		the trap's address
  *
- * Telling BUG() from WARN() takes a linear search of the bug table, which is
- * tens of thousands of instructions. Pause this CPU's trace meanwhile.
+ * Finding the entry takes a linear search, which is tens of thousands of
+ * instructions. Pause this CPU's trace meanwhile.
  *
  * Context: Interrupts off.
  */
-void intel_pt_log_bug_trap(unsigned long ip)
+void intel_pt_log_bug_trap(const struct bug_entry *bug, unsigned long ip)
 {
-	enum pt_log_reason reason;
-	bool paused;
+	const unsigned short silent = BUGFLAG_ONCE | BUGFLAG_DONE;
+	bool paused = false;
 
 	if (pt_log_state() == PT_LOG_OFF)
 		return;
 
-	paused = intel_pt_log_pause();
+	if (!bug) {
+		paused = intel_pt_log_pause();
+		bug = pt_log_search_bugs(ip);
+	}
 
-	reason = pt_log_bug_reason(ip);
-	if (reason != PT_LOG_NO_REASON)
-		intel_pt_log_report_begin(reason, ip);
+	if (bug && !is_warning_bug(bug))
+		intel_pt_log_report_begin(PT_LOG_BUG, ip);
+	else if (bug && (bug->flags & silent) != silent)
+		intel_pt_log_report_begin(PT_LOG_WARN, ip);
 
 	if (paused)
 		pt_log_unpause();

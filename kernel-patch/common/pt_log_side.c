@@ -21,16 +21,9 @@
 #define PT_LOG_NR_PATCHES	4096U
 #define PT_LOG_NR_CODE		1024U
 #define PT_LOG_NR_SYNCS		1024U
-
-/* A switch, and the work between two, make at least some 512 bytes of trace. */
-#define PT_LOG_SWITCHES_PER_PAGE 8
 #define PT_LOG_MIN_SWITCHES	1024U
 #define PT_LOG_MAX_SWITCHES	65536U
 
-#ifndef PT_LOG_MODULE
-DEFINE_STATIC_KEY_FALSE(intel_pt_log_key);
-
-#endif
 /* Guards the two global rings. Each CPU writes its own with interrupts off. */
 static DEFINE_RAW_SPINLOCK(pt_log_side_lock);
 
@@ -93,13 +86,17 @@ static __always_inline struct pt_log_cpu *pt_log_traced_cpu(void)
 
 	/* TraceStop raises no interrupt, so it has to be looked for. */
 	if (unlikely(ring->may_stop) && ring->rec->state == PT_LOG_RUNNING &&
-	    pt_hw_hit_tracestop())
+	    pt_hw_hit_tracestop()) {
 		intel_pt_log_cpu_stop(ring, PT_LOG_NO_REASON);
+		irq_work_queue(&ring->stop_work);
+	}
 
 	return READ_ONCE(ring->rec->state) == PT_LOG_RUNNING ? ring->rec : NULL;
 }
 
-void __intel_pt_log_switch(struct task_struct *prev, struct task_struct *next)
+/* For the sched_switch tracepoint. */
+void intel_pt_log_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
 {
 	struct pt_log_cpu *rec = pt_log_traced_cpu();
 
@@ -116,8 +113,8 @@ void pt_log_note_task(struct pt_log_cpu *rec)
 	pt_log_write_switch(rec, current, current, current->comm);
 }
 
-/* @task is about to be called @comm. Any other task's next switch will show that. */
-void intel_pt_log_rename(struct task_struct *task, const char *comm)
+/* For the task_rename tracepoint. Any task but this one will show its name at its next switch. */
+void intel_pt_log_rename(void *data, struct task_struct *task, const char *comm)
 {
 	char padded[sizeof_field(struct pt_log_switch_entry, next_comm)];
 	struct pt_log_cpu *rec;
@@ -305,9 +302,6 @@ int pt_log_side_init(void)
 
 	record->switch_fn = pt_log_write_switch;
 	record->sync_fn = pt_log_write_sync;
-#ifndef PT_LOG_MODULE
-	static_branch_enable_cpuslocked(&intel_pt_log_key);
-#endif
 
 	return side_alloc(&record->patches, sizeof(struct pt_log_patch_entry),
 			  PT_LOG_NR_PATCHES, NUMA_NO_NODE) ?:
@@ -319,7 +313,4 @@ void pt_log_side_exit(void)
 {
 	side_free(&intel_pt_log_record.patches);
 	side_free(&intel_pt_log_record.code);
-#ifndef PT_LOG_MODULE
-	static_branch_disable_cpuslocked(&intel_pt_log_key);
-#endif
 }

@@ -27,6 +27,7 @@
 #define PT_LOG_MAX_PAGES	(SZ_1G / PAGE_SIZE)
 /* 21 us with a 24 MHz crystal. Shorter periods crowd out the branches. */
 #define PT_LOG_DEFAULT_MTC	9
+#define PT_LOG_KEEP_STALLS	(BIT(PT_LOG_KEPT_STALL) | BIT(PT_LOG_KEPT_BYSTANDER))
 #define PSB_PERIOD_BYTES(n)	(SZ_2K << (n))
 
 /**
@@ -38,7 +39,6 @@
  * @flag:	the RTIT_CTL bit that this setting switches
  * @field:	the RTIT_CTL bits that hold its value
  * @cap:	the capability that lists the values which @field can take
- * @is_action:	writing does something, rather than setting something
  * @preset:	the parameter's value, if it was given
  */
 struct pt_log_file {
@@ -49,7 +49,6 @@ struct pt_log_file {
 	u64 flag;
 	u64 field;
 	enum pt_capabilities cap;
-	bool is_action;
 	char *preset;
 };
 
@@ -61,8 +60,26 @@ static const char * const pt_log_states[] = {
 	[PT_LOG_NO_ANSWER]	= "no-answer",
 };
 
-/* Indexed by reason, from PT_LOG_WARN on. */
-static const char * const pt_log_options[] = { "warn", "rcu_stall", "hung_task", "kasan" };
+/* One of the words that a setting takes a list of. */
+struct pt_log_word {
+	const char	*name;
+	unsigned long	bits;
+};
+
+static const struct pt_log_word pt_log_freeze_words[] = {
+	{ "warn",	BIT(PT_LOG_WARN) },
+	{ "rcu_stall",	BIT(PT_LOG_RCU_STALL) },
+	{ "hung_task",	BIT(PT_LOG_HUNG_TASK) },
+	{ "kasan",	BIT(PT_LOG_KASAN) },
+	{ }
+};
+
+static const struct pt_log_word pt_log_keep_words[] = {
+	{ "stall",	PT_LOG_KEEP_STALLS },
+	{ "warn",	BIT(PT_LOG_KEPT_WARN) },
+	{ "none",	0 },
+	{ }
+};
 
 /* The parameters are being applied, perhaps before the modules that they name are loaded. */
 static bool pt_log_booting = true;
@@ -222,35 +239,61 @@ static int stop_edit(const struct pt_log_file *file, struct pt_log_config *confi
 	return pt_log_ranges_parse(&config->stop, value, pt_log_booting);
 }
 
-static ssize_t freeze_on_show(const struct pt_log_file *file, char *buf)
+static ssize_t words_show(const struct pt_log_word *word, unsigned long bits, char *buf)
 {
-	unsigned int i;
 	int len = 0;
 
-	for (i = 0; i < ARRAY_SIZE(pt_log_options); i++) {
-		if (pt_log_freeze_on & BIT(PT_LOG_WARN + i))
-			len += sysfs_emit_at(buf, len, "%s%s", len ? "," : "", pt_log_options[i]);
+	for (; word->name; word++) {
+		if (bits & word->bits)
+			len += sysfs_emit_at(buf, len, "%s%s", len ? "," : "", word->name);
 	}
 
 	return len + sysfs_emit_at(buf, len, "\n");
 }
 
+static bool parse_words(const struct pt_log_word *words, char *list, unsigned long *bits)
+{
+	const struct pt_log_word *word;
+	char *name;
+
+	*bits = 0;
+	while ((name = strsep(&list, ", "))) {
+		for (word = words; word->name && strcmp(word->name, name); word++)
+			;
+		if (*name && !word->name)
+			return false;
+		*bits |= word->bits;
+	}
+
+	return true;
+}
+
+static ssize_t keep_show(const struct pt_log_file *file, char *buf)
+{
+	return words_show(pt_log_keep_words, pt_log_config.keep, buf);
+}
+
+static int keep_edit(const struct pt_log_file *file, struct pt_log_config *config, char *value)
+{
+	const char *obstacle = pt_log_keep_obstacle(NULL);
+
+	if (!parse_words(pt_log_keep_words, value, &config->keep))
+		return pt_log_refuse(-EINVAL, "expected any of stall, warn; or none");
+
+	return config->keep && obstacle ? pt_log_refuse(-EOPNOTSUPP, "%s", obstacle) : 0;
+}
+
+static ssize_t freeze_on_show(const struct pt_log_file *file, char *buf)
+{
+	return words_show(pt_log_freeze_words, pt_log_freeze_on, buf);
+}
+
 static int freeze_on_set(char *value)
 {
-	unsigned long reasons = 0;
-	char *word;
-	int i;
+	unsigned long reasons;
 
-	while ((word = strsep(&value, ", "))) {
-		if (!*word)
-			continue;
-
-		i = match_string(pt_log_options, ARRAY_SIZE(pt_log_options), word);
-		if (i < 0)
-			return pt_log_refuse(-EINVAL,
-					     "expected any of warn, rcu_stall, hung_task, kasan");
-		reasons |= BIT(PT_LOG_WARN + i);
-	}
+	if (!parse_words(pt_log_freeze_words, value, &reasons))
+		return pt_log_refuse(-EINVAL, "expected any of warn, rcu_stall, hung_task, kasan");
 	WRITE_ONCE(pt_log_freeze_on, reasons);
 
 	return 0;
@@ -292,6 +335,12 @@ static int release_set(char *value)
 static ssize_t state_show(const struct pt_log_file *file, char *buf)
 {
 	enum pt_log_state state = pt_log_state();
+	int cpu;
+
+	for_each_cpu_and(cpu, &pt_log_config.cpus, cpu_online_mask) {
+		if (state == PT_LOG_RUNNING && pt_hw_blocked_by_vmx(cpu))
+			return sysfs_emit(buf, "vmx\n");
+	}
 
 	if (state == PT_LOG_FROZEN && (READ_ONCE(intel_pt_log_record.flags) & PT_LOG_HELD))
 		return sysfs_emit(buf, "held\n");
@@ -334,12 +383,13 @@ static struct pt_log_file pt_log_files[] = {
 	PT_LOG_PERIOD(psb_period, 0, RTIT_CTL_PSB_FREQ, PT_CAP_psb_periods),
 	PT_LOG_FILE(filter, 0600, .show = filter_show, .edit = filter_edit),
 	PT_LOG_FILE(stop, 0600, .show = stop_show, .edit = stop_edit),
+	PT_LOG_FILE(keep, 0644, .show = keep_show, .edit = keep_edit),
 	PT_LOG_FILE(freeze_on, 0644, .show = freeze_on_show, .set = freeze_on_set),
 	PT_LOG_FILE(hold, 0644, .show = hold_show, .set = hold_set),
 	PT_LOG_FILE(enable, 0644, .show = enable_show, .set = enable_set),
 
-	PT_LOG_FILE(freeze, 0200, .set = freeze_set, .is_action = true),
-	PT_LOG_FILE(release, 0200, .set = release_set, .is_action = true),
+	PT_LOG_FILE(freeze, 0200, .set = freeze_set),
+	PT_LOG_FILE(release, 0200, .set = release_set),
 
 	PT_LOG_FILE(state, 0444, .show = state_show),
 	PT_LOG_FILE(reason, 0444, .show = reason_show),
@@ -388,19 +438,42 @@ static int pt_log_edit(const struct pt_log_file *file, char *value)
 	       pt_log_reconfigure(&config);
 }
 
+static int pt_log_apply(const struct pt_log_file *file, char *value)
+{
+	int err;
+
+	pt_log_lock();
+	err = file->edit ? pt_log_edit(file, value) : file->set(value);
+	if (err)
+		pr_warn("%s refused: %s\n", file->attr.attr.name, pt_log_error);
+	pt_log_unlock();
+
+	return err;
+}
+
 static int pt_log_write(const struct pt_log_file *file, const char *text)
 {
+#ifndef PT_LOG_MODULE
+	static DEFINE_MUTEX(write_mutex);
+#endif
 	char *copy = kstrdup(text, GFP_KERNEL);
 	int err;
 
 	if (!copy)
 		return -ENOMEM;
 
-	pt_log_lock();
-	err = file->edit ? pt_log_edit(file, strim(copy)) : file->set(strim(copy));
-	if (err)
-		pr_warn("%s refused: %s\n", file->attr.attr.name, pt_log_error);
-	pt_log_unlock();
+#ifdef PT_LOG_MODULE
+	err = pt_log_apply(file, strim(copy));
+#else
+	/* A tracepoint cannot be switched on or off under the CPU hotplug lock. */
+	mutex_lock(&write_mutex);
+	err = file->set == enable_set ? pt_log_follow_tasks(true) : 0;
+	if (!err)
+		err = pt_log_apply(file, strim(copy));
+	if (pt_log_state() == PT_LOG_OFF)
+		pt_log_follow_tasks(false);
+	mutex_unlock(&write_mutex);
+#endif
 
 	kfree(copy);
 
@@ -519,20 +592,15 @@ int __init pt_log_sysfs_init(void)
 	return err;
 }
 
-/* Keep @value for pt_log_settings_init(). Returns false if @name is no setting. */
-bool __init pt_log_preset(const char *name, char *value)
+/* Keep @value, which may be NULL, for pt_log_settings_init(). */
+void __init pt_log_preset(const char *name, char *value)
 {
 	struct pt_log_file *file;
 
 	for_each_pt_log_file(file) {
-		if ((file->edit || file->set) && !file->is_action &&
-		    !strcmp(name, file->attr.attr.name)) {
+		if (!strcmp(name, file->attr.attr.name))
 			file->preset = value;
-			return true;
-		}
 	}
-
-	return false;
 }
 
 static void __init pt_log_set_defaults(void)
@@ -542,6 +610,7 @@ static void __init pt_log_set_defaults(void)
 
 	cpumask_copy(&pt_log_config.cpus, cpu_possible_mask);
 	pt_log_config.pages = rounddown_pow_of_two(clamp_val(share, 1, PT_LOG_DEFAULT_PAGES));
+	pt_log_config.keep = PT_LOG_KEEP_STALLS;
 
 	pt_log_config.ctl = RTIT_CTL_TSC_EN;
 	if (mtc)

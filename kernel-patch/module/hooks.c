@@ -29,6 +29,13 @@
 #define POINTER(regs, n)	((void *)ARG(regs, n))
 #define FAULT_IP(regs, n)	instruction_pointer(POINTER(regs, n))
 
+/* Newer kernels trap before they print any part of a WARN(). */
+#ifdef HAVE_ARCH_BUG_FORMAT_ARGS
+#define PT_LOG_WARN_TRAPS_FIRST	true
+#else
+#define PT_LOG_WARN_TRAPS_FIRST	false
+#endif
+
 /* Where the fault was, for a hook further on that is not told. */
 static DEFINE_PER_CPU(unsigned long, pt_log_fault_ip);
 
@@ -81,9 +88,21 @@ static void on_printk(struct pt_regs *regs, unsigned long caller)
 	pt_log_message(POINTER(regs, 0), caller, this_cpu_read(pt_log_fault_ip));
 }
 
+/* A WARN() with a message of its own prints that first. */
 static void on_warn_printk(struct pt_regs *regs, unsigned long caller)
 {
-	pt_log_warn_message(POINTER(regs, 0), caller);
+	intel_pt_log_report_begin(PT_LOG_WARN, caller);
+}
+
+/* Newer kernels describe a corrupt object before they say what is wrong with it. */
+static void on_dump_object(struct pt_regs *regs, unsigned long caller)
+{
+	pt_log_begin(PT_LOG_CORRUPTION, caller);
+}
+
+static void on_fatal_hardware(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_fatal(PT_LOG_HARDWARE, caller);
 }
 
 static void on_warn(struct pt_regs *regs, unsigned long caller)
@@ -173,7 +192,9 @@ static struct pt_log_function pt_log_functions[] = {
 	{ "die", on_die, true },
 	{ "handle_stack_overflow", on_stack_overflow, IS_ENABLED(CONFIG_VMAP_STACK) },
 	{ "pgtable_bad", on_bad_page_fault },
-	{ "__warn_printk", on_warn_printk, true },
+	{ "mem_dump_obj", on_dump_object },
+	{ "__ghes_panic", on_fatal_hardware },
+	{ "__warn_printk", on_warn_printk, !PT_LOG_WARN_TRAPS_FIRST },
 	{ "__warn", on_warn, true },
 	{ "make_task_dead", on_task_killed, true },
 	{ "native_machine_crash_shutdown", on_crash_shutdown },
@@ -232,17 +253,6 @@ static int __init pt_log_hook_functions(void)
 	return err ? pt_log_refuse(err, "ftrace refuses the hooks: %pe", ERR_PTR(err)) : 0;
 }
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
-{
-	__intel_pt_log_switch(prev, next);
-}
-
-static void on_rename(void *data, struct task_struct *task, const char *comm)
-{
-	intel_pt_log_rename(task, comm);
-}
-
 static void on_report_end(void *data, enum error_detector detector, unsigned long id)
 {
 	if (detector == ERROR_DETECTOR_WARN)
@@ -258,8 +268,8 @@ struct pt_log_tracepoint {
 };
 
 static struct pt_log_tracepoint pt_log_tracepoints[] = {
-	{ "sched_switch", on_switch },
-	{ "task_rename", on_rename },
+	{ "sched_switch", intel_pt_log_switch },
+	{ "task_rename", intel_pt_log_rename },
 	{ "error_report_end", on_report_end },
 };
 
@@ -279,8 +289,8 @@ static int __init pt_log_hook_tracepoints(void)
 	const struct pt_log_tracepoint *wanted;
 
 	/* These compile to nothing, but fail if a tracepoint's arguments change. */
-	check_trace_callback_type_sched_switch(on_switch);
-	check_trace_callback_type_task_rename(on_rename);
+	check_trace_callback_type_sched_switch(intel_pt_log_switch);
+	check_trace_callback_type_task_rename(intel_pt_log_rename);
 	check_trace_callback_type_error_report_end(on_report_end);
 
 	for_each_kernel_tracepoint(pt_log_try_tracepoint, NULL);
@@ -294,17 +304,41 @@ static int __init pt_log_hook_tracepoints(void)
 	return 0;
 }
 
-/* BUG() and WARN() print from lib/, which ftrace does not reach. */
 static int on_report_bug(struct kprobe *probe, struct pt_regs *regs)
 {
-	pt_log_trap(ARG(regs, 0));
+	pt_log_trap(NULL, ARG(regs, 0));
 
 	return 0;
 }
 
-static struct kprobe pt_log_bug_probe = {
-	.symbol_name	= "report_bug",
-	.pre_handler	= on_report_bug,
+static int on_report_bug_entry(struct kprobe *probe, struct pt_regs *regs)
+{
+	pt_log_trap(POINTER(regs, 0), FAULT_IP(regs, 1));
+
+	return 0;
+}
+
+static int on_fortify_report(struct kprobe *probe, struct pt_regs *regs)
+{
+	pt_log_begin(PT_LOG_CORRUPTION, regs_get_kernel_stack_nth(regs, 0));
+
+	return 0;
+}
+
+struct pt_log_probe {
+	struct kprobe	kprobe;
+	bool		needed;
+	bool		attached;
+};
+
+#define PT_LOG_PROBE(name, hook, needed) \
+	{ { .symbol_name = name, .pre_handler = hook }, needed }
+
+/* These are in lib/, which ftrace does not reach. */
+static struct pt_log_probe pt_log_probes[] = {
+	PT_LOG_PROBE("report_bug", on_report_bug, true),
+	PT_LOG_PROBE("report_bug_entry", on_report_bug_entry, PT_LOG_WARN_TRAPS_FIRST),
+	PT_LOG_PROBE("__fortify_report", on_fortify_report, false),
 };
 
 /* The last in the chain, so whatever could rescue the kernel has declined to. */
@@ -329,7 +363,12 @@ static struct notifier_block pt_log_die_nb = {
 static void pt_log_unhook(void)
 {
 	const struct pt_log_tracepoint *wanted;
+	struct pt_log_probe *probe;
 
+	for_each_in(probe, pt_log_probes) {
+		if (probe->attached)
+			unregister_kprobe(&probe->kprobe);
+	}
 	for_each_in(wanted, pt_log_tracepoints) {
 		if (wanted->attached)
 			tracepoint_probe_unregister(wanted->attached, wanted->hook, NULL);
@@ -342,11 +381,20 @@ static void pt_log_unhook(void)
 	pt_log_messages_exit();
 }
 
-static int __init pt_log_hook_bugs(void)
+static int __init pt_log_hook_probes(void)
 {
-	int err = register_kprobe(&pt_log_bug_probe);
+	struct pt_log_probe *probe;
+	int err;
 
-	return err ? pt_log_refuse(err, "a kprobe cannot hook report_bug: %pe", ERR_PTR(err)) : 0;
+	for_each_in(probe, pt_log_probes) {
+		err = register_kprobe(&probe->kprobe);
+		probe->attached = !err;
+		if (err && probe->needed)
+			return pt_log_refuse(err, "a kprobe cannot hook %s: %pe",
+					     probe->kprobe.symbol_name, ERR_PTR(err));
+	}
+
+	return 0;
 }
 
 int __init pt_log_hooks_init(void)
@@ -355,7 +403,7 @@ int __init pt_log_hooks_init(void)
 
 	pt_log_messages_init();
 
-	err = pt_log_hook_functions() ?: pt_log_hook_tracepoints() ?: pt_log_hook_bugs();
+	err = pt_log_hook_functions() ?: pt_log_hook_tracepoints() ?: pt_log_hook_probes();
 	if (err) {
 		pt_log_unhook();
 		return err;
@@ -370,7 +418,6 @@ int __init pt_log_hooks_init(void)
 void pt_log_hooks_exit(void)
 {
 	unregister_die_notifier(&pt_log_die_nb);
-	unregister_kprobe(&pt_log_bug_probe);
 	pt_log_unhook();
 }
 
@@ -379,6 +426,7 @@ int pt_log_hooks_list(char *buf, size_t size, bool attached)
 {
 	const struct pt_log_tracepoint *wanted;
 	const struct pt_log_function *function;
+	const struct pt_log_probe *probe;
 	int len = 0;
 
 	buf[0] = '\0';
@@ -386,12 +434,15 @@ int pt_log_hooks_list(char *buf, size_t size, bool attached)
 		if (!!function->addr == attached)
 			len += scnprintf(buf + len, size - len, " %s", function->name);
 	}
+	for_each_in(probe, pt_log_probes) {
+		if (probe->attached == attached)
+			len += scnprintf(buf + len, size - len, " %s", probe->kprobe.symbol_name);
+	}
 	if (!attached)
 		return len;
 
 	for_each_in(wanted, pt_log_tracepoints)
 		len += scnprintf(buf + len, size - len, " %s", wanted->name);
 
-	return len + scnprintf(buf + len, size - len, " %s die_notifier reboot_notifier",
-			       pt_log_bug_probe.symbol_name);
+	return len + scnprintf(buf + len, size - len, " die_notifier reboot_notifier");
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Intel PT logger as a module: parameters, loading and unloading.
+ * Intel PT logger as a module: loading and unloading.
  */
 
 #define pr_fmt(fmt) "intel_pt_log: " fmt
@@ -11,40 +11,9 @@
 
 #include "module.h"
 
-/* Not under /sys/module, where they would go stale. /sys/kernel/intel_pt_log has them. */
-#define PT_LOG_PARAM(name, text)				\
-	static char *pt_log_param_##name;			\
-	module_param_named(name, pt_log_param_##name, charp, 0);	\
-	MODULE_PARM_DESC(name, text)
-
-PT_LOG_PARAM(enable, "Trace (default: 0)");
-PT_LOG_PARAM(cpus, "The CPUs to trace, such as 0,4-7 (default: all)");
-PT_LOG_PARAM(pages, "Each CPU's ring, a power of two (default: 512, within 1/256 of memory)");
-PT_LOG_PARAM(user, "Trace user mode too (default: 0)");
-PT_LOG_PARAM(tsc, "Write timestamps (default: 1)");
-PT_LOG_PARAM(noretcomp, "Record the target of every return (default: 0)");
-PT_LOG_PARAM(mtc_period, "A timing packet every 2^N crystal ticks, or off (default: 9)");
-PT_LOG_PARAM(cyc_thresh, "Cycle counts at most every 2^(N-1) cycles, or off (default: off)");
-PT_LOG_PARAM(psb_period, "A sync point every 2^(N+11) bytes (default: 0)");
-PT_LOG_PARAM(filter, "Trace only in FUNCTION, MODULE:FUNCTION, MODULE:* or 0xSTART-0xEND");
-PT_LOG_PARAM(stop, "A CPU stops tracing on entering one of these ranges");
-PT_LOG_PARAM(freeze_on, "Also freeze on any of warn, rcu_stall, hung_task, kasan");
-PT_LOG_PARAM(hold, "Keep a freeze that the kernel survives (default: 0)");
-
-static int __init pt_log_apply_params(void)
-{
-	const struct kernel_param *params = THIS_MODULE->kp;
-	unsigned int i;
-
-	for (i = 0; i < THIS_MODULE->num_kp; i++)
-		pt_log_preset(params[i].name, *(char **)params[i].arg);
-
-	return pt_log_settings_init();
-}
-
 static ssize_t hooks_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	char names[512];
+	char names[768];
 
 	pt_log_hooks_list(names, sizeof(names), true);
 
@@ -55,7 +24,7 @@ static struct kobj_attribute pt_log_hooks_attr = __ATTR_RO(hooks);
 
 static int __init pt_log_publish(void)
 {
-	char names[512];
+	char names[768];
 	int err = pt_log_sysfs_init();
 
 	if (err)

@@ -24,34 +24,44 @@
 
 #define PT_LOG_QUIET_TIME	(HZ / 10)
 #define PT_LOG_UNTIL_QUIET	(BIT(PT_LOG_MESSAGE) | BIT(PT_LOG_HUNG_TASK) | \
-				 BIT(PT_LOG_RCU_STALL))
+				 BIT(PT_LOG_RCU_STALL) | BIT(PT_LOG_SOFT_LOCKUP) | \
+				 BIT(PT_LOG_CORRUPTION) | BIT(PT_LOG_HARDWARE))
 
-/* How the WARN() that comes before FORTIFY's BUG() begins. */
-#define PT_LOG_FORTIFY_WARNING	"%s: detected buffer overflow"
+/* What a detector's panic switch means to the logger. */
+enum pt_log_switch_kind {
+	PT_LOG_SWITCH_PLAIN,	/* on, the report is fatal */
+	PT_LOG_SWITCH_NEEDED,	/* likewise; and off, it is no reason to freeze */
+	PT_LOG_SWITCH_DELAYED,	/* on, this report or a later one is fatal */
+};
 
 /**
  * struct pt_log_first_line - how a report begins
  * @start:	its format does, after the level
  * @reason:	what it reports
  * @fatal_if:	the kernel's switch that makes it panic, if there is one
- * @only_fatal:	with that switch off, it is no reason to freeze
+ * @kind:	of that switch
  * @fatal:	the switch
  */
 struct pt_log_first_line {
 	const char		*start;
 	enum pt_log_reason	reason;
 	const char		*fatal_if;
-	bool			only_fatal;
+	enum pt_log_switch_kind	kind;
 	const int		*fatal;
 };
 
+#define PT_LOG_IF_FATAL(start, reason, name) { start, reason, name, PT_LOG_SWITCH_NEEDED }
+
 static struct pt_log_first_line pt_log_first_lines[] = {
-	{ "watchdog: BUG: soft lockup", PT_LOG_SOFT_LOCKUP, "softlockup_panic", true },
-	{ "watchdog: Watchdog detected", PT_LOG_HARD_LOCKUP, "hardlockup_panic", true },
-	{ "NMI watchdog: Watchdog detected", PT_LOG_HARD_LOCKUP, "hardlockup_panic", true },
-	{ "Uhhuh. NMI", PT_LOG_PANIC, "unknown_nmi_panic", true },
+	PT_LOG_IF_FATAL("watchdog: BUG: soft lockup", PT_LOG_SOFT_LOCKUP, "softlockup_panic"),
+	PT_LOG_IF_FATAL("watchdog: Watchdog detected", PT_LOG_HARD_LOCKUP, "hardlockup_panic"),
+	PT_LOG_IF_FATAL("watchdog: CPU%u: Watchdog", PT_LOG_HARD_LOCKUP, "hardlockup_panic"),
+	PT_LOG_IF_FATAL("NMI watchdog: Watchdog detected", PT_LOG_HARD_LOCKUP, "hardlockup_panic"),
+	PT_LOG_IF_FATAL("Uhhuh. NMI", PT_LOG_PANIC, "unknown_nmi_panic"),
+	{ "NMI: PCI system error", PT_LOG_HARDWARE, "panic_on_unrecovered_nmi" },
+	{ "NMI: IOCK error", PT_LOG_HARDWARE, "panic_on_io_nmi" },
 	{ "INFO: task %s:%d blocked", PT_LOG_HUNG_TASK, "sysctl_hung_task_panic" },
-	{ "rcu: INFO: %s ", PT_LOG_RCU_STALL },
+	{ "rcu: INFO: %s ", PT_LOG_RCU_STALL, "sysctl_panic_on_rcu_stall", PT_LOG_SWITCH_DELAYED },
 	{ "BUG: KASAN", PT_LOG_KASAN },
 	{ "traps: PANIC: double fault", PT_LOG_DOUBLE_FAULT },
 	/* In case kprobes have been switched off. */
@@ -60,6 +70,7 @@ static struct pt_log_first_line pt_log_first_lines[] = {
 	/* These end in BUG(), but not always with the next instruction. */
 	{ "list_add ", PT_LOG_MESSAGE },
 	{ "list_del corruption", PT_LOG_MESSAGE },
+	{ "CFI failure at", PT_LOG_CORRUPTION },
 	{ "traps: Missing ENDBR", PT_LOG_MESSAGE },
 	{ "Missing ENDBR", PT_LOG_MESSAGE },
 };
@@ -83,12 +94,18 @@ static void pt_log_quiet_irq_workfn(struct irq_work *work)
 }
 static DEFINE_IRQ_WORK(pt_log_quiet_irq_work, pt_log_quiet_irq_workfn);
 
-static void pt_log_begin(enum pt_log_reason reason, unsigned long ip)
+static void pt_log_end_when_quiet(enum pt_log_reason reason)
 {
 	WRITE_ONCE(pt_log_printed, true);
-	intel_pt_log_report_begin(reason, ip);
 	if ((BIT(reason) & PT_LOG_UNTIL_QUIET) && pt_log_state() == PT_LOG_FROZEN)
 		irq_work_queue(&pt_log_quiet_irq_work);
+}
+
+/* Begin a report that may have no hook at its end. */
+void pt_log_begin(enum pt_log_reason reason, unsigned long ip)
+{
+	intel_pt_log_report_begin(reason, ip);
+	pt_log_end_when_quiet(reason);
 }
 
 /* Every instruction here is in the trace. Most formats differ in the first byte. */
@@ -114,8 +131,8 @@ static const struct pt_log_first_line *pt_log_match(const char *text)
 	return NULL;
 }
 
-/* The instruction at @ip is UD2, and has just trapped or is about to. */
-void pt_log_trap(unsigned long ip)
+/* The instruction at @ip has just trapped, or is about to. @bug may be NULL. */
+void pt_log_trap(const struct bug_entry *bug, unsigned long ip)
 {
 	unsigned long flags;
 
@@ -124,7 +141,7 @@ void pt_log_trap(unsigned long ip)
 		return;
 
 	local_irq_save(flags);
-	intel_pt_log_bug_trap(ip);
+	intel_pt_log_bug_trap(bug, ip);
 	local_irq_restore(flags);
 }
 
@@ -137,7 +154,7 @@ void pt_log_trap(unsigned long ip)
 void pt_log_message(const char *fmt, unsigned long caller, unsigned long fault_ip)
 {
 	const struct pt_log_first_line *line;
-	int level;
+	int level, fatal;
 	u16 next;
 
 	if (pt_log_state() == PT_LOG_OFF || READ_ONCE(pt_log_final) || !fmt)
@@ -150,24 +167,22 @@ void pt_log_message(const char *fmt, unsigned long caller, unsigned long fault_i
 		return;
 
 	if (!get_kernel_nofault(next, (u16 *)caller) && next == INSN_UD2)
-		pt_log_trap(caller);
+		pt_log_trap(NULL, caller);
 
 	line = pt_log_match(printk_skip_level(fmt));
 	if (!line)
 		return;
 
-	if (line->fatal && READ_ONCE(*line->fatal))
+	/* On newer kernels, a switch above 1 says how many reports it takes. */
+	fatal = line->fatal ? READ_ONCE(*line->fatal) : 0;
+	if (fatal == 1 && line->kind != PT_LOG_SWITCH_DELAYED) {
 		intel_pt_log_fatal(line->reason, caller);
-	else if (!line->only_fatal)
+	} else if (fatal) {
+		intel_pt_log_may_panic(line->reason, caller);
+		pt_log_end_when_quiet(line->reason);
+	} else if (line->kind != PT_LOG_SWITCH_NEEDED) {
 		pt_log_begin(line->reason, line->reason == PT_LOG_DOUBLE_FAULT ? fault_ip : caller);
-}
-
-/* A WARN() with a message of its own prints that first. */
-void pt_log_warn_message(const char *fmt, unsigned long caller)
-{
-	intel_pt_log_report_begin(PT_LOG_WARN, caller);
-	if (fmt && pt_log_starts_with(fmt, PT_LOG_FORTIFY_WARNING))
-		pt_log_begin(PT_LOG_MESSAGE, caller);
+	}
 }
 
 void __init pt_log_messages_init(void)

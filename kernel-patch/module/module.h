@@ -15,6 +15,12 @@
 #error "intel_pt_log needs CONFIG_DYNAMIC_FTRACE_WITH_REGS, CONFIG_KPROBES and CONFIG_KALLSYMS_ALL"
 #endif
 
+#ifndef HAVE_MSRQ
+#define rdmsrq		rdmsrl
+#define rdmsrq_safe	rdmsrl_safe
+#define wrmsrq_safe	wrmsrl_safe
+#endif
+
 /* Each _init function that fails leaves nothing behind, and its reason in pt_log_error. */
 
 /* hooks.c */
@@ -25,9 +31,9 @@ int pt_log_hooks_list(char *buf, size_t size, bool attached);
 /* messages.c */
 void pt_log_messages_init(void);
 void pt_log_messages_exit(void);
-void pt_log_trap(unsigned long ip);
+void pt_log_begin(enum pt_log_reason reason, unsigned long ip);
+void pt_log_trap(const struct bug_entry *bug, unsigned long ip);
 void pt_log_message(const char *fmt, unsigned long caller, unsigned long fault_ip);
-void pt_log_warn_message(const char *fmt, unsigned long caller);
 
 /* output.c */
 void pt_log_output_init(void);
@@ -48,7 +54,8 @@ struct pt_log_topa {
 };
 
 /* topa.c */
-int pt_log_topa_alloc(struct pt_log_topa *topa, unsigned int nr_pages, int node);
+int pt_log_topa_alloc(struct pt_log_topa *topa, unsigned int nr_pages, unsigned int pmi_pages,
+		      int node);
 void pt_log_topa_free(struct pt_log_topa *topa);
 u64 pt_log_topa_page(const struct pt_log_topa *topa, unsigned int index);
 void pt_log_topa_registers(const struct pt_log_topa *topa, u64 head, u64 *base, u64 *mask_ptrs);

@@ -13,6 +13,9 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 
+#ifdef HAVE_CPUID_API
+#include <asm/cpuid/api.h>
+#endif
 #include <asm/intel_pt.h>
 #include <asm/msr.h>
 #include <asm/special_insns.h>
@@ -64,7 +67,7 @@ void pt_hw_describe_clocks(struct pt_log_record *record)
 	u32 unused;
 	u64 info;
 
-	if (!rdmsrl_safe(MSR_PLATFORM_INFO, &info))
+	if (!rdmsrq_safe(MSR_PLATFORM_INFO, &info))
 		record->max_nonturbo_ratio = (info >> 8) & 0xff;
 	if (boot_cpu_data.cpuid_level >= PT_LOG_CPUID_TSC)
 		cpuid(PT_LOG_CPUID_TSC, &record->tsc_art_den, &record->tsc_art_num, &unused,
@@ -81,9 +84,9 @@ u64 pt_hw_stop(void)
 {
 	u64 ctl;
 
-	rdmsrl(MSR_IA32_RTIT_CTL, ctl);
+	rdmsrq(MSR_IA32_RTIT_CTL, ctl);
 	if (ctl & RTIT_CTL_TRACEEN) {
-		wrmsrl_safe(MSR_IA32_RTIT_CTL, ctl & ~RTIT_CTL_TRACEEN);
+		wrmsrq_safe(MSR_IA32_RTIT_CTL, ctl & ~RTIT_CTL_TRACEEN);
 		/* Makes the packets globally visible. */
 		wmb();
 	}
@@ -99,18 +102,30 @@ void pt_hw_start(u64 ctl)
 	/* Writing RTIT_STATUS faults while TraceEn is set. */
 	pt_hw_stop();
 
-	rdmsrl(MSR_IA32_RTIT_STATUS, status);
-	wrmsrl_safe(MSR_IA32_RTIT_STATUS, status & ~RTIT_STATUS_BYTECNT);
-	wrmsrl_safe(MSR_IA32_RTIT_CTL, ctl);
+	rdmsrq(MSR_IA32_RTIT_STATUS, status);
+	wrmsrq_safe(MSR_IA32_RTIT_STATUS, status & ~RTIT_STATUS_BYTECNT);
+	wrmsrq_safe(MSR_IA32_RTIT_CTL, ctl);
 }
 
 bool pt_hw_hit_tracestop(void)
 {
 	u64 status;
 
-	rdmsrl(MSR_IA32_RTIT_STATUS, status);
+	rdmsrq(MSR_IA32_RTIT_STATUS, status);
 
 	return status & RTIT_STATUS_STOPPED;
+}
+
+/* Where the CPU writes next, or while it traces, a little before. False if that is not in @buf. */
+bool pt_hw_head(void *buf, u64 *head)
+{
+	const struct pt_log_output *output = buf;
+	u64 base, mask_ptrs;
+
+	rdmsrq(MSR_IA32_RTIT_OUTPUT_BASE, base);
+	rdmsrq(MSR_IA32_RTIT_OUTPUT_MASK, mask_ptrs);
+
+	return pt_log_topa_head(&output->topa, base, mask_ptrs, head);
 }
 
 /* Save the registers other than RTIT_CTL. Returns false if they do not point into @buf. */
@@ -119,13 +134,13 @@ bool pt_hw_save(void *buf, struct pt_log_cpu *rec)
 	const struct pt_log_output *output = buf;
 	unsigned int i;
 
-	rdmsrl(MSR_IA32_RTIT_STATUS, rec->status);
-	rdmsrl(MSR_IA32_RTIT_OUTPUT_BASE, rec->output_base);
-	rdmsrl(MSR_IA32_RTIT_OUTPUT_MASK, rec->output_mask_ptrs);
+	rdmsrq(MSR_IA32_RTIT_STATUS, rec->status);
+	rdmsrq(MSR_IA32_RTIT_OUTPUT_BASE, rec->output_base);
+	rdmsrq(MSR_IA32_RTIT_OUTPUT_MASK, rec->output_mask_ptrs);
 
 	for (i = 0; i < intel_pt_log_record.nr_addr_ranges; i++) {
-		rdmsrl(PT_LOG_MSR_FIRST(i), rec->addr_a[i]);
-		rdmsrl(PT_LOG_MSR_LAST(i), rec->addr_b[i]);
+		rdmsrq(PT_LOG_MSR_FIRST(i), rec->addr_a[i]);
+		rdmsrq(PT_LOG_MSR_LAST(i), rec->addr_b[i]);
 	}
 
 	return pt_log_topa_head(&output->topa, rec->output_base, rec->output_mask_ptrs, &rec->head);
@@ -148,19 +163,19 @@ static int pt_log_attach(struct pt_log_ring *ring)
 		return 0;
 
 	/* A debugger, or a driver that does not ask perf. */
-	rdmsrl(MSR_IA32_RTIT_CTL, ctl);
+	rdmsrq(MSR_IA32_RTIT_CTL, ctl);
 	if (ctl & RTIT_CTL_TRACEEN)
 		return -EBUSY;
 
 	pt_log_topa_registers(&output->topa, ring->rec->head, &base, &mask_ptrs);
-	err = wrmsrl_safe(MSR_IA32_RTIT_STATUS, 0) ?:
-	      wrmsrl_safe(MSR_IA32_RTIT_OUTPUT_BASE, base) ?:
-	      wrmsrl_safe(MSR_IA32_RTIT_OUTPUT_MASK, mask_ptrs) ?:
-	      wrmsrl_safe(MSR_IA32_RTIT_CTL, output->ctl & ~RTIT_CTL_TRACEEN);
+	err = wrmsrq_safe(MSR_IA32_RTIT_STATUS, 0) ?:
+	      wrmsrq_safe(MSR_IA32_RTIT_OUTPUT_BASE, base) ?:
+	      wrmsrq_safe(MSR_IA32_RTIT_OUTPUT_MASK, mask_ptrs) ?:
+	      wrmsrq_safe(MSR_IA32_RTIT_CTL, output->ctl & ~RTIT_CTL_TRACEEN);
 
 	for (i = 0; !err && i < intel_pt_log_record.nr_addr_ranges; i++)
-		err = wrmsrl_safe(PT_LOG_MSR_FIRST(i), output->first[i]) ?:
-		      wrmsrl_safe(PT_LOG_MSR_LAST(i), output->last[i]);
+		err = wrmsrq_safe(PT_LOG_MSR_FIRST(i), output->first[i]) ?:
+		      wrmsrq_safe(PT_LOG_MSR_LAST(i), output->last[i]);
 
 	if (!err)
 		pt_log_event_start(ring->event, output->ctl);
@@ -269,7 +284,8 @@ int pt_log_output_alloc(struct pt_log_ring *ring, int cpu)
 	struct pt_log_cpu *rec = ring->rec;
 	unsigned int i;
 
-	if (!output || pt_log_topa_alloc(&output->topa, rec->nr_pages, cpu_to_node(cpu))) {
+	if (!output ||
+	    pt_log_topa_alloc(&output->topa, rec->nr_pages, ring->region, cpu_to_node(cpu))) {
 		kfree(output);
 		return -ENOMEM;
 	}
@@ -300,7 +316,7 @@ void pt_log_output_vmx(bool on)
 	local_irq_save(flags);
 	this_cpu_write(pt_log_vmx_on, on);
 	if (on)
-		pt_log_detach(NULL);
+		pt_log_event_vmx(this_cpu_read(pt_log_rings.event));
 	else
 		pt_log_attach(this_cpu_ptr(&pt_log_rings));
 	local_irq_restore(flags);
@@ -342,7 +358,7 @@ void __init pt_log_output_init(void)
 		pt_log_pmu = pmu;
 
 	pt_log_traces_under_vmx = boot_cpu_has(X86_FEATURE_VMX) &&
-				  !rdmsrl_safe(MSR_IA32_VMX_MISC, &misc) &&
+				  !rdmsrq_safe(MSR_IA32_VMX_MISC, &misc) &&
 				  (misc & PT_LOG_VMX_MISC_PT);
 
 	register_reboot_notifier(&pt_log_reboot_nb);

@@ -4,7 +4,7 @@
  *
  * See "Table of Physical Addresses" in volume 3 of the Intel SDM. Each entry
  * gives one region, and the last of a table leads to the next table. No entry
- * stops the trace or raises an interrupt, so the CPU goes round by itself.
+ * stops the trace, so the CPU goes round by itself.
  *
  * All of a ring's regions have one size. Each table is filled before the next
  * is begun, so the last is never full: that is how a dump tool, given one
@@ -22,6 +22,7 @@
 #include "module.h"
 
 #define TOPA_END		BIT_ULL(0)
+#define TOPA_INT		BIT_ULL(2)
 #define TOPA_SIZE_SHIFT		6
 #define TOPA_BASE_MASK		GENMASK_ULL(51, PAGE_SHIFT)
 #define TOPA_REGIONS		((unsigned int)(PAGE_SIZE / sizeof(u64)) - 1)
@@ -71,7 +72,7 @@ void pt_log_topa_free(struct pt_log_topa *topa)
 	topa->tables = NULL;
 }
 
-static int topa_fill(struct pt_log_topa *topa, int node)
+static int topa_fill(struct pt_log_topa *topa, unsigned int pmi_pages, int node)
 {
 	/* A trace is not worth the OOM killer, and smaller regions will do. */
 	const gfp_t gfp = GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
@@ -94,6 +95,8 @@ static int topa_fill(struct pt_log_topa *topa, int node)
 		if (!page)
 			return -ENOMEM;
 		*topa_entry(topa, i) = page_to_phys(page) | topa->order << TOPA_SIZE_SHIFT;
+		if (pmi_pages && IS_ALIGNED((i + 1) << topa->order, pmi_pages))
+			*topa_entry(topa, i) |= TOPA_INT;
 	}
 
 	for (i = 0; i < nr_tables; i++)
@@ -103,8 +106,12 @@ static int topa_fill(struct pt_log_topa *topa, int node)
 	return 0;
 }
 
-/* The regions are as large as can be had, since the CPU pauses at each one's end. */
-int pt_log_topa_alloc(struct pt_log_topa *topa, unsigned int nr_pages, int node)
+/*
+ * The regions are as large as can be had, since the CPU pauses at each one's end.
+ * Unless @pmi_pages is 0, it raises a PMI whenever it has filled so many pages.
+ */
+int pt_log_topa_alloc(struct pt_log_topa *topa, unsigned int nr_pages, unsigned int pmi_pages,
+		      int node)
 {
 	int order, lowest = 0;
 
@@ -112,10 +119,11 @@ int pt_log_topa_alloc(struct pt_log_topa *topa, unsigned int nr_pages, int node)
 	if (!intel_pt_validate_hw_cap(PT_CAP_topa_multiple_entries))
 		lowest = ilog2(nr_pages);
 
-	for (order = min_t(int, ilog2(nr_pages), TOPA_MAX_ORDER); order >= lowest; order--) {
+	order = min_t(int, ilog2(pmi_pages ?: nr_pages), TOPA_MAX_ORDER);
+	for (; order >= lowest; order--) {
 		topa->order = order;
 		topa->nr_regions = nr_pages >> order;
-		if (!topa_fill(topa, node))
+		if (!topa_fill(topa, pmi_pages, node))
 			return 0;
 		pt_log_topa_free(topa);
 	}

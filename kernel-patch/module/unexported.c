@@ -14,8 +14,9 @@ DEFINE_STATIC_CALL_NULL(pt_log_core_text, core_kernel_text);
 DEFINE_STATIC_CALL_NULL(pt_log_module_text_address, __module_text_address);
 DEFINE_STATIC_CALL_NULL(pt_log_find_module, find_module);
 DEFINE_STATIC_CALL_NULL(pt_log_find_bug, find_bug);
+DEFINE_STATIC_CALL_NULL(pt_log_hw_cap, intel_pt_validate_hw_cap);
 
-const int *pt_log_panic_on_warn, *pt_log_panic_on_rcu_stall;
+const int *pt_log_panic_on_warn;
 
 /* The variable of a panic switch. A kernel that lacks the detector has that switch off. */
 const int * __init pt_log_find_switch(const char *name)
@@ -67,12 +68,12 @@ int __init pt_log_find_unexported(void)
 		return err;
 
 	pt_log_panic_on_warn = pt_log_find_switch("panic_on_warn");
-	pt_log_panic_on_rcu_stall = pt_log_find_switch("sysctl_panic_on_rcu_stall");
 
 	return PT_LOG_BIND(pt_log_lookup_size, kallsyms_lookup_size_offset) ?:
 	       PT_LOG_BIND(pt_log_on_each_match, kallsyms_on_each_match_symbol) ?:
 	       PT_LOG_BIND(pt_log_core_text, core_kernel_text) ?:
 	       PT_LOG_BIND(pt_log_module_text_address, __module_text_address) ?:
 	       PT_LOG_BIND(pt_log_find_module, find_module) ?:
-	       PT_LOG_BIND(pt_log_find_bug, find_bug);
+	       PT_LOG_BIND(pt_log_find_bug, find_bug) ?:
+	       PT_LOG_BIND(pt_log_hw_cap, intel_pt_validate_hw_cap);
 }

@@ -13,6 +13,8 @@
 #include <linux/panic.h>
 #include <linux/static_call.h>
 
+#include <asm/intel_pt.h>
+
 /*
  * With IBT, a function whose address the kernel never takes faults when called
  * through a pointer. A static call is a direct one.
@@ -24,6 +26,7 @@ DECLARE_STATIC_CALL(pt_log_core_text, core_kernel_text);
 DECLARE_STATIC_CALL(pt_log_module_text_address, __module_text_address);
 DECLARE_STATIC_CALL(pt_log_find_module, find_module);
 DECLARE_STATIC_CALL(pt_log_find_bug, find_bug);
+DECLARE_STATIC_CALL(pt_log_hw_cap, intel_pt_validate_hw_cap);
 
 #define kallsyms_lookup_name(...)	   static_call(pt_log_lookup_name)(__VA_ARGS__)
 #define kallsyms_lookup_size_offset(...)   static_call(pt_log_lookup_size)(__VA_ARGS__)
@@ -32,11 +35,11 @@ DECLARE_STATIC_CALL(pt_log_find_bug, find_bug);
 #define __module_text_address(...)	   static_call(pt_log_module_text_address)(__VA_ARGS__)
 #define find_module(...)		   static_call(pt_log_find_module)(__VA_ARGS__)
 #define find_bug(...)			   static_call(pt_log_find_bug)(__VA_ARGS__)
+#define intel_pt_validate_hw_cap(...)	   static_call(pt_log_hw_cap)(__VA_ARGS__)
 
-extern const int *pt_log_panic_on_warn, *pt_log_panic_on_rcu_stall;
+extern const int *pt_log_panic_on_warn;
 
 #define panic_on_warn			READ_ONCE(*pt_log_panic_on_warn)
-#define sysctl_panic_on_rcu_stall	READ_ONCE(*pt_log_panic_on_rcu_stall)
 
 int pt_log_find_unexported(void);
 const int *pt_log_find_switch(const char *name);

@@ -8,7 +8,7 @@
 
 struct perf_event;
 
-void *perf_event_alloc_aux(struct perf_event *event, int nr_pages);
+void *perf_event_alloc_aux(struct perf_event *event, int nr_pages, int chunk_pages);
 void perf_event_free_aux(struct perf_event *event);
 int perf_event_set_kernel_filter(struct perf_event *event, char *filter);
 

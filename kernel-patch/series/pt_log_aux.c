@@ -8,7 +8,6 @@
 
 #include <linux/perf_aux.h>
 #include <linux/perf_event.h>
-#include <linux/smp.h>
 
 #include <asm/io.h>
 
@@ -17,7 +16,7 @@
 int pt_log_output_alloc(struct pt_log_ring *ring, int cpu)
 {
 	struct pt_log_cpu *rec = ring->rec;
-	void *buf = perf_event_alloc_aux(ring->event, rec->nr_pages);
+	void *buf = perf_event_alloc_aux(ring->event, rec->nr_pages, ring->region ?: rec->nr_pages);
 	unsigned int i;
 
 	if (IS_ERR(buf))
@@ -26,6 +25,8 @@ int pt_log_output_alloc(struct pt_log_ring *ring, int cpu)
 	ring->buf = buf;
 	for (i = 0; i < rec->nr_pages; i++)
 		rec->pages[i] = virt_to_phys(pt_hw_page(buf, i));
+	if (ring->region)
+		pt_hw_interrupt_every(buf, ring->region);
 
 	return 0;
 }
@@ -35,15 +36,8 @@ void pt_log_output_free(struct pt_log_ring *ring)
 	perf_event_free_aux(ring->event);
 }
 
-static void pt_log_forget_msrs(void *unused)
-{
-	pt_hw_forget_msrs();
-}
-
 int pt_log_output_start(struct pt_log_ring *ring, int cpu)
 {
-	/* The CPU may have been powered off since it last traced. */
-	smp_call_function_single(cpu, pt_log_forget_msrs, NULL, 1);
 	perf_event_enable(ring->event);
 
 	return READ_ONCE(ring->event->state) == PERF_EVENT_STATE_ERROR ? -EIO : 0;
@@ -92,8 +86,6 @@ void pt_log_output_suspend(struct pt_log_ring *ring)
 
 void pt_log_output_resume(struct pt_log_ring *ring)
 {
-	if (pt_log_is_active(ring)) {
-		pt_hw_forget_msrs();
+	if (pt_log_is_active(ring))
 		ring->event->pmu->start(ring->event, 0);
-	}
 }
