@@ -6,6 +6,7 @@
 /* docs/limits.md lists each of these. */
 #define PTD_MAX_CPUS 16384
 #define PTD_MAX_RING_BYTES (4ull << 30)
+#define PTD_MAX_KEPT_BYTES (64u << 20)
 #define PTD_MAX_TOPA_TABLES 16384
 #define PTD_MAX_LIST_LENGTH (1u << 22)
 #define PTD_MAX_SYMBOLS (1u << 23)

@@ -47,6 +47,7 @@ struct ptd_capture {
 	struct ptd_machine machine;
 	struct ptd_timebase timebase;
 	struct ptd_freeze freeze;
+	struct ptd_first_warn first_warn;
 	/* Where the crashing CPU's ring is left out: by when it crashed, or 0. */
 	uint64_t crash_tsc;
 	/* If the log's oops is at a RET: the word on the stack that is no address. Else 0. */

@@ -98,6 +98,8 @@ enum ptd_finding_kind {
 	PTD_FILE_ALTERED,
 	PTD_TWO_KERNELS,
 
+	PTD_NOTE_KEPT_LOST,
+
 	PTD_FINDING_KINDS,
 };
 

@@ -31,7 +31,7 @@ void ptd_ring_fini(struct ptd_ring *ring)
 
 bool ptd_ring_add_hole(struct ptd_ring *ring, struct ptd_hole hole)
 {
-	ring->damaged |= hole.cause != PTD_HOLE_DOUBT;
+	ring->damaged |= ptd_hole_is_damage(&hole);
 	if (ring->holes.count) {
 		struct ptd_hole *last = ptd_vec_last(&ring->holes);
 

@@ -34,18 +34,25 @@
 #define PTD_STATUS_ERROR (1ull << 4)
 #define PTD_STATUS_STOPPED (1ull << 5)
 
-/* Bytes of a ring that are not trace. They read as zeros, unless in doubt or altered. */
+/* Bytes of a ring that are not trace. Those of the first two causes read as zeros. */
 enum ptd_hole_cause {
 	PTD_HOLE_MISSING, /* not in the dump: excluded, or past its end */
 	PTD_HOLE_ZEROS, /* reads as zeros where there must have been trace */
 	PTD_HOLE_DOUBT, /* around an inferred head: may be new trace or old. Not damage */
 	PTD_HOLE_ALTERED, /* not what was saved, by its checksum */
+	PTD_HOLE_OVERWRITTEN, /* follows trace that the logger kept. Not damage */
 };
 
 struct ptd_hole {
 	uint64_t offset, size; /* in ptd_ring.data */
 	enum ptd_hole_cause cause;
+	uint64_t lasted; /* if overwritten: the TSC ticks that are missing here */
 };
+
+static inline bool ptd_hole_is_damage(const struct ptd_hole *hole)
+{
+	return hole->cause != PTD_HOLE_DOUBT && hole->cause != PTD_HOLE_OVERWRITTEN;
+}
 
 struct ptd_task {
 	int32_t pid; /* -1 when unknown */
@@ -81,6 +88,7 @@ struct ptd_ring {
 	/* The bytes of dump.N, mapped from a file. One more byte past the end is readable. */
 	const uint8_t *data;
 	uint64_t length;
+	uint64_t kept; /* so many of them come first, from trace that the logger saved earlier */
 	const uint8_t *sums; /* from a saved folder: see sums.h. Otherwise NULL */
 	PTD_VEC(struct ptd_hole) holes; /* in order, not overlapping */
 
@@ -92,7 +100,7 @@ struct ptd_ring {
 	struct ptd_finding found_by, head_by, why_inferred;
 	/* Damage that was worked around, and other things that users must know. */
 	struct ptd_findings notes;
-	bool damaged; /* something was lost: holes other than doubt, a failure, or salvage */
+	bool damaged; /* something was lost: some holes, a failure, or salvage */
 
 	bool has_ctl, has_status, has_output;
 	uint64_t ctl, status, output_base, output_mask_ptrs;
@@ -100,6 +108,7 @@ struct ptd_ring {
 		uint64_t first, last; /* inclusive; PTD_CTL_ADDR_CFG() says what each is for */
 	} ranges[PTD_ADDR_RANGES];
 	uint64_t stop_tsc; /* when the logger stopped this CPU, or 0 */
+	uint64_t stall_tsc; /* since when, at the latest, it has made no progress; or 0 */
 	bool has_last_ip;
 	uint64_t last_ip; /* from the dump's notes */
 };

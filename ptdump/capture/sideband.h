@@ -10,13 +10,22 @@
 
 /*
  * Each list is an unbroken run of the newest entries, oldest first. Its *_lost member counts the
- * older ones that are gone, so that entry i was number i + lost.
+ * older ones that are gone, so that entry i was number i + lost. Only switches can have lapses,
+ * where older ones were kept.
  */
 struct ptd_switch {
 	uint64_t tsc;
 	struct ptd_task prev,
 		next; /* with one PID, no switch: the running task's name from here on */
 };
+
+/* In place of both PIDs: no switch, but entries are missing from here to the next. */
+#define PTD_LAPSE_PID (-2)
+
+static inline bool ptd_switch_is_lapse(const struct ptd_switch *entry)
+{
+	return entry->next.pid == PTD_LAPSE_PID;
+}
 
 /* The CPU serialised itself, having seen this many of all the patches ever logged. */
 struct ptd_sync {
@@ -94,6 +103,8 @@ enum ptd_freeze_reason {
 	PTD_FREEZE_REQUESTED,
 	PTD_FREEZE_CRASH_SHUTDOWN,
 	PTD_FREEZE_MESSAGE, /* a line in the log, of a kind that often comes just before a crash */
+	PTD_FREEZE_CORRUPTION,
+	PTD_FREEZE_HARDWARE,
 };
 
 struct ptd_freeze {
@@ -102,6 +113,13 @@ struct ptd_freeze {
 	int cpu;
 	bool held; /* the kernel may have run on, so the dump can be later than the trace */
 	uint64_t tsc, ip;
+};
+
+/* The first WARN, if the logger was told to keep it. */
+struct ptd_first_warn {
+	uint64_t tsc; /* 0 if there was none */
+	uint64_t ip;
+	int cpu;
 };
 
 #endif

@@ -104,9 +104,11 @@ static enum ptd_status write_summary(const struct ptd_question *question,
 				     struct ptd_outdir *outdir, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
+	PTD_AUTO(ptd_lead_ups_fini) struct ptd_lead_ups lead_ups = { 0 };
 
+	PTD_TRY(ptd_lead_ups_read(&lead_ups, question, states, err));
 	PTD_TRY(ptd_outdir_create(outdir, &file, PTD_SUMMARY_FILE, "", err));
-	ptd_summary_write(&file.out, question, states);
+	ptd_summary_write(&file.out, question, states, &lead_ups);
 	return ptd_outdir_finish(outdir, &file, err);
 }
 
@@ -192,7 +194,7 @@ static bool has_only_holes(const struct ptd_ring *ring)
 	ptd_vec_for_each(hole, &ring->holes) {
 		if (hole->cause == PTD_HOLE_ALTERED)
 			return false;
-		has_one |= hole->cause != PTD_HOLE_DOUBT;
+		has_one |= ptd_hole_is_damage(hole);
 	}
 	return has_one && !ring->notes.count && !ptd_ring_failed(ring);
 }

@@ -62,8 +62,7 @@ static enum ptd_status explain_no_trace(struct ptd_kernel *kernel, enum ptd_logg
 		return ptd_fail(
 			err, PTD_NO_TRACE, "the dump holds no trace: the CPU has no Intel PT; %s",
 			capture->machine.is_guest ?
-				"a KVM guest gets it if the host loads kvm_intel with pt_mode=1, and then '" PERF_COMMAND
-				"' turns it on" :
+				"KVM gives it to no guest on current kernels, where kvm_intel's pt_mode=1 needs CONFIG_BROKEN; reproduce the crash on bare metal" :
 				"on a CPU that has (Broadwell and later), '" PERF_COMMAND
 				"' turns it on");
 	if (any_stopped_by_vmx(kernel))

@@ -46,7 +46,7 @@ struct ptd_entry {
 		struct {
 			enum ptd_gap cause;
 			struct ptd_place at;
-			const char *unloaded;
+			union ptd_gap_detail detail;
 		} gap;
 		const struct ptd_call_line *call;
 		struct {

@@ -9,7 +9,7 @@ static void emit_gap(const struct ptd_step_cursor *cursor, struct ptd_sink *sink
 	const struct ptd_question *question = sink->output.question;
 	const struct ptd_step *gap = cursor->step;
 	struct ptd_entry entry = { PTD_ENTRY_GAP, cursor->pos, cursor->when,
-				   .gap = { gap->gap, { gap->ip, gap->sym }, gap->unloaded } };
+				   .gap = { gap->gap, { gap->ip, gap->sym }, gap->detail } };
 
 	if ((gap->gap > PTD_GAP_FILTER || !question->query->only.count) &&
 	    ptd_lister_has(sink->lister, entry.pos, entry.when) && ptd_sink_put(sink, &entry))

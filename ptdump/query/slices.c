@@ -120,7 +120,7 @@ static void take_gap(struct ptd_slices *slices, const struct ptd_move *move)
 					 .depth = PTD_MAX(top_depth(slices), TASK_DEPTH) + 1,
 					 .place = move->from,
 					 .gap = move->gap,
-					 .unloaded = move->unloaded,
+					 .detail = move->detail,
 					 .is_new = true });
 }
 

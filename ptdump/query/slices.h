@@ -20,7 +20,7 @@ struct ptd_slice {
 	struct ptd_place place; /* zeroed if it is not known */
 	struct ptd_task task;
 	enum ptd_gap gap;
-	const char *unloaded;
+	union ptd_gap_detail detail;
 	unsigned int matches; /* PTD_MATCH_* of it and its callers, out to an interrupt */
 	bool passes; /* -f and -X */
 	bool is_new; /* the last move began it */

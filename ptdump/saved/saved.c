@@ -170,8 +170,8 @@ static bool find_altered(struct ptd_ring *ring, uint64_t start, uint64_t end)
 
 		next = PTD_MIN(end, (block + 1) * PTD_SUM_BLOCK);
 		if (!(ring->sums && ptd_sum_holds(ring->sums, ring->data, ring->length, block)) &&
-		    !ptd_ring_add_hole(ring,
-				       (struct ptd_hole){ start, next - start, PTD_HOLE_ALTERED }))
+		    !ptd_ring_add_hole(ring, (struct ptd_hole){ start, next - start,
+								.cause = PTD_HOLE_ALTERED }))
 			return false;
 	}
 	return true;

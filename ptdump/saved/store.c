@@ -83,8 +83,10 @@ static void store_hole(struct ptd_wire *wire, void *item, void *ctx)
 	ptd_wire_field(wire, hole->offset);
 	ptd_wire_field(wire, hole->size);
 	ptd_wire_field(wire, hole->cause);
+	if (hole->cause == PTD_HOLE_OVERWRITTEN)
+		ptd_wire_field(wire, hole->lasted);
 	ptd_wire_require(wire,
-			 hole->cause <= PTD_HOLE_ALTERED && hole->offset >= earliest &&
+			 hole->cause <= PTD_HOLE_OVERWRITTEN && hole->offset >= earliest &&
 				 hole->offset < ring->length && hole->size &&
 				 hole->size <= ring->length - hole->offset,
 			 "a hole is out of place");
@@ -185,6 +187,8 @@ static void store_ring(struct ptd_wire *wire, void *item, void *ctx)
 	if (store->format > 1) {
 		store_finding(wire, store, &ring->why_inferred);
 		store_findings(wire, store, &ring->notes);
+		ptd_wire_field(wire, ring->kept);
+		ptd_wire_field(wire, ring->stall_tsc);
 	} else {
 		store_finding(wire, store, ring->notes.items);
 		ring->notes.count = ring->notes.items[0].kind != PTD_FINDING_NONE;
@@ -199,7 +203,8 @@ static void store_ring(struct ptd_wire *wire, void *item, void *ctx)
 	ptd_wire_require(wire,
 			 ring->recorder <= PTD_RECORDER_LOGGER &&
 				 ring->size <= PTD_MAX_RING_BYTES && ring->head <= ring->size &&
-				 ring->length <= ring->size &&
+				 ring->kept <= PTD_MAX_KEPT_BYTES &&
+				 ring->length <= ring->kept + ring->size &&
 				 !(ptd_ring_failed(ring) && ring->length),
 			 "a ring's description is impossible");
 	ptd_wire_list(wire, &ring->holes, PTD_MAX_LIST_LENGTH, store_hole, ring);
@@ -438,6 +443,9 @@ static void store_crash(struct ptd_wire *wire, struct store *store)
 {
 	ptd_wire_field(wire, store->capture->crash_tsc);
 	ptd_wire_field(wire, store->capture->bad_return);
+	ptd_wire_field(wire, store->capture->first_warn.tsc);
+	ptd_wire_field(wire, store->capture->first_warn.ip);
+	ptd_wire_field(wire, store->capture->first_warn.cpu);
 }
 
 static void store_site(struct ptd_wire *wire, void *item, void *store)

@@ -20,6 +20,25 @@ static void add_sideband_entries(struct fake_kernel *kernel, uint64_t tsc, int32
 	kernel->record->switch_fn = text;
 }
 
+/* CPU 0 has long been stalled, and has a copy of each kind from the start of @trace. */
+static void add_copies(struct fake_kernel *kernel, const uint8_t *trace)
+{
+	struct ptd_record_kept *kept = fake_alloc(kernel->fake, PTD_KEPT_KINDS * sizeof(*kept));
+	uint8_t *copy = memcpy(fake_alloc(kernel->fake, 2 * PTD_PAGE_SIZE), trace,
+			       2 * PTD_PAGE_SIZE);
+	struct ptd_record_cpu *entry = &kernel->record_cpus[0];
+	uint64_t tsc = entry->stall_tsc = kernel->record->warn_tsc = 1000;
+
+	entry->kept = fake_virt(kernel->fake, kept);
+	entry->nr_kept = PTD_KEPT_KINDS;
+	entry->kept_size = sizeof(*kept);
+	for (int kind = 0; kind < PTD_KEPT_KINDS; kind++) {
+		kept[kind] = (struct ptd_record_kept){ tsc, tsc, fake_virt(kernel->fake, copy),
+						       .size = 2 * PTD_PAGE_SIZE };
+		ADD(&kept[kind].switches, struct ptd_record_switch);
+	}
+}
+
 /* CPU 1 never answered the freeze. */
 static void build(struct fake_kernel *kernel)
 {
@@ -36,6 +55,7 @@ static void build(struct fake_kernel *kernel)
 		fake_add_logger_ring(kernel, &spec, &ring);
 	for (int32_t i = 0; i < 10; i++)
 		add_sideband_entries(kernel, 1000 + i, i);
+	add_copies(kernel, trace);
 }
 
 void fuzz_one(struct fuzz_input input)

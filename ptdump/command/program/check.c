@@ -74,7 +74,7 @@ static bool check_cpu(struct check *check)
 	else if (cpu_has(check, "hypervisor"))
 		ptd_checklist_add(
 			&check->checklist, PTD_NO, "Intel PT",
-			"on a KVM host with PT, load kvm_intel with pt_mode=1 and give the guest -cpu host",
+			"use bare metal: on current kernels, kvm_intel's pt_mode=1 needs CONFIG_BROKEN",
 			"the hypervisor does not offer it to this guest");
 	else
 		ptd_checklist_add(

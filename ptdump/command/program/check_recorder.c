@@ -74,10 +74,12 @@ static void check_logger_cpus(struct ptd_checklist *checklist, const char *root,
 		add_cpu(&coverage, cpu, !strcmp(state, "running"));
 		has_vmx |= !strcmp(state, "vmx");
 	}
-	report_coverage(checklist, name, &coverage,
-			has_vmx ? ": this CPU cannot trace while KVM has VMX on" : "",
-			has_vmx ? "stop the guests, and run: modprobe -r kvm_intel" :
-				  "see cpus, stop and cpuN/state in " PTD_LOGGER);
+	report_coverage(
+		checklist, name, &coverage,
+		has_vmx ? ": this CPU cannot trace while KVM has VMX on" : "",
+		has_vmx ?
+			"boot with kvm.enable_virt_at_load=0, so that VMX is on only while guests run; or stop them, and run: modprobe -r kvm_intel" :
+			"see cpus, stop and cpuN/state in " PTD_LOGGER);
 }
 
 static void check_logger(struct ptd_checklist *checklist, const char *root, const char *state)
@@ -87,7 +89,7 @@ static void check_logger(struct ptd_checklist *checklist, const char *root, cons
 	const char *name = is_module ? "the logger's module" : "the kernel's logger";
 
 	checklist->recorder = is_module ? PTD_RUNS_MODULE : PTD_RUNS_SERIES;
-	if (!strcmp(state, "running")) {
+	if (!strcmp(state, "running") || !strcmp(state, "vmx")) {
 		check_logger_cpus(checklist, root, name);
 		return;
 	}

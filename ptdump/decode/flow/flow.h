@@ -66,7 +66,7 @@ struct ptd_step {
 	struct ptd_step *link[2]; /* the walker's: cached blocks that follow, not taken and taken */
 	union {
 		const uint8_t *bytes; /* of a lone instruction, where they are not the dump's */
-		const char *unloaded; /* the name of what a PTD_GAP_UNLOADED lacks */
+		union ptd_gap_detail detail;
 	};
 	uint32_t sym; /* a block never spans two */
 	uint16_t size;

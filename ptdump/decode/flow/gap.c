@@ -8,6 +8,8 @@ const struct ptd_gap_info ptd_gaps[PTD_GAP_KINDS] = {
 	[PTD_GAP_FILTER] = { "filter", "outside the address filter" },
 	[PTD_GAP_OFF] = { "off", "tracing was switched off" },
 	[PTD_GAP_STOP] = { "tracestop", "TraceStop ended the trace" },
+	[PTD_GAP_GUEST_STOP] = { "guest-tracestop",
+				 "a guest's code reached a TraceStop range, which ended the trace" },
 	[PTD_GAP_OVERFLOW] = { "overflow", "overflow: the CPU dropped packets" },
 	[PTD_GAP_DOUBT] = { "doubt", "trace near the inferred head is in doubt, and left out" },
 	[PTD_GAP_SPIN] = { "spin", "a loop that leaves no packets ran an unknown number of times",
@@ -54,4 +56,5 @@ const struct ptd_gap_info ptd_gaps[PTD_GAP_KINDS] = {
 	[PTD_GAP_ALTERED] = { "altered",
 			      "trace or code that has changed since the folder was saved",
 			      .is_damage = true },
+	[PTD_GAP_OVERWRITTEN] = { "overwritten", "trace that was overwritten" },
 };

@@ -11,6 +11,7 @@ enum ptd_gap {
 	PTD_GAP_FILTER,
 	PTD_GAP_OFF,
 	PTD_GAP_STOP,
+	PTD_GAP_GUEST_STOP,
 	PTD_GAP_OVERFLOW,
 	PTD_GAP_DOUBT,
 	PTD_GAP_SPIN,
@@ -34,7 +35,13 @@ enum ptd_gap {
 	PTD_GAP_FOREIGN_PACKET,
 	PTD_GAP_CODE_LEFT_OUT,
 	PTD_GAP_ALTERED,
+	PTD_GAP_OVERWRITTEN,
 	PTD_GAP_KINDS,
+};
+
+union ptd_gap_detail {
+	const char *unloaded; /* the name of what a PTD_GAP_UNLOADED lacks */
+	uint64_t lasted; /* the length of a PTD_GAP_OVERWRITTEN, in TSC ticks */
 };
 
 struct ptd_gap_info {
@@ -53,6 +60,8 @@ static inline enum ptd_gap ptd_gap_of_hole(const struct ptd_hole *hole)
 		return PTD_GAP_DOUBT;
 	if (hole->cause == PTD_HOLE_ALTERED)
 		return PTD_GAP_ALTERED;
+	if (hole->cause == PTD_HOLE_OVERWRITTEN)
+		return PTD_GAP_OVERWRITTEN;
 	return hole->cause == PTD_HOLE_ZEROS ? PTD_GAP_TRACE_ZEROS : PTD_GAP_TRACE_MISSING;
 }
 

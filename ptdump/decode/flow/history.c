@@ -286,15 +286,20 @@ static bool seek(const void *entries, size_t size, size_t count, uint64_t lost,
 	       (*next == count || tsc_at(entries, size, *next) >= when.by);
 }
 
+static bool seek_switch(const struct ptd_cpu_sideband *sideband, struct ptd_when when, size_t *next)
+{
+	return seek(sideband->switches.items, sizeof(struct ptd_switch), sideband->switches.count,
+		    sideband->switches_lost, when, next) &&
+	       !(*next && ptd_switch_is_lapse(&sideband->switches.items[*next - 1]));
+}
+
 void ptd_sideband_seek(struct ptd_sideband_progress *progress,
 		       const struct ptd_cpu_sideband *sideband, struct ptd_when when)
 {
 	*progress = (struct ptd_sideband_progress){ .sideband = sideband };
 	if (!sideband)
 		return;
-	progress->switch_sure = seek(sideband->switches.items, sizeof(struct ptd_switch),
-				     sideband->switches.count, sideband->switches_lost, when,
-				     &progress->next_switch);
+	progress->switch_sure = seek_switch(sideband, when, &progress->next_switch);
 	progress->sync_sure = seek(sideband->syncs.items, sizeof(struct ptd_sync),
 				   sideband->syncs.count, sideband->syncs_lost, when,
 				   &progress->next_sync);
@@ -320,14 +325,13 @@ bool ptd_sideband_task_stayed(const struct ptd_capture *capture, int cpu, int32_
 		if (other == (size_t)cpu)
 			continue;
 		if (!sideband->traced ||
-		    !seek(sideband->switches.items, sizeof(struct ptd_switch),
-			  sideband->switches.count, sideband->switches_lost,
-			  (struct ptd_when){ during.since, during.since }, &next))
+		    !seek_switch(sideband, (struct ptd_when){ during.since, during.since }, &next))
 			return false;
 		for (; next < sideband->switches.count &&
 		       sideband->switches.items[next].tsc <= during.by;
 		     next++)
-			if (sideband->switches.items[next].next.pid == pid)
+			if (sideband->switches.items[next].next.pid == pid ||
+			    ptd_switch_is_lapse(&sideband->switches.items[next]))
 				return false;
 	}
 	return true;

@@ -71,6 +71,7 @@ static const struct {
 	{ "exc_machine_check", PTD_FN_NONE, PTD_FN_WATCHES },
 	{ "do_machine_check", PTD_FN_NONE, PTD_FN_WATCHES },
 	{ "intel_pt_log_*", PTD_FN_NONE, PTD_FN_IS_LOGGER },
+	{ "crash_trace", PTD_FN_NONE, PTD_FN_IS_LOGGER },
 	{ "cpu_emergency_stop_pt", PTD_FN_NONE, PTD_FN_IS_FINAL },
 	{ "default_idle_call", PTD_FN_NONE, PTD_FN_WAITS },
 	{ "default_idle", PTD_FN_NONE, PTD_FN_WAITS },

@@ -79,7 +79,7 @@ struct ptd_step *ptd_walk_version_that_ran(struct ptd_walker *w)
 	}
 	unloaded = ptd_history_unloaded(history, varies->ip, w->now);
 	if (unloaded)
-		ptd_walk_gap(w, PTD_GAP_UNLOADED)->unloaded = unloaded->name;
+		ptd_walk_gap(w, PTD_GAP_UNLOADED)->detail.unloaded = unloaded->name;
 	else
 		ptd_walk_gap(w, PTD_GAP_PATCHING);
 	return NULL;

@@ -63,7 +63,9 @@ static void pass_sideband(struct ptd_walker *w, const struct ptd_step *block)
 		progress->next_sync += progress->sync_sure;
 		return;
 	}
-	progress->switch_sure &= progress->next_switch < progress->sideband->switches.count;
+	progress->switch_sure &=
+		progress->next_switch < progress->sideband->switches.count &&
+		!ptd_switch_is_lapse(&progress->sideband->switches.items[progress->next_switch]);
 	progress->next_switch += progress->switch_sure;
 	ptd_walk_event(w, PTD_STEP_TASK)->target = ptd_walk_next_switch(w);
 }

@@ -65,7 +65,7 @@ static void end_period(struct ptd_walker *w)
 
 	/* At a hole or the ring's end, no packet shows that any further instruction ran. */
 	if (hole && (w->period.synced || hole->cause != PTD_HOLE_DOUBT)) {
-		ptd_walk_gap(w, ptd_gap_of_hole(hole));
+		ptd_walk_gap(w, ptd_gap_of_hole(hole))->detail.lasted = hole->lasted;
 		if (ptd_packet_cursor_pass_hole(&w->reader.cursor, &w->period,
 						&w->blocks.history->capture->symbols)) {
 			go_on_after_damage(w);
@@ -94,7 +94,7 @@ static bool take_common_packet(struct ptd_walker *w, const struct ptd_flow_packe
 	case PTD_FLOW_STOP:
 		ptd_walk_consume(w);
 		if (w->mode == PTD_WALK_KERNEL || w->away_for != PTD_GAP_STOP)
-			ptd_walk_gap(w, PTD_GAP_STOP);
+			ptd_walk_gap(w, ptd_walk_in_guest(w) ? PTD_GAP_GUEST_STOP : PTD_GAP_STOP);
 		return true;
 	case PTD_FLOW_END:
 		end_period(w);

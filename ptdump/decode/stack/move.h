@@ -43,7 +43,7 @@ struct ptd_move {
 	union {
 		struct ptd_place expected; /* STRAY; zeroed if its call was not seen */
 		const struct ptd_task *task; /* SWITCH, as far as the logger recorded it */
-		const char *unloaded; /* GAP */
+		union ptd_gap_detail detail; /* GAP */
 	};
 };
 

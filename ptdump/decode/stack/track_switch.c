@@ -256,7 +256,7 @@ void ptd_track_gap(struct ptd_tracker *t, const struct ptd_step *step)
 		if (t->cpu.away_for == PTD_GAP_USER)
 			ptd_track_set_root(t, PTD_ORIGIN_USER);
 	}
-	move.unloaded = step->unloaded;
+	move.detail = step->detail;
 	ptd_track_report(t, &move);
 }
 

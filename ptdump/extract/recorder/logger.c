@@ -11,10 +11,25 @@
 
 #define MAX_CPU_ENTRY_BYTES 65536
 
+/* What reading each CPU's entry draws on. */
+struct log_reading {
+	const struct ptd_record *record;
+	struct ptd_record_stalls stalls;
+	uint64_t budget;
+};
+
+static void reading_fini(struct log_reading *reading)
+{
+	ptd_vec_fini(&reading->stalls.times);
+}
+
 static enum ptd_status read_record(struct ptd_kernel *kernel, uint64_t addr,
 				   struct ptd_record *record, struct ptd_error *err)
 {
-	if (!ptd_kernel_read(kernel, addr, record, sizeof(*record)))
+	*record = (struct ptd_record){ 0 };
+	if (!ptd_kernel_read(kernel, addr, record, PTD_RECORD_MIN_SIZE) ||
+	    (record->size >= sizeof(*record) &&
+	     !ptd_kernel_read(kernel, addr, record, sizeof(*record))))
 		return ptd_fail(err, PTD_MISSING, "it is not in the dump");
 	if (memcmp(record->magic, PTD_RECORD_MAGIC, sizeof(record->magic)))
 		return ptd_fail(err, PTD_CORRUPT, "it has been overwritten");
@@ -27,10 +42,9 @@ static enum ptd_status read_record(struct ptd_kernel *kernel, uint64_t addr,
 	if (record->nr_cpus > PTD_MAX_CPUS)
 		return ptd_fail(err, PTD_LIMIT, "its %u CPUs are more than the limit of %u",
 				record->nr_cpus, PTD_MAX_CPUS);
-	if (record->state > PTD_RECORD_FROZEN || record->size < sizeof(*record) ||
-	    record->cpu_size < sizeof(struct ptd_record_cpu) ||
-	    record->cpu_size > MAX_CPU_ENTRY_BYTES || record->cpu_size % 8 || !record->nr_cpus ||
-	    !ptd_is_kernel_address(record->cpus))
+	if (record->state > PTD_RECORD_FROZEN || record->size < PTD_RECORD_MIN_SIZE ||
+	    record->cpu_size < PTD_RECORD_MIN_CPU_SIZE || record->cpu_size > MAX_CPU_ENTRY_BYTES ||
+	    record->cpu_size % 8 || !record->nr_cpus || !ptd_is_kernel_address(record->cpus))
 		return ptd_fail(err, PTD_CORRUPT, "its header is damaged");
 	return PTD_OK;
 }
@@ -71,11 +85,19 @@ static void take_freeze(struct ptd_capture *capture, const struct ptd_record *re
 	capture->timebase.is_dmesg = capture->timebase.mult && freeze->tsc;
 }
 
+static void take_first_warn(struct ptd_capture *capture, const struct ptd_record *record)
+{
+	if (record->warn_tsc && (uint32_t)record->warn_cpu < capture->machine.nr_cpus)
+		capture->first_warn = (struct ptd_first_warn){ record->warn_tsc, record->warn_ip,
+							       record->warn_cpu };
+}
+
 static void take_registers(struct ptd_ring *ring, const struct ptd_record_cpu *entry, bool stopped)
 {
 	ring->recorder = PTD_RECORDER_LOGGER;
 	ring->ctl = entry->ctl;
 	ring->has_ctl = entry->ctl;
+	ring->stall_tsc = entry->stall_tsc;
 	for (unsigned int i = 0; i < PTD_ADDR_RANGES; i++) {
 		if (PTD_CTL_ADDR_CFG(entry->ctl, i)) {
 			ring->ranges[i].first = entry->addr_a[i];
@@ -149,15 +171,17 @@ static void take_task(const struct ptd_capture *capture, struct ptd_ring *ring)
 		const struct ptd_task *last = &ptd_vec_last(&sideband->switches)->next;
 
 		/* After an exec, the current name is the better one. */
-		if (last->pid != ring->task.pid)
+		if (last->pid != ring->task.pid && last->pid != PTD_LAPSE_PID)
 			ring->task = *last;
 	}
 }
 
 static enum ptd_status read_cpu(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
-				unsigned int cpu, uint64_t *budget, struct ptd_error *err)
+				unsigned int cpu, struct log_reading *reading,
+				struct ptd_error *err)
 {
 	struct ptd_capture *capture = kernel->capture;
+	struct ptd_record_kept_list kept;
 	PTD_AUTO(ptd_topa_fini) struct ptd_topa topa = { 0 };
 	PTD_AUTO(ptd_buffer_fini) struct ptd_buffer buffer;
 
@@ -175,8 +199,9 @@ static enum ptd_status read_cpu(struct ptd_kernel *kernel, const struct ptd_reco
 		ptd_buffer_note(
 			&buffer,
 			buffer.ring.offline ? PTD_ENDED_BY_LOGGER_OFFLINE : PTD_ENDED_BY_LOGGER, 0);
+	PTD_TRY(ptd_read_kept(kernel, entry, &reading->stalls, &kept, &buffer, err));
 	/* Even if the ring is not wanted: the decoder asks what every CPU ran. */
-	PTD_TRY(ptd_read_cpu_sideband(kernel, entry, cpu, budget, err));
+	PTD_TRY(ptd_read_cpu_sideband(kernel, entry, &kept, cpu, &reading->budget, err));
 	take_task(capture, &buffer.ring);
 	if (!capture->timebase.mult)
 		capture->timebase = ptd_timebase_from_rate(capture->machine.tsc_khz,
@@ -184,22 +209,44 @@ static enum ptd_status read_cpu(struct ptd_kernel *kernel, const struct ptd_reco
 	return ptd_buffer_collect(&buffer, kernel, err);
 }
 
-static enum ptd_status try_cpu(struct ptd_kernel *kernel, const struct ptd_record *record,
-			       unsigned int cpu, uint64_t *budget, struct ptd_error *err)
+static bool read_entry(struct ptd_kernel *kernel, const struct ptd_record *record, unsigned int cpu,
+		       struct ptd_record_cpu *entry)
+{
+	*entry = (struct ptd_record_cpu){ 0 };
+	return cpu < record->nr_cpus &&
+	       ptd_kernel_read(kernel, record->cpus + (uint64_t)cpu * record->cpu_size, entry,
+			       record->cpu_size < sizeof(*entry) ? PTD_RECORD_MIN_CPU_SIZE :
+								   sizeof(*entry));
+}
+
+/* Each CPU may have kept the moment at which any other stalled. */
+static enum ptd_status find_stalls(struct ptd_kernel *kernel, struct log_reading *reading,
+				   struct ptd_error *err)
 {
 	struct ptd_record_cpu entry;
 
-	if (cpu >= record->nr_cpus ||
-	    !ptd_kernel_read(kernel, record->cpus + (uint64_t)cpu * record->cpu_size, &entry,
-			     sizeof(entry)))
+	for (unsigned int cpu = 0; cpu < kernel->capture->machine.nr_cpus; cpu++) {
+		if (read_entry(kernel, reading->record, cpu, &entry) && entry.stall_tsc &&
+		    !ptd_vec_push(&reading->stalls.times, entry.stall_tsc))
+			return ptd_fail_memory(err);
+	}
+	return PTD_OK;
+}
+
+static enum ptd_status try_cpu(struct ptd_kernel *kernel, struct log_reading *reading,
+			       unsigned int cpu, struct ptd_error *err)
+{
+	struct ptd_record_cpu entry;
+
+	if (!read_entry(kernel, reading->record, cpu, &entry))
 		return ptd_fail(err, PTD_MISSING, "it is not in the dump");
 	if (entry.state > PTD_RECORD_NO_ANSWER || (entry.state == PTD_RECORD_OFF && entry.pages))
 		return ptd_fail(err, PTD_CORRUPT, "it has been overwritten");
-	return entry.state == PTD_RECORD_OFF ? PTD_OK : read_cpu(kernel, &entry, cpu, budget, err);
+	return entry.state == PTD_RECORD_OFF ? PTD_OK : read_cpu(kernel, &entry, cpu, reading, err);
 }
 
-static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_record *record,
-				 enum ptd_logger *logger, uint64_t *budget, struct ptd_error *err)
+static enum ptd_status read_cpus(struct ptd_kernel *kernel, struct log_reading *reading,
+				 enum ptd_logger *logger, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_spill_fini) struct ptd_spill spill = { .fd = -1 };
 	struct ptd_capture *capture = kernel->capture;
@@ -211,7 +258,7 @@ static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_rec
 		ptd_progress(kernel->host, "copying rings", cpu, nr_cpus);
 		if (!ptd_vec_push(&capture->sideband.cpus, (struct ptd_cpu_sideband){ 0 }))
 			return ptd_fail_memory(err);
-		status = try_cpu(kernel, record, cpu, budget, err);
+		status = try_cpu(kernel, reading, cpu, err);
 		if (ptd_is_damage(status)) {
 			ptd_kernel_damage(kernel, PTD_LOST_RECORD_ENTRY, cpu, err->message);
 			*logger = PTD_LOGGER_DAMAGED;
@@ -227,9 +274,10 @@ static enum ptd_status read_cpus(struct ptd_kernel *kernel, const struct ptd_rec
 enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger *logger,
 				      struct ptd_error *err)
 {
-	uint64_t addr = ptd_kernel_symbol(kernel, PTD_RECORD_SYMBOL),
-		 budget = PTD_MAX_SIDEBAND_ENTRIES;
+	uint64_t addr = ptd_kernel_symbol(kernel, PTD_RECORD_SYMBOL);
 	struct ptd_record record;
+	PTD_AUTO(reading_fini)
+	struct log_reading reading = { &record, .budget = PTD_MAX_SIDEBAND_ENTRIES };
 	enum ptd_status status = addr ? PTD_OK : ptd_find_module_record(kernel, &addr, err);
 
 	*logger = addr || status != PTD_OK ? PTD_LOGGER_DAMAGED : PTD_LOGGER_ABSENT;
@@ -244,8 +292,10 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 		return PTD_OK;
 	take_machine(&kernel->capture->machine, &record);
 	take_freeze(kernel->capture, &record);
-	PTD_TRY(ptd_read_shared_sideband(kernel, &record, &budget, err));
-	PTD_TRY(read_cpus(kernel, &record, logger, &budget, err));
+	take_first_warn(kernel->capture, &record);
+	PTD_TRY(ptd_read_shared_sideband(kernel, &record, &reading.budget, err));
+	PTD_TRY(find_stalls(kernel, &reading, err));
+	PTD_TRY(read_cpus(kernel, &reading, logger, err));
 	/* A wiped entry reads as a CPU that was never traced. perf's count of events knows better. */
 	if (*logger == PTD_LOGGER_READ && ptd_perf_expects_more(kernel)) {
 		ptd_kernel_damage(kernel, PTD_LOST_RECORD_CPUS, 0, NULL);

@@ -154,6 +154,63 @@ static enum ptd_status read_sideband(const struct walk *walk, void *owner, uint6
 	return PTD_OK;
 }
 
+static bool add_lapse(struct ptd_cpu_sideband *sideband, uint64_t tsc)
+{
+	struct ptd_task none = { .pid = PTD_LAPSE_PID };
+
+	return ptd_vec_push(
+		&sideband->switches,
+		(struct ptd_switch){ PTD_MAX(tsc, ptd_vec_last(&sideband->switches)->tsc), none,
+				     none });
+}
+
+/*
+ * Puts before a CPU's switches the older ones that were kept with its trace. A copy holds only the
+ * entries of its own time, so a short run there is no damage.
+ */
+static enum ptd_status prepend_kept(struct ptd_kernel *kernel,
+				    const struct ptd_record_kept_list *list,
+				    struct ptd_cpu_sideband *sideband, uint64_t *budget,
+				    struct ptd_error *err)
+{
+	struct ptd_cpu_sideband all = { 0 };
+	uint64_t next = 0, whole_until = 0, first, end;
+	bool has_room = true;
+	union entry entry;
+
+	ptd_vec_for_each(kept, list) {
+		struct walk walk = { kernel, &kept->switches, &switches, UINT64_MAX };
+
+		if (!kept->switches.nr_entries || kept->switches.nr_entries >= *budget ||
+		    kept->switches.entry_size < switches.size)
+			continue;
+		find_run(&walk, &first, &end);
+		first = PTD_MAX(first, next);
+		if (first >= PTD_MIN(end, sideband->switches_lost))
+			continue;
+		*budget -= end - first + 1;
+		if (!all.switches.count)
+			all.switches_lost = first;
+		else if (first > next)
+			has_room &= add_lapse(&all, whole_until);
+		for (next = first; next < PTD_MIN(end, sideband->switches_lost) &&
+				   read_entry(&walk, next, &entry);
+		     next++)
+			has_room &= add_switch(&all, &entry);
+		whole_until = next == kept->switches.count ? kept->end_tsc : 0;
+	}
+	if (!all.switches.count)
+		return has_room ? PTD_OK : ptd_fail_memory(err);
+	if (next < sideband->switches_lost)
+		has_room &= add_lapse(&all, whole_until);
+	ptd_vec_for_each(task_switch, &sideband->switches)
+		has_room &= ptd_vec_push(&all.switches, *task_switch);
+	ptd_vec_fini(&sideband->switches);
+	sideband->switches = all.switches;
+	sideband->switches_lost = all.switches_lost;
+	return has_room ? PTD_OK : ptd_fail_memory(err);
+}
+
 enum ptd_status ptd_read_shared_sideband(struct ptd_kernel *kernel, const struct ptd_record *record,
 					 uint64_t *budget, struct ptd_error *err)
 {
@@ -168,7 +225,8 @@ enum ptd_status ptd_read_shared_sideband(struct ptd_kernel *kernel, const struct
 }
 
 enum ptd_status ptd_read_cpu_sideband(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
-				      unsigned int cpu, uint64_t *budget, struct ptd_error *err)
+				      const struct ptd_record_kept_list *kept, unsigned int cpu,
+				      uint64_t *budget, struct ptd_error *err)
 {
 	bool stopped = entry->state == PTD_RECORD_FROZEN || entry->state == PTD_RECORD_STOPPED;
 	uint64_t until = stopped && entry->stop_tsc ? entry->stop_tsc : UINT64_MAX;
@@ -177,6 +235,7 @@ enum ptd_status ptd_read_cpu_sideband(struct ptd_kernel *kernel, const struct pt
 	sideband->traced = true;
 	PTD_TRY(read_sideband(&(struct walk){ kernel, &entry->switches, &switches, until },
 			      sideband, &sideband->switches_lost, budget, err));
+	PTD_TRY(prepend_kept(kernel, kept, sideband, budget, err));
 	return read_sideband(&(struct walk){ kernel, &entry->syncs, &syncs, until }, sideband,
 			     &sideband->syncs_lost, budget, err);
 }

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Version 1 of the record that the in-kernel logger leaves. Later kernels may append members. */
+/*
+ * Version 1 of the record that the in-kernel logger leaves. Members have been appended to it,
+ * and more may be: those that a dump lacks are read as zeros.
+ */
 #ifndef PTD_EXTRACT_RECORDER_RECORD_H
 #define PTD_EXTRACT_RECORDER_RECORD_H
 
-#include "extract/kernel/kernel.h"
+#include "extract/ring/buffer.h"
 
 #define PTD_RECORD_SYMBOL "intel_pt_log_record"
 #define PTD_RECORD_MAGIC "IPTLOG\0"
@@ -40,6 +43,9 @@ struct ptd_record {
 	uint32_t tsc_art_num, tsc_art_den, max_nonturbo_ratio, nr_addr_ranges;
 	uint64_t switch_fn, sync_fn;
 	struct ptd_record_sideband patches, code;
+	uint64_t warn_tsc, warn_ip;
+	int32_t warn_cpu;
+	uint32_t reserved;
 };
 
 struct ptd_record_cpu {
@@ -49,6 +55,37 @@ struct ptd_record_cpu {
 	uint64_t pages, nr_pages, head;
 	uint64_t start_tsc, start_ns, stop_tsc, stop_ns;
 	struct ptd_record_sideband switches, syncs;
+	uint64_t stall_tsc, kept;
+	uint32_t nr_kept, kept_size;
+};
+
+#define PTD_RECORD_MIN_SIZE offsetof(struct ptd_record, warn_tsc)
+#define PTD_RECORD_MIN_CPU_SIZE offsetof(struct ptd_record_cpu, stall_tsc)
+
+/* A CPU has one ptd_record_kept for each of these. */
+enum ptd_record_kept_kind {
+	PTD_KEPT_STALL,
+	PTD_KEPT_BYSTANDER, /* of another CPU's stall */
+	PTD_KEPT_WARN,
+	PTD_KEPT_KINDS,
+};
+
+/* A copy of a part of a ring, from around the moment `tsc`. */
+struct ptd_record_kept {
+	uint64_t tsc, end_tsc;
+	uint64_t data, size;
+	struct ptd_record_sideband switches;
+};
+
+/* Those of a CPU's copies that bear on the crash, oldest first. */
+struct ptd_record_kept_list {
+	struct ptd_record_kept items[PTD_KEPT_KINDS];
+	size_t count;
+};
+
+/* The stall_tsc of each CPU that has one. */
+struct ptd_record_stalls {
+	PTD_VEC(uint64_t) times;
 };
 
 /* Every entry starts with this. The kernel writes seq, which is i + 1, last. */
@@ -86,10 +123,17 @@ struct ptd_record_code {
 enum ptd_status ptd_find_module_record(struct ptd_kernel *kernel, uint64_t *addr,
 				       struct ptd_error *err);
 
+/* Chooses @kept, and gives their trace to @buffer. What cannot be read is noted there. */
+enum ptd_status ptd_read_kept(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
+			      const struct ptd_record_stalls *stalls,
+			      struct ptd_record_kept_list *kept, struct ptd_buffer *buffer,
+			      struct ptd_error *err);
+
 /* @budget, at first PTD_MAX_SIDEBAND_ENTRIES, is how many more entries may be read. */
 enum ptd_status ptd_read_shared_sideband(struct ptd_kernel *kernel, const struct ptd_record *record,
 					 uint64_t *budget, struct ptd_error *err);
 enum ptd_status ptd_read_cpu_sideband(struct ptd_kernel *kernel, const struct ptd_record_cpu *entry,
-				      unsigned int cpu, uint64_t *budget, struct ptd_error *err);
+				      const struct ptd_record_kept_list *kept, unsigned int cpu,
+				      uint64_t *budget, struct ptd_error *err);
 
 #endif

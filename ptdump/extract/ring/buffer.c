@@ -3,6 +3,7 @@
 #include "extract/ring/buffer.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "capture/files.h"
@@ -35,6 +36,9 @@ void ptd_buffer_fini(struct ptd_buffer *buffer)
 {
 	ptd_ring_fini(&buffer->ring);
 	ptd_vec_fini(&buffer->pages.list);
+	ptd_vec_for_each(earlier, &buffer->earlier)
+		free(earlier->bytes);
+	ptd_vec_fini(&buffer->earlier);
 }
 
 /* Keeps the search of memory from finding this ring a second time. */
@@ -72,6 +76,23 @@ static enum ptd_status check_readable(struct ptd_buffer *buffer, struct ptd_kern
 	return PTD_OK;
 }
 
+/* Where the earlier trace must end is known only once the ring has been unwrapped. */
+static enum ptd_status unwrap_and_join(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int fd,
+				       struct ptd_error *err)
+{
+	struct ptd_outdir *outdir = kernel->request->outdir;
+	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file alone = PTD_NO_OUTDIR_FILE;
+	PTD_AUTO(ptd_mapping_fini) struct ptd_mapping mapping = { 0 };
+	char name[sizeof("dump.") + sizeof(buffer->ring.name)];
+
+	snprintf(name, sizeof(name), "dump.%s", buffer->ring.name);
+	PTD_TRY(ptd_outdir_temp_file(outdir, &alone.fd, err));
+	PTD_TRY(ptd_buffer_unwrap(buffer, kernel, alone.fd, err));
+	PTD_TRY(ptd_mapping_init(&mapping, alone.fd, buffer->ring.length, err));
+	buffer->ring.data = mapping.bytes;
+	return ptd_buffer_join(buffer, fd, outdir ? name : PTD_TEMP_NAME, kernel->host, err);
+}
+
 static enum ptd_status copy(struct ptd_buffer *buffer, struct ptd_kernel *kernel,
 			    struct ptd_error *err)
 {
@@ -81,7 +102,8 @@ static enum ptd_status copy(struct ptd_buffer *buffer, struct ptd_kernel *kernel
 
 	PTD_TRY(outdir ? ptd_outdir_create(outdir, &file, "dump.", ring->name, err) :
 			 ptd_outdir_temp_file(kernel->request->outdir, &file.fd, err));
-	PTD_TRY(ptd_buffer_unwrap(buffer, kernel, file.fd, err));
+	PTD_TRY(buffer->earlier.count ? unwrap_and_join(buffer, kernel, file.fd, err) :
+					ptd_buffer_unwrap(buffer, kernel, file.fd, err));
 	PTD_TRY(ptd_capture_map(kernel->capture, file.fd, ring->length, &ring->data, err));
 	PTD_TRY(ptd_ring_mark_zeros(ring, err));
 	return outdir ? ptd_outdir_finish(outdir, &file, err) : PTD_OK;

@@ -12,6 +12,12 @@ struct ptd_pages {
 	PTD_VEC(uint64_t) list;
 };
 
+/* A copy of what a part of a ring held at some earlier time. */
+struct ptd_earlier {
+	uint8_t *bytes;
+	uint64_t size;
+};
+
 struct ptd_buffer {
 	/* The finder fills in what it knows, but for the data and the geometry. */
 	struct ptd_ring ring;
@@ -20,6 +26,7 @@ struct ptd_buffer {
 	bool has_head;
 	uint64_t head;
 	bool surely_wrapped; /* if clear, the content decides */
+	PTD_VEC(struct ptd_earlier) earlier;
 };
 
 static inline void ptd_buffer_note(struct ptd_buffer *buffer, enum ptd_finding_kind note,
@@ -41,5 +48,12 @@ enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel 
 /* Settles the head, and writes the bytes to @fd oldest first. Fills the geometry and the holes. */
 enum ptd_status ptd_buffer_unwrap(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int fd,
 				  struct ptd_error *err);
+
+/*
+ * Writes to @fd, which has that @name, the earlier trace and then the ring's data, and makes the
+ * ring's length and holes those of @fd.
+ */
+enum ptd_status ptd_buffer_join(struct ptd_buffer *buffer, int fd, const char *name,
+				const struct ptd_host *host, struct ptd_error *err);
 
 #endif

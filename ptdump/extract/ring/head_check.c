@@ -87,7 +87,7 @@ static struct sighting look_up_to(struct checker *checker, struct ptd_ring *ring
 				  uint64_t sure, uint32_t sym)
 {
 	*ptd_vec_last(&ring->holes) = (struct ptd_hole){ sure, ring->length - sure,
-							 PTD_HOLE_DOUBT };
+							 .cause = PTD_HOLE_DOUBT };
 	return look(checker, ring, period, sym);
 }
 
@@ -167,7 +167,7 @@ enum ptd_status ptd_check_heads(struct ptd_capture *capture, const struct ptd_ho
 		else
 			sure = fitting;
 		*ptd_vec_last(&ring->holes) = (struct ptd_hole){ sure, ring->length - sure,
-								 PTD_HOLE_DOUBT };
+								 .cause = PTD_HOLE_DOUBT };
 		if (checker.walker.out_of_memory)
 			return ptd_fail_memory(err);
 		PTD_TRY(ptd_check_cancel(host, err));

@@ -89,7 +89,7 @@ static enum ptd_status decide_wrapped(struct unwrap *unwrap, struct ptd_error *e
 static enum ptd_status add_hole(struct ptd_ring *ring, uint64_t offset, uint64_t size,
 				enum ptd_hole_cause cause, struct ptd_error *err)
 {
-	if (!ptd_ring_add_hole(ring, (struct ptd_hole){ offset, size, cause }))
+	if (!ptd_ring_add_hole(ring, (struct ptd_hole){ offset, size, .cause = cause }))
 		return ptd_fail_memory(err);
 	return PTD_OK;
 }

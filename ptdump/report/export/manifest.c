@@ -208,23 +208,24 @@ static json_t *ring_json(const struct ptd_question *question, const struct ptd_r
 	ptd_out_head_by(&notes, ring);
 	head_by = text_json(&notes);
 	ptd_ring_write_notes(&notes, ring, "");
-	return json_pack("{so ss sb sb so so ss sI sI sI sb sb so so so so so so so so so}", "cpu",
-			 ring->cpu < 0 ? json_null() : json_integer(ring->cpu), "name", ring->name,
-			 "crashed", ring->cpu >= 0 && ring->cpu == crashed_cpu(capture), "offline",
-			 ring->offline, "error",
-			 ptd_ring_failed(ring) ? finding_json(&ring->failure) : json_null(), "file",
-			 ptd_ring_failed(ring) ? json_null() : json_sprintf("dump.%s", ring->name),
-			 "recorder", ptd_recorder_name(ring->recorder), "ring_size",
-			 (json_int_t)ring->size, "bytes", (json_int_t)ring->length, "head",
-			 (json_int_t)ring->head, "wrapped", ring->wrapped, "head_inferred",
-			 ring->head_inferred, "ring_found", finding_json(&ring->found_by),
-			 "head_found", head_by, "rtit", registers_json(capture, ring), "first_time",
-			 time_json(capture, times.since), "last_time", time_json(capture, times.by),
-			 "task_at_dump", task_json(&ring->task), "notes", lines_json(&notes),
-			 "gaps",
-			 state ? gaps_json(question->engine->gaps[ptd_ring_number(capture, ring)]) :
-				 json_null(),
-			 "summary", state ? state_json(question, state) : json_null());
+	return json_pack(
+		"{so ss sb sb so so ss sI sI sI sb sb so so so so so so so so so sI so}", "cpu",
+		ring->cpu < 0 ? json_null() : json_integer(ring->cpu), "name", ring->name,
+		"crashed", ring->cpu >= 0 && ring->cpu == crashed_cpu(capture), "offline",
+		ring->offline, "error",
+		ptd_ring_failed(ring) ? finding_json(&ring->failure) : json_null(), "file",
+		ptd_ring_failed(ring) ? json_null() : json_sprintf("dump.%s", ring->name),
+		"recorder", ptd_recorder_name(ring->recorder), "ring_size", (json_int_t)ring->size,
+		"bytes", (json_int_t)ring->length, "head", (json_int_t)ring->head, "wrapped",
+		ring->wrapped, "head_inferred", ring->head_inferred, "ring_found",
+		finding_json(&ring->found_by), "head_found", head_by, "rtit",
+		registers_json(capture, ring), "first_time", time_json(capture, times.since),
+		"last_time", time_json(capture, times.by), "task_at_dump", task_json(&ring->task),
+		"notes", lines_json(&notes), "gaps",
+		state ? gaps_json(question->engine->gaps[ptd_ring_number(capture, ring)]) :
+			json_null(),
+		"summary", state ? state_json(question, state) : json_null(), "kept_bytes",
+		(json_int_t)ring->kept, "stalled_since", time_json(capture, ring->stall_tsc));
 }
 
 static json_t *kernel_json(const struct ptd_capture *capture)
@@ -237,15 +238,30 @@ static json_t *kernel_json(const struct ptd_capture *capture)
 			 "times_are_dmesg", capture->timebase.is_dmesg);
 }
 
-static json_t *freeze_json(const struct ptd_capture *capture)
+static json_t *freeze_json(const struct ptd_question *question)
 {
+	const struct ptd_capture *capture = question->capture;
 	const struct ptd_freeze *freeze = &capture->freeze;
+	const struct ptd_frame *call = &question->crash.frame;
+	struct ptd_place at = ptd_freeze_place(capture);
 
 	if (!freeze->reason)
 		return json_null();
+	if (ptd_freeze_hides_caller(capture) && question->crash.kind == PTD_END_PANIC)
+		at = (struct ptd_place){ call->back, call->from.sym };
 	return json_pack("{ss si so so sb}", "reason", freeze->reason_text, "cpu", freeze->cpu,
-			 "time", time_json(capture, freeze->tsc), "at",
-			 place_json(capture, ptd_freeze_place(capture)), "held", freeze->held);
+			 "time", time_json(capture, freeze->tsc), "at", place_json(capture, at),
+			 "held", freeze->held);
+}
+
+static json_t *first_warn_json(const struct ptd_capture *capture)
+{
+	const struct ptd_first_warn *warn = &capture->first_warn;
+
+	if (!warn->tsc)
+		return json_null();
+	return json_pack("{si so so}", "cpu", warn->cpu, "time", time_json(capture, warn->tsc),
+			 "at", address_json(capture, warn->ip));
 }
 
 json_t *ptd_manifest_make(const struct ptd_question *question,
@@ -263,8 +279,9 @@ json_t *ptd_manifest_make(const struct ptd_question *question,
 			append(&cpus, ring_json(question, ring,
 						has_state ? &states->all.items[next++] : NULL));
 	}
-	return json_pack("{so so so sb sb so}", "kernel", kernel_json(question->capture),
+	return json_pack("{so so so so sb sb so}", "kernel", kernel_json(question->capture),
 			 "crashed_cpu", crash_cpu < 0 ? json_null() : json_integer(crash_cpu),
-			 "freeze", freeze_json(question->capture), "decoded", states != NULL,
-			 "partial", is_partial, "cpus", cpus);
+			 "freeze", freeze_json(question), "first_warn",
+			 first_warn_json(question->capture), "decoded", states != NULL, "partial",
+			 is_partial, "cpus", cpus);
 }

@@ -107,7 +107,7 @@ static void name_slice(struct painter *p, const struct ptd_slice *slice)
 	} else if (slice->kind == PTD_SLICE_GAP) {
 		ptd_out_gap(&p->name, p->capture, slice->gap,
 			    slice->gap == PTD_GAP_USER ? (struct ptd_place){ 0 } : slice->place,
-			    slice->unloaded);
+			    slice->detail);
 	} else {
 		if (slice->kind >= PTD_SLICE_INTERRUPT)
 			ptd_out_printf(&p->name, "%s: ", categories[slice->kind]);
@@ -207,7 +207,7 @@ static void mark_oddity(struct painter *p, const struct ptd_move *move)
 		ptd_out_puts(&p->name, "transaction aborted");
 		put_mark(p, "note", NULL);
 	} else if (move->kind == PTD_MOVE_GAP && ptd_gaps[move->gap].is_remark) {
-		ptd_out_gap(&p->name, p->capture, move->gap, move->from, NULL);
+		ptd_out_gap(&p->name, p->capture, move->gap, move->from, move->detail);
 		put_mark(p, "gap", NULL);
 	}
 }

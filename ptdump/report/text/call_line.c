@@ -53,7 +53,7 @@ static void write_event(struct ptd_out *out, const struct ptd_capture *capture,
 		ptd_out_stray_return(out, capture, move);
 		break;
 	case PTD_MOVE_GAP:
-		ptd_out_gap(out, capture, move->gap, move->from, move->unloaded);
+		ptd_out_gap(out, capture, move->gap, move->from, move->detail);
 		break;
 	case PTD_MOVE_ENTER:
 		ptd_out_puts(out, "user mode -> ");

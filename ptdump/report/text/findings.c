@@ -94,6 +94,7 @@ static const char *const words[PTD_FINDING_KINDS] = {
 	[PTD_LOST_PERF_CPUS] = "perf was tracing {n} more CPUs, whose rings cannot be found",
 	[PTD_TWO_KERNELS] =
 		"the dump holds two kernels, as it was taken while kdump ran; this is the one that crashed",
+	[PTD_NOTE_KEPT_LOST] = "earlier trace that the logger kept cannot all be read",
 	[PTD_FILE_ALTERED] = "{s} has changed since it was saved",
 };
 

@@ -2,6 +2,9 @@
 /* How every view writes a time, a position, an address, a task and a gap. */
 #include "report/text/format.h"
 
+#include <inttypes.h>
+
+#include "decode/flow/locate.h"
 #include "report/text/same_code.h"
 
 #define TIME_COLUMNS 15
@@ -108,13 +111,29 @@ void ptd_out_ring(struct ptd_out *out, const struct ptd_ring *ring)
 	ptd_out_printf(out, "%s %s", ring->cpu >= 0 ? "CPU" : "Ring", ring->name);
 }
 
+void ptd_out_duration(struct ptd_out *out, const struct ptd_capture *capture, uint64_t ticks)
+{
+	const struct ptd_timebase *base = &capture->timebase;
+	uint64_t us = ((unsigned __int128)ticks * base->mult >> base->shift) / 1000;
+
+	if (base->mult)
+		ptd_out_printf(out, "%" PRIu64 ".%06" PRIu64 " s", us / 1000000, us % 1000000);
+	else
+		ptd_out_printf(out, "%" PRIu64 " TSC ticks", ticks);
+}
+
 void ptd_out_gap(struct ptd_out *out, const struct ptd_capture *capture, enum ptd_gap gap,
-		 struct ptd_place place, const char *unloaded)
+		 struct ptd_place place, union ptd_gap_detail detail)
 {
 	ptd_out_puts(out, ptd_gaps[gap].is_warning ? "note: " : "gap: ");
 	ptd_out_puts(out, ptd_gaps[gap].text);
-	if (unloaded)
-		ptd_out_printf(out, " (%s)", unloaded);
+	if (gap == PTD_GAP_UNLOADED && detail.unloaded)
+		ptd_out_printf(out, " (%s)", detail.unloaded);
+	if (gap == PTD_GAP_OVERWRITTEN) {
+		ptd_out_puts(out, " (");
+		ptd_out_duration(out, capture, detail.lasted);
+		ptd_out_puts(out, ")");
+	}
 	if (place.ip && !ptd_gaps[gap].is_warning) {
 		ptd_out_puts(out, ", at ");
 		ptd_out_full_place(out, capture, place);
@@ -134,9 +153,12 @@ void ptd_out_source_line(struct ptd_out *out, const struct ptd_question *questio
 	ptd_out_puts(out, "\n");
 }
 
-void ptd_out_times(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_when times)
+void ptd_out_ring_times(struct ptd_out *out, const struct ptd_capture *capture,
+			const struct ptd_ring *ring)
 {
+	struct ptd_when times = ptd_ring_times(capture, ring);
 	char since[PTD_TIME_SIZE], by[PTD_TIME_SIZE];
+	uint64_t overwritten = 0;
 	double ms;
 
 	if (!ptd_has_time(capture, times.since)) {
@@ -150,6 +172,13 @@ void ptd_out_times(struct ptd_out *out, const struct ptd_capture *capture, struc
 	ptd_out_printf(out, "%s-%s (%.3f %s)", ptd_time_text(since, capture, times.since),
 		       ptd_time_text(by, capture, times.by), ms < 1000 ? ms : ms / 1000,
 		       ms < 1000 ? "ms" : "s");
+	ptd_vec_for_each(hole, &ring->holes)
+		overwritten += hole->lasted;
+	if (!overwritten)
+		return;
+	ptd_out_puts(out, ", of which ");
+	ptd_out_duration(out, capture, overwritten);
+	ptd_out_puts(out, " are overwritten");
 }
 
 void ptd_out_heading(struct ptd_out *out, const struct ptd_question *question,

@@ -101,11 +101,14 @@ void ptd_out_task(struct ptd_out *out, const struct ptd_task *task);
 void ptd_out_ring(struct ptd_out *out, const struct ptd_ring *ring);
 /* "gap: cause", with the address at which it begins, if that says anything. */
 void ptd_out_gap(struct ptd_out *out, const struct ptd_capture *capture, enum ptd_gap gap,
-		 struct ptd_place place, const char *unloaded);
+		 struct ptd_place place, union ptd_gap_detail detail);
+/* "2.301245 s" */
+void ptd_out_duration(struct ptd_out *out, const struct ptd_capture *capture, uint64_t ticks);
 /* With -l, "  file:line" if @ip has one. Then ends the line. */
 void ptd_out_source_line(struct ptd_out *out, const struct ptd_question *question, uint64_t ip);
-/* "14.9-15.1 (200 ms)", or why not. */
-void ptd_out_times(struct ptd_out *out, const struct ptd_capture *capture, struct ptd_when times);
+/* What @ring covers, as "14.9-15.1 (200 ms)" less what is overwritten in between; or why not. */
+void ptd_out_ring_times(struct ptd_out *out, const struct ptd_capture *capture,
+			const struct ptd_ring *ring);
 /* Heads a ring's part of a view, if the view has several. */
 void ptd_out_heading(struct ptd_out *out, const struct ptd_question *question,
 		     const struct ptd_scope *scope);

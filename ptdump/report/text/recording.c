@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "capture/ranges.h"
+#include "decode/flow/known_functions.h"
 
 #define CALL_OPCODE 0xe8
 #define CALL_BYTES 5
@@ -40,6 +41,13 @@ struct ptd_place ptd_freeze_place(const struct ptd_capture *capture)
 	return (struct ptd_place){ ip, ptd_symbols_find(&capture->symbols, ip - follows_call) };
 }
 
+bool ptd_freeze_hides_caller(const struct ptd_capture *capture)
+{
+	return capture->freeze.reason == PTD_FREEZE_PANIC &&
+	       (ptd_symbol_traits(&capture->symbols, ptd_freeze_place(capture).sym) &
+		PTD_FN_PANICS);
+}
+
 bool ptd_ends_at_mere_freeze(const struct ptd_capture *capture)
 {
 	const struct ptd_freeze *freeze = &capture->freeze;
@@ -55,7 +63,7 @@ static void write_freeze(struct ptd_out *out, const struct ptd_capture *capture)
 
 	ptd_out_printf(out, "The logger froze at %s on CPU %d. Reason: %s",
 		       ptd_time_text(time, capture, freeze->tsc), freeze->cpu, freeze->reason_text);
-	if (freeze->ip) {
+	if (freeze->ip && !ptd_freeze_hides_caller(capture)) {
 		ptd_out_puts(out, ", at ");
 		ptd_out_full_place(out, capture, ptd_freeze_place(capture));
 	}
@@ -93,7 +101,7 @@ void ptd_ring_write_notes(struct ptd_out *out, const struct ptd_ring *ring, cons
 	uint64_t lost = 0;
 
 	ptd_vec_for_each(hole, &ring->holes)
-		lost += hole->cause == PTD_HOLE_DOUBT ? 0 : hole->size;
+		lost += ptd_hole_is_damage(hole) ? hole->size : 0;
 	if (ring->has_status && (ring->status & PTD_STATUS_ERROR))
 		ptd_out_printf(out,
 			       "%sRTIT_STATUS has Error set: the CPU stopped tracing by itself.\n",

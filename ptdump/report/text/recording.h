@@ -11,6 +11,8 @@ const char *ptd_recorder_text(enum ptd_recorder recorder);
 
 /* The place that the logger's freeze blames. */
 struct ptd_place ptd_freeze_place(const struct ptd_capture *capture);
+/* Whether that is only inside panic(), where the series for 6.12 has its hook. */
+bool ptd_freeze_hides_caller(const struct ptd_capture *capture);
 /* Whether machine.panic_cpu, at which the views end, only froze the logger and did not crash. */
 bool ptd_ends_at_mere_freeze(const struct ptd_capture *capture);
 /* A few lines on the kernel, the freeze, the clock and any damage. */

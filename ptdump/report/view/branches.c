@@ -48,7 +48,7 @@ static void write_entry(const struct ptd_output *output, const struct ptd_entry 
 	}
 	ptd_out_stamp(output, entry);
 	ptd_out_gap(output->out, output->question->capture, entry->gap.cause, entry->gap.at,
-		    entry->gap.unloaded);
+		    entry->gap.detail);
 	ptd_out_puts(output->out, "\n");
 }
 

@@ -2,7 +2,6 @@
 /* The info view: how each ring was recorded and found. */
 #include <inttypes.h>
 
-#include "decode/flow/locate.h"
 #include "report/text/recording.h"
 #include "report/view/views.h"
 
@@ -79,6 +78,13 @@ static void write_ring(struct ptd_out *out, const struct ptd_capture *capture,
 	ptd_out_printf(out, "%" PRIu64 " KiB, %s; dump.%s has %" PRIu64 " bytes\n",
 		       ring->size >> 10, ring->wrapped ? "wrapped" : "not wrapped", ring->name,
 		       ring->length);
+	if (ring->kept) {
+		write_label(out, "kept:");
+		ptd_out_printf(out,
+			       "the first %" PRIu64
+			       " of them are earlier trace that the logger saved\n",
+			       ring->kept);
+	}
 	write_label(out, "found:");
 	ptd_out_finding(out, &ring->found_by);
 	ptd_out_puts(out, "\n");
@@ -88,8 +94,12 @@ static void write_ring(struct ptd_out *out, const struct ptd_capture *capture,
 	ptd_out_puts(out, "\n");
 	write_registers(out, capture, ring);
 	write_label(out, "time span:");
-	ptd_out_times(out, capture, ptd_ring_times(capture, ring));
+	ptd_out_ring_times(out, capture, ring);
 	ptd_out_puts(out, "\n");
+	if (ring->stall_tsc) {
+		write_label(out, "stalled since:");
+		ptd_out_printf(out, "%s\n", ptd_time_text(time, capture, ring->stall_tsc));
+	}
 	if (ring->stop_tsc) {
 		write_label(out, "stopped at:");
 		ptd_out_printf(out, "%s\n", ptd_time_text(time, capture, ring->stop_tsc));

@@ -127,7 +127,7 @@ static void write_event(const struct ptd_output *output, const struct ptd_entry 
 
 	ptd_out_puts(out, "-- ");
 	if (entry->kind == PTD_ENTRY_GAP) {
-		ptd_out_gap(out, capture, entry->gap.cause, entry->gap.at, entry->gap.unloaded);
+		ptd_out_gap(out, capture, entry->gap.cause, entry->gap.at, entry->gap.detail);
 	} else {
 		ptd_out_puts(out, entry->branch.kind == PTD_STEP_ABORT ? "transaction aborted at " :
 				  entry->branch.is_exception	       ? "exception at " :

@@ -2,19 +2,16 @@
 /* The summary view. It states what the trace shows, and never a cause. */
 #include <errno.h>
 #include <inttypes.h>
-#include <inttypes.h>
 
 #include "base/cpuset.h"
 #include "capture/crash_log.h"
-#include "report/text/backtrace.h"
-#include "report/text/call_line.h"
+#include "report/text/final_details.h"
 #include "report/text/final_words.h"
+#include "report/text/format.h"
+#include "report/text/lead_up_words.h"
 #include "report/text/recording.h"
-#include "report/text/same_code.h"
 #include "report/view/views.h"
 
-#define CRASHED_ROWS 20
-#define OTHER_ROWS 16
 #define LISTED_TASKS 4
 
 /* What the reader must know before trusting the rest. */
@@ -39,53 +36,6 @@ static void write_caveats(struct ptd_out *out, const struct ptd_final_state *sta
 			out,
 			"  Note: the kernel patched its code in ways not on record, so flow through the patched places may be wrong.\n");
 	ptd_ring_write_notes(out, scope->ring, "  Note: ");
-}
-
-static bool is_entered_in(const struct ptd_call_line *line, const struct ptd_call_line *end,
-			  uint32_t sym)
-{
-	while (line < end && line->move.to.sym != sym)
-		line++;
-	return line < end;
-}
-
-/* The lines have one name for each function, and the stack has the others only of its own. */
-static void write_same_code(struct ptd_out *out, const struct ptd_capture *capture,
-			    const struct ptd_final_state *state)
-{
-	ptd_vec_for_each(line, &state->lines.all) {
-		if (!ptd_shares_code(&capture->symbols, line->move.to.sym) ||
-		    is_entered_in(state->lines.all.items, line, line->move.to.sym))
-			continue;
-		ptd_out_puts(out, "  Note: the trace cannot tell which was called: ");
-		ptd_out_function(out, capture, line->move.to);
-		ptd_out_same_code(out, &capture->symbols, line->move.to.sym);
-		ptd_out_puts(out, ".\n");
-	}
-}
-
-static void write_details(struct ptd_out *out, const struct ptd_question *question,
-			  const struct ptd_final_state *state)
-{
-	if (state->activity == PTD_ACTIVITY_NONE)
-		return;
-	if (state->trace.entries.items[0].at.ip + state->trace.entries.count > 1 &&
-	    state->away_for != PTD_GAP_USER) {
-		ptd_out_puts(out, "  Call stack, from the trace:\n");
-		ptd_backtrace_write(out, question, &state->trace,
-				    state->crashed ? CRASHED_ROWS : OTHER_ROWS);
-	}
-	if (!state->lines.all.count)
-		return;
-	ptd_out_puts(out, "  Last calls");
-	if (state->hides_deeper_calls || state->hides_interrupts)
-		ptd_out_printf(out, " (without %s%s%s)",
-			       state->hides_deeper_calls ? "deeper ones" : "",
-			       state->hides_deeper_calls && state->hides_interrupts ? ", or " : "",
-			       state->hides_interrupts ? "interrupts that returned" : "");
-	ptd_out_puts(out, ":\n");
-	ptd_write_final_lines(out, question, state, "    ");
-	write_same_code(out, question->capture, state);
 }
 
 static bool is_alike(const struct ptd_question *question, const struct ptd_final_state *a,
@@ -178,7 +128,7 @@ static void write_coverage(struct ptd_out *out, const struct ptd_question *quest
 	} else {
 		return;
 	}
-	ptd_out_times(out, question->capture, state->times);
+	ptd_out_ring_times(out, question->capture, state->scope->ring);
 	ptd_out_puts(out, ".\n");
 }
 
@@ -217,7 +167,7 @@ static void write_group(struct ptd_out *out, const struct ptd_question *question
 	}
 	write_caveats(out, state);
 	if (!is_idle)
-		write_details(out, question, state);
+		ptd_write_final_details(out, question, state);
 }
 
 static int rank(const struct ptd_final_state *state)
@@ -326,7 +276,7 @@ static void write_heading(struct ptd_out *out, const struct ptd_question *questi
 }
 
 void ptd_summary_write(struct ptd_out *out, const struct ptd_question *question,
-		       const struct ptd_final_states *states)
+		       const struct ptd_final_states *states, const struct ptd_lead_ups *lead_ups)
 {
 	PTD_AUTO(ptd_free_ptr) bool *is_written = calloc(states->all.count + 1, sizeof(bool));
 	struct group group = { 0 };
@@ -356,14 +306,17 @@ void ptd_summary_write(struct ptd_out *out, const struct ptd_question *question,
 		}
 	}
 	ptd_vec_fini(&group.members);
+	ptd_write_lead_ups(out, question->capture, lead_ups);
 }
 
 enum ptd_status ptd_view_summary(const struct ptd_question *question, struct ptd_out *out,
 				 struct ptd_error *err)
 {
 	PTD_AUTO(ptd_final_states_fini) struct ptd_final_states states = { 0 };
+	PTD_AUTO(ptd_lead_ups_fini) struct ptd_lead_ups lead_ups = { 0 };
 
 	PTD_TRY(ptd_final_states_read(&states, question, err));
-	ptd_summary_write(out, question, &states);
+	PTD_TRY(ptd_lead_ups_read(&lead_ups, question, &states, err));
+	ptd_summary_write(out, question, &states, &lead_ups);
 	return PTD_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef PTD_REPORT_VIEW_VIEWS_H
 #define PTD_REPORT_VIEW_VIEWS_H
 
-#include "query/final_state.h"
+#include "query/lead_up.h"
 
 typedef enum ptd_status ptd_view_fn(const struct ptd_question *question, struct ptd_out *out,
 				    struct ptd_error *err);
@@ -11,8 +11,8 @@ typedef enum ptd_status ptd_view_fn(const struct ptd_question *question, struct 
 ptd_view_fn ptd_view_summary, ptd_view_info, ptd_view_stats, ptd_view_calls, ptd_view_stack,
 	ptd_view_callers, ptd_view_branches, ptd_view_insns, ptd_view_packets;
 
-/* The summary, of @states that have been read already. */
+/* The summary, of what has been read already. */
 void ptd_summary_write(struct ptd_out *out, const struct ptd_question *question,
-		       const struct ptd_final_states *states);
+		       const struct ptd_final_states *states, const struct ptd_lead_ups *lead_ups);
 
 #endif

@@ -214,6 +214,17 @@ SCENE(a_task_older_than_the_record_is_unknown)
 	expect_has(run("-v stack"), "task unknown");
 }
 
+SCENE(a_task_in_a_lapse_of_the_record_is_unknown)
+{
+	code("a: jz a", SWITCHING);
+	switched(0, 50, 1, 2);
+	switched(0, 200, PTD_LAPSE_PID, PTD_LAPSE_PID);
+	switched(0, 900, 3, 4);
+	packets("psb a 100; tnt T; overwritten 300; psb a 500; tnt T");
+	expect_has(run("-v stack -e 0:0+0"), "task 2 (task)");
+	expect_has(run("-v stack"), "task unknown");
+}
+
 SCENE(a_task_last_seen_is_not_passed_off_as_the_final_one)
 {
 	code("a: jz a", SWITCHING);
@@ -254,6 +265,7 @@ int main(void)
 		scene_test(not_if_it_ran_on_another_cpu_meanwhile),
 		scene_test(nor_if_another_cpus_record_is_lost),
 		scene_test(a_task_older_than_the_record_is_unknown),
+		scene_test(a_task_in_a_lapse_of_the_record_is_unknown),
 		scene_test(a_task_last_seen_is_not_passed_off_as_the_final_one),
 	};
 

@@ -23,6 +23,14 @@ SCENE(a_guest_span_is_marked_and_has_no_names)
 	assert_false(was_partial());
 }
 
+SCENE(a_guest_that_ends_the_trace_is_named)
+{
+	with_kvm();
+	packets("psb run; vmcs 0x5000; pip 1; tip host; tnt TN; pgd host; stop");
+	expect(flow(""), "run enter <guest> <guest-tracestop>");
+	expect_has(run("-v summary"), "a guest's code reached a TraceStop range");
+}
+
 /* Skylake writes the FUP of a PSB+ before its PIP. */
 SCENE(a_psb_inside_the_guest)
 {
@@ -86,6 +94,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scene_test(a_guest_span_is_marked_and_has_no_names),
+		scene_test(a_guest_that_ends_the_trace_is_named),
 		scene_test(a_psb_inside_the_guest),
 		scene_test(a_psb_inside_the_guests_user_mode),
 		scene_test(a_psb_inside_the_hosts_user_mode),
