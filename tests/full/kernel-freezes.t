@@ -9,6 +9,7 @@ import dumps
 import tap
 from logger import freezes, in_crash
 from logger.crashes import BUGS, OTHERS, bug_scenario, crashing, other_scenario
+from logger.lead_up import LOCKUPS
 from ptlab.host import SOURCE
 from ptlab.scenario import load
 
@@ -65,7 +66,7 @@ def only_the_module(one):
 def all_bugs():
     """every bug in the lab's module is tried"""
     source = (SOURCE / "modules/bugs/main.c").read_text()
-    assert set(re.findall(r'{ "([a-z-]+)", \w+ }', source)) == set(BUGS)
+    assert set(re.findall(r'{ "([a-z-]+)", \w+ }', source)) == set(BUGS) | set(LOCKUPS)
 
 
 groups = []

@@ -1,26 +1,60 @@
 #!/usr/bin/env -S PYTHONPATH=tests/helpers /usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
-"""Both series build without warnings in four configurations, and document the record as it is."""
+"""Each series applies, builds with no warning at any patch, and documents the record as it is."""
 import re
-
+import shutil
+import tempfile
+from pathlib import Path
 
 import tap
-from ptlab import kernels
+from ptlab import cache, debian, kernels
 from ptlab.host import SOURCE, run
 
 
-def builds(series):
+def patches(name):
+    return sorted((tap.ROOT / "kernel-patch" / debian.series(name)).glob("*.patch"))
+
+
+def applies(name):
+    """git am allows no fuzz."""
+    with tempfile.TemporaryDirectory() as tree:
+        git = ["git", "-C", tree, "-c", "user.name=lab", "-c", "user.email=lab@example.org"]
+        shutil.copytree(cache.root() / "linux" / name / "pristine", tree, dirs_exist_ok=True)
+        run(*git, "init")
+        run(*git, "add", ".")
+        run(*git, "commit", "-m", "Debian")
+        run(*git, "am", "--whitespace=error", *patches(name))
+        return tap.differs(int(run(*git, "rev-list", "--count", "HEAD")), 1 + len(patches(name)))
+
+
+def links_at_each_patch(name):
+    """Returns the logger's symbols that a patch's new objects use before any patch defines them."""
+    objects = cache.root() / "linux" / f"logger-{name}-warnings-on"
+    defined = set(run("nm", "-jU", objects / "arch/x86/events/intel/pt.o").split())
+    early = set()
+    for patch in patches(name):
+        new = [objects / f"{stem}.o" for stem in re.findall(
+            r"^--- /dev/null\n\+\+\+ b/(\S+)\.c$", patch.read_text(), re.M)]
+        defined |= set(run("nm", "-jU", *new).split() if new else [])
+        early |= {symbol for symbol in (run("nm", "-ju", *new).split() if new else [])
+                  if re.search("pt_log|pt_hw_", symbol) and Path(symbol).suffix != ".o:"} - defined
+    return early
+
+
+def builds(name):
     for config in "on", "off", "minimal", "debian":
-        run(SOURCE / "patched/check-warnings", series, config)
-        yield f"applies and builds cleanly: {config}", None
+        run(SOURCE / "patched/check-warnings", name, config)
+        yield f"builds cleanly: {config}", None
+    yield "applies with git am", applies(name)
+    yield "no patch needs a later one", tap.differs(links_at_each_patch(name), set())
 
 
 def documented(series):
-    """The manual's tables give every member of the three structures, at its real offset."""
-    patch = max((tap.ROOT / "kernel-patch" / series).glob("*.patch")).read_text()
+    """The manual's tables give every member of the four structures, at its real offset."""
+    patch = patches(series)[-1].read_text()
     rows = re.findall(r"^\+(\d+) +[\w\[\]]+ +``(\w+)``", patch, re.M)
     vmlinux = kernels.get(f"logger-{series}").vmlinux()
-    members = [(offset, name) for struct in ("record", "cpu", "side")
+    members = [(offset, name) for struct in ("record", "cpu", "kept", "side")
                for name, offset in re.findall(r"(\w+)(?:\[\d+\])?; +/\* +(\d+)",
                                               run("pahole", "-F", "btf", "-C", f"pt_log_{struct}",
                                                   vmlinux))]
@@ -28,7 +62,8 @@ def documented(series):
         tap.unless(members, "pahole found nothing") or tap.differs(rows, members))
 
 
-for check in builds, documented:
-    for one in "6.1", "6.12":
-        tap.add(one, check, one)
+for one in debian.SUITES:
+    tap.add(f"{one} source", builds, one)
+for one in "6.1", "6.12", "7.3":
+    tap.add(f"{one} manual", documented, one)
 tap.run(jobs=2)

@@ -70,6 +70,13 @@ class Dump:
         ptdump("-r", self.vmcore, folder)
         return folder
 
+    @functools.cached_property
+    def manifest(self):
+        return json.loads((self.saved / "manifest.json").read_text())
+
+    def kept_bytes(self, cpu):
+        return next(one["kept_bytes"] for one in self.manifest["cpus"] if one["cpu"] == cpu)
+
     def ring(self, cpu):
         return next(ring for ring in self.rings if ring.cpu == cpu)
 

@@ -156,9 +156,15 @@ static void put_words(const char *name, const char *word, uint64_t second)
 	} else if (!strcmp(name, "raw")) {
 		put_raw(word);
 	} else if (!strcmp(name, "missing")) {
-		assert_true(ptd_vec_push(
-			&ring->holes, (struct ptd_hole){ ring->length, first, PTD_HOLE_MISSING }));
+		assert_true(
+			ptd_vec_push(&ring->holes, (struct ptd_hole){ ring->length, first,
+								      .cause = PTD_HOLE_MISSING }));
 		ring->length += first;
+	} else if (!strcmp(name, "overwritten")) {
+		assert_true(ptd_vec_push(
+			&ring->holes,
+			(struct ptd_hole){ ring->length, 2, PTD_HOLE_OVERWRITTEN, first }));
+		put_plain("ovf", 0, 0);
 	} else {
 		put_plain(name, first, second);
 	}

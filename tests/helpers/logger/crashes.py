@@ -4,6 +4,10 @@ import re
 
 from logger import guests
 
+# The kernels that tests/full/every-kernel.t crashes.
+KERNELS = ["logger-6.1", "logger-6.12", "logger-7.3",
+           "stock-6.1", "stock-6.12", "stock-6.12-deb13", "stock-7.3"]
+
 # Each bug's reason, where counting starts, and its sysctls. A detector's entry precedes panic()'s.
 BUGS = {
     "null": ("oops", "fault", ""),
@@ -30,16 +34,19 @@ OTHERS = {
 }
 
 
-def crashing(kernel, name, sysctls, script, **settings):
-    """The module gets a real server's conditions: a slow console, and CPUs that keep working.
+def crashing(kernel, name, sysctls, script, slow=False, **settings):
+    """With `slow`, and always for the module, there are a real server's conditions: a slow
+    console, and CPUs that keep working.
 
     A small kernel is the capture kernel, since it boots much sooner than Debian's.
     """
     lines = [f"sysctl -w kernel.{one}" for one in sysctls.split()]
     defaults = {"capture_kernel": kernel, "tags": ["logger"]}
-    if not guests.has_series(kernel):
+    if slow or not guests.has_series(kernel):
         lines.append("keep_busy 0 1")
-        defaults |= {"capture_kernel": "logger-6.12", "baud": 115200,
+        defaults["baud"] = 115200
+    if not guests.has_series(kernel):
+        defaults |= {"capture_kernel": "logger-6.12",
                      "makedumpfile": "-l -d 31" if kernel == "stock-6.1" else "-l -d 23"}
     return guests.scenario(kernel, name, "\n".join([*lines, script]),
                            capture_cmdline="intel_pt_log=on loglevel=7", **defaults | settings)

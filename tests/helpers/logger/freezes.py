@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compares what ptdump finds in a logger's dump with what the emulator saw."""
-import json
 import re
 import tempfile
 from pathlib import Path
@@ -11,10 +10,6 @@ from tap import differs, unless
 
 MAX_INSTRUCTIONS = 2000
 NMI = 2
-
-
-def _manifest(dump):
-    return json.loads((dump.saved / "manifest.json").read_text())
 
 
 def number(value):
@@ -36,12 +31,12 @@ def _true_registers(state):
 
 def exact(dump, cpus):
     """The rings and the saved registers of these CPUs."""
-    entries = {entry["cpu"]: entry for entry in _manifest(dump)["cpus"]}
+    entries = {entry["cpu"]: entry for entry in dump.manifest["cpus"]}
     for cpu in cpus:
         ring = dump.ring(cpu)
         name, state, wanted = ring.path.name, ring.state, ring.path.read_bytes()
-        yield f"{name} is exact", unless(wanted and (dump.saved / name).read_bytes() == wanted,
-                                         "it differs")
+        saved = (dump.saved / name).read_bytes()[entries[cpu]["kept_bytes"]:]
+        yield f"{name} is exact", unless(wanted and saved == wanted, "it differs")
         yield f"CPU {cpu}'s registers are the emulator's", (
             unless(state["stopped"], "it is still tracing")
             or differs(_saved_registers(entries[cpu]), _true_registers(state)))
@@ -96,7 +91,7 @@ def right_task(dump):
 def frozen(scenario, reason, origin=None):
     """Crash a scenario, and check all that holds for any freeze."""
     dump = dumps.of(scenario)
-    freeze = _manifest(dump)["freeze"]
+    freeze = dump.manifest["freeze"]
     yield "every CPU has a ring", differs(sorted(path.name for path in dump.saved.glob("dump.*")),
                                           [f"dump.{cpu}" for cpu in range(scenario.cpus)])
     yield from exact(dump, range(scenario.cpus))

@@ -24,7 +24,8 @@ def _exact(dump, folder, said):
     for ring in dump.rings:
         got = Path(folder, ring.path.name)
         yield f"{got.name} is exact in crash", unless(
-            got.exists() and got.read_bytes() == ring.path.read_bytes(), said)
+            got.exists() and got.read_bytes() == (dump.saved / got.name).read_bytes()
+            and got.read_bytes().endswith(ring.path.read_bytes()), said)
 
 
 def rings_and_summary(dump):

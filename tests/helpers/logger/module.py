@@ -4,6 +4,7 @@ import re
 import statistics
 
 import dumps
+import kept_flow
 from exact_flow import check_ring
 from logger import freezes
 from logger.crashes import crashing
@@ -14,6 +15,7 @@ LONGEST_NOP = 5
 # Where each of LKDTM's crashes ends, from its source. Where the kernel prints before it traps,
 # that is the call which prints.
 FAULT = r"It took an? {} at {}"
+REPORTS = "(_printk|mem_dump_obj|crash_trace)"
 LKDTM = {
     "PANIC": r"lkdtm_PANIC\S* \[lkdtm\] called panic",
     "BUG": FAULT.format("invalid opcode trap", "lkdtm_BUG"),
@@ -22,8 +24,8 @@ LKDTM = {
     "EXCEPTION": FAULT.format("page fault", "lkdtm_EXCEPTION"),
     "EXHAUST_STACK": FAULT.format("(double|page) fault", "(recursive_loop|memset|__memset)"),
     "CORRUPT_STACK_STRONG": r"__stack_chk_fail\S* called panic",
-    "CORRUPT_LIST_ADD": r"__list_add_valid\S* called _printk",
-    "CORRUPT_LIST_DEL": r"__list_del_entry_valid\S* called _printk",
+    "CORRUPT_LIST_ADD": rf"__list_add_valid\S* called {REPORTS}",
+    "CORRUPT_LIST_DEL": rf"__list_del_entry_valid\S* called {REPORTS}",
     "STACK_GUARD_PAGE_LEADING": FAULT.format("page fault", "lkdtm_STACK_GUARD_PAGE_LEADING"),
     "STACK_GUARD_PAGE_TRAILING": FAULT.format("page fault", "lkdtm_STACK_GUARD_PAGE_TRAILING"),
     "WRITE_RO": FAULT.format("page fault", "lkdtm_WRITE_RO"),
@@ -31,18 +33,23 @@ LKDTM = {
     "ACCESS_NULL": FAULT.format("page fault", "lkdtm_ACCESS_NULL"),
     "EXEC_DATA": FAULT.format("page fault", "ffffffff[0-9a-f]{8}"),
     "EXEC_NULL": FAULT.format("page fault", "0+"),
-    "USERCOPY_KERNEL": r"usercopy_abort\S* called _printk",
-    "FORTIFY_STR_MEMBER": r"fortify_(panic|report)\S* called (_printk|__warn_printk)",
+    "USERCOPY_KERNEL": r"(usercopy_abort\S* called _printk|.* called usercopy_abort)",
+    "FORTIFY_STR_MEMBER": r"(fortify_panic\S* called _printk|.* called \w*fortify_(panic|report))",
 }
 
 
 def lkdtm_scenario(kernel, kind):
     return crashing(kernel, f"lkdtm-{kind}", "panic_on_warn=1" * ("WARNING" in kind),
-                    f"lkdtm 1 {kind}", modules=[], lkdtm=True, setup="insmod /modules/lkdtm.ko")
+                    f"lkdtm 1 {kind}", slow=True, modules=[], lkdtm=True,
+                    setup="insmod /modules/lkdtm.ko")
 
 
 def true_flow(dump):
     for ring in dump.rings:
+        if dump.kept_bytes(ring.cpu):
+            kept_flow.check_ring(dump, ring)
+            yield f"CPU {ring.cpu}'s flow is the truth, with what was kept", None
+            continue
         shown = check_ring(dump, ring)
         yield f"CPU {ring.cpu}'s flow is the truth", unless(shown, "nothing is shown")
 
@@ -60,6 +67,19 @@ def lkdtm(scenario, kind):
                                              "lkdtm_do_action" in stack, stack)
 
 
+def before_first_line(scenario, kind):
+    """By the emulator: between LKDTM's own last words and the freeze, nothing reaches the log."""
+    dump = dumps.of(scenario)
+    yield from lkdtm(scenario, kind)
+    ips = dump.ring(1).ips()
+    stored = f"{dump.address('vprintk_store'):x}"
+    since = ips[::-1].index(stored) if stored in ips else len(ips)
+    text = dump.view("-v", "callers", "-a", "-c", 1, "-n", 1, "-f", "vprintk_store")
+    yield f"the last line traced is LKDTM's own, {since} instructions before the end", unless(
+        since < len(ips) and re.search(r"_printk\S*\n.*\[lkdtm\]", text)
+        or "vprintk_store" not in text and since == len(ips), text)
+
+
 def _detour(ips, call):
     """The instructions from the scheduler's jump to its tracepoint, until it is back behind it.
 
@@ -74,8 +94,8 @@ def _detour(ips, call):
 def switch_cost(scenario):
     """Counted in the emulator's list of instructions. ptdump only says where the probe is."""
     dump = dumps.of(scenario)
-    probe = int(re.search(r"^(\w{16}) +on_switch\b", dump.view("-v", "insns", "-n", "all", "-f",
-                                                               "on_switch"), re.M)[1], 16)
+    listing = dump.view("-v", "insns", "-n", "all", "-f", "intel_pt_log_switch")
+    probe = int(re.search(r"^(\w{16}) +intel_pt_log_switch\b", listing, re.M)[1], 16)
     ips = [int(ip, 16) for ip in dump.ring(0).ips()]
     costs = [_detour(ips, i - 1) for i, ip in enumerate(ips[:-1000]) if ip == probe and i > 1000]
     yield f"the module adds {statistics.median(costs):.0f} instructions to a task switch", unless(

@@ -60,7 +60,7 @@ says() {
 	rm -r $PMU
 	says 1 'no Intel PT .*driver did not start remedy: .*CONFIG_PERF_EVENTS'
 	put proc/cpuinfo 'flags\t: fpu hypervisor intel_ptx'
-	says 1 'no Intel PT the hypervisor .* remedy: .*pt_mode=1'
+	says 1 'no Intel PT the hypervisor .* remedy: .*pt_mode=1 needs CONFIG_BROKEN'
 	put proc/cpuinfo 'flags\t: fpu'
 	says 1 'no Intel PT this CPU .* remedy: .*Broadwell'
 }
@@ -95,7 +95,8 @@ says() {
 	for cpu in 0 1 2 5; do
 		put $LOGGER/cpu$cpu/state vmx
 	done
-	says 1 'no recorder .* tracing no CPU: .*VMX on remedy: .*kvm_intel'
+	put $LOGGER/state vmx
+	says 1 'no recorder .* tracing no CPU: .*VMX on remedy: .*kvm.enable_virt_at_load=0.*kvm_intel'
 }
 
 @test "-J gives the same answer as one line of JSON" {
