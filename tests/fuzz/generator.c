@@ -245,7 +245,9 @@ static void odd_packet(struct story *story, struct cpu *cpu)
 
 static void hole(struct story *story, struct cpu *cpu)
 {
-	struct ptd_hole hole = { cpu->ring->length, 8, take(story, 1) % 3 };
+	struct ptd_hole hole = { .offset = cpu->ring->length,
+				 .size = 8,
+				 .cause = take(story, 1) % (PTD_HOLE_OVERWRITTEN + 1) };
 
 	put_raw(cpu, 0, hole.size);
 	if (hole.offset + hole.size <= cpu->ring->length)
