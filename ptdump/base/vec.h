@@ -22,9 +22,11 @@ bool ptd_vec_grow(void *items_pointer, size_t *allocated, size_t wanted, size_t 
 	 ptd_vec_grow(&(vec)->items, &(vec)->allocated, (vec)->count + (extra), \
 		      sizeof(__typeof__(*(vec)->items))))
 
-/* Appends an item. False when memory is short. */
-#define ptd_vec_push(vec, ...) \
-	(ptd_vec_reserve(vec, 1) ? ((vec)->items[(vec)->count++] = (__VA_ARGS__), true) : false)
+/* Appends an item, whose expression may read the earlier ones. False when memory is short. */
+#define ptd_vec_push(vec, ...)                                                        \
+	(ptd_vec_reserve(vec, 1) ?                                                    \
+		 ((vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++, true) : \
+		 false)
 
 #define ptd_vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
