@@ -327,7 +327,9 @@ static void no_trace_says_why(void **state)
 	features[PTD_FEATURE_INTEL_PT / 32] = 0;
 	assert_no_trace(test, "the CPU has no Intel PT");
 	features[PTD_FEATURE_HYPERVISOR / 32] = 1u << PTD_FEATURE_HYPERVISOR % 32;
-	assert_no_trace(test, "pt_mode=1 needs CONFIG_BROKEN");
+	assert_int_equal(case_build(test), PTD_NO_TRACE);
+	assert_says(test->err.message,
+		    "pt_mode=1 needs CONFIG_BROKEN; reproduce the crash on bare");
 
 	case_reset(test, 1);
 	case_add_rings(test, 1);
