@@ -12,9 +12,12 @@ from ..kernel import Kernel
 def vmlinux(release: str) -> Path:
     """Return the vmlinux, with debug information, of a release such as 6.1.0-50-amd64."""
     def build(folder: Path) -> None:
-        member = f"./usr/lib/debug/boot/vmlinux-{release}"
-        apt.unpack(f"linux-image-{release}-dbg", folder, member, suite=debian.suite(release))
-        (folder / member).rename(folder / "vmlinux")
+        file = folder.resolve() / f"usr/lib/debug/boot/vmlinux-{release}"
+        while not file.exists():  # in newer packages, that is a link to another member
+            apt.unpack(f"linux-image-{release}-dbg", folder,
+                       f"./{file.relative_to(folder.resolve())}", suite=debian.suite(release))
+            file = file.resolve()
+        file.rename(folder / "vmlinux")
         shutil.rmtree(folder / "usr")
 
     return cache.entry(f"vmlinux/{release}", release, build) / "vmlinux"
