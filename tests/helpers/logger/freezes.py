@@ -10,6 +10,7 @@ from tap import differs, unless
 
 MAX_INSTRUCTIONS = 2000
 NMI = 2
+CALL_BYTES = 5
 
 
 def number(value):
@@ -54,12 +55,26 @@ def _origin(dump, ring, origin):
     return index, max(event.tsc for event in ring.events if event.index <= index)
 
 
+def _in_arena_fixup(dump, ring, index):
+    """Count the instructions of a stack walk that newer kernels make to see if a fault is fatal."""
+    entry = re.search(r"-> (\w+) bpf_arena_handle_page_fault$", dump.view(
+        "-v", "branches", "-a", "-n", 10000, "-c", ring.cpu), re.M)
+    ips = [number(ip) for ip in list(ring.ips())[index:]]
+    if not entry or number(entry[1]) not in ips:
+        return 0
+    start = ips.index(number(entry[1]))
+    return ips.index(ips[start - 1] + CALL_BYTES, start) - start
+
+
 def prompt(dump, freeze, origin):
     """How soon every CPU stopped after `origin`, which is "fault" or a function's name."""
     ring = dump.ring(freeze["cpu"])
     index, tsc = _origin(dump, ring, origin)
     count = ring.state["instructions"] - index
-    yield f"{count} instructions after {origin}", unless(count <= MAX_INSTRUCTIONS, "too many")
+    fixup = _in_arena_fixup(dump, ring, index) if count > MAX_INSTRUCTIONS else 0
+    aside = f", {fixup} of them in BPF's fixup" if fixup else ""
+    yield f"{count} instructions after {origin}{aside}", unless(
+        count - fixup <= MAX_INSTRUCTIONS, "too many")
     if origin == "fault":
         yield "the freeze blames the faulting instruction", differs(
             number(freeze["at"]["address"]), ring.last("fault").ip)

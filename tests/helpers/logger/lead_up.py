@@ -41,7 +41,9 @@ def _section(summary, heading):
 
 
 def _shows_stack(section, functions):
-    return re.search(".*".join(rf"#\d+ +{name}\b" for name in functions.split()), section, re.S)
+    """A function that left by a jump is named in the frame of the one that it jumped to."""
+    return re.search(".*".join(rf"#\d+ +(\S+ \(entered as )?{name}\b"
+                               for name in functions.split()), section, re.S)
 
 
 def _stall(dump, cpu, functions, call):
