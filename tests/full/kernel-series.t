@@ -4,7 +4,6 @@
 import re
 import shutil
 import tempfile
-from pathlib import Path
 
 import tap
 from ptlab import cache, debian, kernels
@@ -27,17 +26,22 @@ def applies(name):
         return tap.differs(int(run(*git, "rev-list", "--count", "HEAD")), 1 + len(patches(name)))
 
 
+def symbols(which, objects):
+    return {name for one in objects for name in run("nm", "-j", f"--{which}-only", one).split()
+            if re.search("pt_log|pt_hw_", name)}
+
+
 def links_at_each_patch(name):
     """Returns the logger's symbols that a patch's new objects use before any patch defines them."""
     objects = cache.root() / "linux" / f"logger-{name}-warnings-on"
-    defined = set(run("nm", "-jU", objects / "arch/x86/events/intel/pt.o").split())
+    defined = symbols("defined", [objects / "arch/x86/events/intel/pt.o"])
     early = set()
     for patch in patches(name):
         new = [objects / f"{stem}.o" for stem in re.findall(
             r"^--- /dev/null\n\+\+\+ b/(\S+)\.c$", patch.read_text(), re.M)]
-        defined |= set(run("nm", "-jU", *new).split() if new else [])
-        early |= {symbol for symbol in (run("nm", "-ju", *new).split() if new else [])
-                  if re.search("pt_log|pt_hw_", symbol) and Path(symbol).suffix != ".o:"} - defined
+        defined |= symbols("defined", new)
+        early |= symbols("undefined", new) - defined
+    assert "pt_log_freeze" in " ".join(defined), defined
     return early
 
 
