@@ -25,7 +25,7 @@ def _exact(dump, folder, said):
         got = Path(folder, ring.path.name)
         yield f"{got.name} is exact in crash", unless(
             got.exists() and got.read_bytes() == (dump.saved / got.name).read_bytes()
-            and got.read_bytes().endswith(ring.path.read_bytes()), said)
+            and got.read_bytes()[dump.kept_bytes(ring.cpu):] == ring.path.read_bytes(), said)
 
 
 def rings_and_summary(dump):
