@@ -97,8 +97,6 @@ static enum ptd_status read_stalls(struct ptd_lead_ups *lead_ups,
 				   const struct ptd_question *question,
 				   const struct ptd_final_states *states, struct ptd_error *err)
 {
-	const struct ptd_capture *capture = question->capture;
-	const struct ptd_timebase *base = &capture->timebase;
 	bool has_others = false;
 
 	ptd_vec_for_each(state, &states->all) {
@@ -106,7 +104,7 @@ static enum ptd_status read_stalls(struct ptd_lead_ups *lead_ups,
 		struct ptd_stall stall = { state, .lasted = state->when.since - ring->stall_tsc };
 
 		if (ring->cpu >= 0 && ring->stall_tsc && ring->stall_tsc < state->when.since &&
-		    (unsigned __int128)stall.lasted * base->mult >> base->shift >= MIN_STALL_NS &&
+		    ptd_ticks_to_ns(question->capture, stall.lasted) >= MIN_STALL_NS &&
 		    !ptd_vec_push(&lead_ups->stalls, stall))
 			return ptd_fail_memory(err);
 	}

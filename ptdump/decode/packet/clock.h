@@ -43,6 +43,12 @@ static inline int64_t ptd_tsc_to_ns(const struct ptd_capture *capture, uint64_t 
 			 ((__int128)(int64_t)(tsc - base->tsc) * base->mult >> base->shift));
 }
 
+/* A length of time. 0 if the TSC's rate is not known. */
+static inline uint64_t ptd_ticks_to_ns(const struct ptd_capture *capture, uint64_t ticks)
+{
+	return (unsigned __int128)ticks * capture->timebase.mult >> capture->timebase.shift;
+}
+
 #define PTD_TIME_SIZE 32
 
 /* Seconds with nine decimals, or "-". */

@@ -113,10 +113,9 @@ void ptd_out_ring(struct ptd_out *out, const struct ptd_ring *ring)
 
 void ptd_out_duration(struct ptd_out *out, const struct ptd_capture *capture, uint64_t ticks)
 {
-	const struct ptd_timebase *base = &capture->timebase;
-	uint64_t us = ((unsigned __int128)ticks * base->mult >> base->shift) / 1000;
+	uint64_t us = ptd_ticks_to_ns(capture, ticks) / 1000;
 
-	if (base->mult)
+	if (capture->timebase.mult)
 		ptd_out_printf(out, "%" PRIu64 ".%06" PRIu64 " s", us / 1000000, us % 1000000);
 	else
 		ptd_out_printf(out, "%" PRIu64 " TSC ticks", ticks);
