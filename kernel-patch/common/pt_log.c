@@ -267,7 +267,8 @@ int pt_log_reconfigure(const struct pt_log_config *config)
 	return err;
 }
 
-static void pt_log_resume(void)
+/* End the freeze now, unless something still needs it. */
+void pt_log_resume(void)
 {
 	int cpu;
 

@@ -14,6 +14,7 @@
 #include <linux/percpu.h>
 
 #ifdef PT_LOG_MODULE
+#include "compat.h"
 #include "intel_pt_log.h"
 #include "unexported.h"
 #endif
@@ -171,8 +172,9 @@ void intel_pt_log_may_panic(enum pt_log_reason reason, unsigned long ip);
 void intel_pt_log_report_end(enum pt_log_reason reason);
 void intel_pt_log_fatal(enum pt_log_reason reason, unsigned long ip);
 bool pt_log_thaw(void);
+bool pt_log_open_report(enum pt_log_reason reason);
 bool pt_log_is_reporting(const struct task_struct *task);
-void pt_log_end_reports(const struct task_struct *task, unsigned long reasons);
+bool pt_log_end_reports(const struct task_struct *task, unsigned long reasons);
 
 /* pt_log_side.c */
 int pt_log_side_init(void);
@@ -204,6 +206,7 @@ int pt_log_enable(void);
 int pt_log_disable(void);
 int pt_log_reconfigure(const struct pt_log_config *config);
 int pt_log_release(void);
+void pt_log_resume(void);
 void pt_log_resume_soon(void);
 int pt_log_rings_init(void);
 #ifdef PT_LOG_MODULE
@@ -211,11 +214,21 @@ void pt_log_rings_stop(void);
 void pt_log_rings_exit(void);
 #endif
 
+/* pt_log_snapshot.c. The first two need pt_log_lock(). */
+int pt_log_snapshot_begin(void);
+int pt_log_snapshot_end(void);
+#ifdef PT_LOG_MODULE
+void pt_log_snapshot_exit(void);
+#endif
+
+/* pt_log_settings.c */
+void pt_log_preset(const char *name, char *value);
+int pt_log_settings_init(void);
+int pt_log_settings_add_files(struct kobject *dir);
+
 /* pt_log_sysfs.c */
 extern struct kobject *pt_log_dir;
 
-void pt_log_preset(const char *name, char *value);
-int pt_log_settings_init(void);
 int pt_log_sysfs_init(void);
 void pt_log_sysfs_exit(void);
 

@@ -61,6 +61,7 @@ static const char pt_log_reasons[][sizeof(intel_pt_log_record.reason_text)] = {
 	[PT_LOG_MESSAGE]	= "error message",
 	[PT_LOG_CORRUPTION]	= "data corruption",
 	[PT_LOG_HARDWARE]	= "hardware error",
+	[PT_LOG_SNAPSHOT]	= "snapshot",
 };
 
 static enum pt_log_reason pt_log_current_reason(void)

@@ -84,9 +84,13 @@ static int pt_log_idle_count(int cpu)
 #ifdef CONFIG_CONTEXT_TRACKING_IDLE
 	return atomic_read(&per_cpu(context_tracking, cpu).state);
 #else
-	static int count;
+	/* Without that count, an idle task is never taken to be stalled. */
+	static DEFINE_PER_CPU(int, count);
 
-	return count += is_idle_task(current);
+	if (cpu == raw_smp_processor_id() && is_idle_task(current))
+		this_cpu_inc(count);
+
+	return READ_ONCE(per_cpu(count, cpu));
 #endif
 }
 

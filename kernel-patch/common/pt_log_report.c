@@ -13,7 +13,9 @@
 
 #include <linux/bug.h>
 #include <linux/context_tracking.h>
+#ifndef PT_LOG_MODULE
 #include <linux/panic.h>
+#endif
 #include <linux/sched.h>
 
 #include "pt_log.h"
@@ -38,7 +40,7 @@ bool pt_log_final;
 static unsigned long pt_log_reports[PT_LOG_MAX_REPORTS];
 
 /* Returns false if there is no room. */
-static bool pt_log_open_report(enum pt_log_reason reason)
+bool pt_log_open_report(enum pt_log_reason reason)
 {
 	unsigned long report = (unsigned long)current | reason;
 	unsigned int i;
@@ -72,8 +74,11 @@ bool pt_log_is_reporting(const struct task_struct *task)
 	return false;
 }
 
-/* End the reports of @task, or with NULL of every task, whose bit is in @reasons. */
-void pt_log_end_reports(const struct task_struct *task, unsigned long reasons)
+/*
+ * End the reports of @task, or with NULL of every task, whose bit is in @reasons.
+ * Returns whether there were any.
+ */
+bool pt_log_end_reports(const struct task_struct *task, unsigned long reasons)
 {
 	bool ended = false;
 	unsigned int i;
@@ -88,6 +93,8 @@ void pt_log_end_reports(const struct task_struct *task, unsigned long reasons)
 
 	if (ended && pt_log_state() == PT_LOG_FROZEN)
 		pt_log_resume_soon();
+
+	return ended;
 }
 
 static bool pt_log_must_stay_frozen(void)

@@ -8,6 +8,7 @@
  */
 
 #include <linux/bpf.h>
+#include <linux/filter.h>
 #include <linux/ftrace.h>
 #include <linux/kdebug.h>
 #include <linux/kprobes.h>
@@ -15,10 +16,11 @@
 #include <linux/sched.h>
 #include <linux/tracepoint.h>
 
-#include <asm/ibt.h>
 #include <asm/trapnr.h>
 
+#ifdef HAVE_WARN_END
 #include <trace/events/error_report.h>
+#endif
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -34,6 +36,19 @@
 #define PT_LOG_WARN_TRAPS_FIRST	true
 #else
 #define PT_LOG_WARN_TRAPS_FIRST	false
+#endif
+
+#ifdef HAVE_PRINTK_WRAPPER
+#define PT_LOG_PRINTK		"_printk"
+#else
+#define PT_LOG_PRINTK		"printk"
+#endif
+
+/* Which of handle_stack_overflow()'s arguments the registers are. */
+#ifdef HAVE_OVERFLOW_MESSAGE
+#define PT_LOG_OVERFLOW_REGS	1
+#else
+#define PT_LOG_OVERFLOW_REGS	0
 #endif
 
 /* Where the fault was, for a hook further on that is not told. */
@@ -57,7 +72,7 @@ static void on_die(struct pt_regs *regs, unsigned long caller)
 
 static void on_stack_overflow(struct pt_regs *regs, unsigned long caller)
 {
-	intel_pt_log_report_begin(PT_LOG_STACK_OVERFLOW, FAULT_IP(regs, 0));
+	intel_pt_log_report_begin(PT_LOG_STACK_OVERFLOW, FAULT_IP(regs, PT_LOG_OVERFLOW_REGS));
 }
 
 /* An oops that has come this far did not panic. Killing init will, further down the road. */
@@ -94,8 +109,8 @@ static void on_warn_printk(struct pt_regs *regs, unsigned long caller)
 	intel_pt_log_report_begin(PT_LOG_WARN, caller);
 }
 
-/* Newer kernels describe a corrupt object before they say what is wrong with it. */
-static void on_dump_object(struct pt_regs *regs, unsigned long caller)
+/* Newer kernels describe a corrupt object, or an overrun, before they trap. */
+static void on_corruption(struct pt_regs *regs, unsigned long caller)
 {
 	pt_log_begin(PT_LOG_CORRUPTION, caller);
 }
@@ -108,6 +123,25 @@ static void on_fatal_hardware(struct pt_regs *regs, unsigned long caller)
 static void on_warn(struct pt_regs *regs, unsigned long caller)
 {
 	intel_pt_log_report_begin(PT_LOG_WARN, ARG(regs, 2));
+}
+
+#ifndef HAVE_WARN_END
+/* The last step of each of these reports. */
+static void on_taint(struct pt_regs *regs, unsigned long caller)
+{
+	intel_pt_log_report_end(PT_LOG_WARN);
+	intel_pt_log_report_end(PT_LOG_KASAN);
+}
+#endif
+
+static void on_report_bug(struct pt_regs *regs, unsigned long caller)
+{
+	pt_log_trap(NULL, ARG(regs, 0));
+}
+
+static void on_report_bug_entry(struct pt_regs *regs, unsigned long caller)
+{
+	pt_log_trap(POINTER(regs, 0), FAULT_IP(regs, 1));
 }
 
 static void on_sync_core(struct pt_regs *regs, unsigned long caller)
@@ -164,26 +198,39 @@ static void on_vmx(struct pt_regs *regs, unsigned long caller)
 	pt_log_output_vmx((int)ARG(regs, 0));
 }
 
+/* ftrace does not reach lib/, nor perf's core on older kernels. */
+enum pt_log_means {
+	PT_LOG_BY_FTRACE,
+	PT_LOG_BY_KPROBE,
+	PT_LOG_BY_EITHER,
+};
+
 /**
- * struct pt_log_function - a function that ftrace reports each call of
+ * struct pt_log_function - a function that the logger hears of each call of
  * @name:	the kernel's
  * @hook:	gets the registers at its entry, and where it will return to
  * @needed:	the logger cannot do its job without it. The others depend on
  *		the kernel's version or options
- * @addr:	or 0, if it is not hooked
+ * @means:	how it may be hooked
+ * @addr:	or 0, unless ftrace has hooked it
+ * @probed:	@kprobe has
+ * @kprobe:	only for that
  */
 struct pt_log_function {
-	const char	*name;
-	void		(*hook)(struct pt_regs *regs, unsigned long caller);
-	bool		needed;
-	unsigned long	addr;
+	const char		*name;
+	void			(*hook)(struct pt_regs *regs, unsigned long caller);
+	bool			needed;
+	enum pt_log_means	means;
+	unsigned long		addr;
+	bool			probed;
+	struct kprobe		kprobe;
 };
 
 /* Searched at each call, so what runs on a healthy machine comes first. */
 static struct pt_log_function pt_log_functions[] = {
 	{ "do_sync_core", on_sync_core, true },
-	{ "_printk", on_printk, true },
-	{ "perf_event_text_poke", on_text_poke, true },
+	{ PT_LOG_PRINTK, on_printk, true },
+	{ "perf_event_text_poke", on_text_poke, true, PT_LOG_BY_EITHER },
 	{ "page_fault_oops", on_bad_page_fault },
 	{ "oops_begin", on_oops_begin, true },
 	{ "panic", on_panic, true },
@@ -192,23 +239,39 @@ static struct pt_log_function pt_log_functions[] = {
 	{ "die", on_die, true },
 	{ "handle_stack_overflow", on_stack_overflow, IS_ENABLED(CONFIG_VMAP_STACK) },
 	{ "pgtable_bad", on_bad_page_fault },
-	{ "mem_dump_obj", on_dump_object },
+#ifndef HAVE_PANIC_H
+	/* page_fault_oops() is a little older than that header. It was a part of this. */
+	{ "no_context", on_bad_page_fault },
+	{ "no_context.constprop.0", on_bad_page_fault },
+#endif
+	{ "mem_dump_obj", on_corruption },
 	{ "__ghes_panic", on_fatal_hardware },
 	{ "__warn_printk", on_warn_printk, !PT_LOG_WARN_TRAPS_FIRST },
 	{ "__warn", on_warn, true },
+#ifndef HAVE_WARN_END
+	{ "add_taint", on_taint, true },
+#endif
 	{ "make_task_dead", on_task_killed, true },
 	{ "native_machine_crash_shutdown", on_crash_shutdown },
 	{ "cpu_emergency_stop_pt", on_crash_shutdown, true },
 	{ "intel_pt_handle_vmx", on_vmx, true },
-	{ "perf_event_ksymbol", on_ksymbol, true },
+	{ "perf_event_ksymbol", on_ksymbol, true, PT_LOG_BY_EITHER },
 	{ "bpf_prog_fill_jited_linfo", on_bpf_jitted, IS_ENABLED(CONFIG_BPF_JIT) },
 	{ "bpf_jit_free", on_bpf_free, IS_ENABLED(CONFIG_BPF_JIT) },
 	{ "bpf_ksym_add", on_bpf_ksym_add, IS_ENABLED(CONFIG_BPF_JIT) },
 	{ "bpf_ksym_del", on_bpf_ksym_del, IS_ENABLED(CONFIG_BPF_JIT) },
+	{ "report_bug", on_report_bug, true, PT_LOG_BY_KPROBE },
+	{ "report_bug_entry", on_report_bug_entry, PT_LOG_WARN_TRAPS_FIRST, PT_LOG_BY_KPROBE },
+	{ "__fortify_report", on_corruption, false, PT_LOG_BY_KPROBE },
 };
 
 #define for_each_in(item, table) \
 	for (item = table; item < table + ARRAY_SIZE(table); item++)
+
+#ifndef HAVE_FTRACE_REGS
+#define ftrace_regs		pt_regs
+#define ftrace_get_regs(regs)	(regs)
+#endif
 
 /* One ftrace_ops serves them all, since each takes a grace period to remove. */
 static void pt_log_ftrace_call(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
@@ -226,9 +289,46 @@ static void pt_log_ftrace_call(unsigned long ip, unsigned long caller, struct ft
 
 static struct ftrace_ops pt_log_ftrace_ops = {
 	.func	= pt_log_ftrace_call,
-	/* Otherwise kernel.ftrace_enabled=0 would silence the hooks. */
-	.flags	= FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_PERMANENT,
+	.flags	= FTRACE_OPS_FL_SAVE_REGS |
+#ifdef HAVE_RECURSION_SAFE
+		  FTRACE_OPS_FL_RECURSION_SAFE |
+#endif
+		  /* Otherwise kernel.ftrace_enabled=0 would silence the hooks. */
+		  FTRACE_OPS_FL_PERMANENT,
 };
+
+static int pt_log_kprobe_call(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct pt_log_function *function = container_of(kprobe, typeof(*function), kprobe);
+
+	function->hook(regs, regs_get_kernel_stack_nth(regs, 0));
+
+	return 0;
+}
+
+static int __init pt_log_hook_function(struct pt_log_function *function)
+{
+	unsigned long addr = kallsyms_lookup_name(function->name);
+	int err;
+
+	if (!addr)
+		return -ENOENT;
+
+	if (function->means != PT_LOG_BY_KPROBE) {
+		err = ftrace_set_filter_ip(&pt_log_ftrace_ops, addr, 0, 0);
+		if (!err)
+			function->addr = addr;
+		if (!err || function->means == PT_LOG_BY_FTRACE)
+			return err;
+	}
+
+	function->kprobe.symbol_name = function->name;
+	function->kprobe.pre_handler = pt_log_kprobe_call;
+	err = register_kprobe(&function->kprobe);
+	function->probed = !err;
+
+	return err;
+}
 
 static int __init pt_log_hook_functions(void)
 {
@@ -236,13 +336,9 @@ static int __init pt_log_hook_functions(void)
 	int err;
 
 	for_each_in(function, pt_log_functions) {
-		unsigned long addr = kallsyms_lookup_name(function->name);
-
-		err = addr ? ftrace_set_filter_ip(&pt_log_ftrace_ops, addr, 0, 0) : -ENOENT;
-		if (!err)
-			function->addr = addr;
-		else if (function->needed)
-			return pt_log_refuse(err, "ftrace cannot hook %s: %pe", function->name,
+		err = pt_log_hook_function(function);
+		if (err && function->needed)
+			return pt_log_refuse(err, "cannot hook %s: %pe", function->name,
 					     ERR_PTR(err));
 	}
 
@@ -253,6 +349,7 @@ static int __init pt_log_hook_functions(void)
 	return err ? pt_log_refuse(err, "ftrace refuses the hooks: %pe", ERR_PTR(err)) : 0;
 }
 
+#ifdef HAVE_WARN_END
 static void on_report_end(void *data, enum error_detector detector, unsigned long id)
 {
 	if (detector == ERROR_DETECTOR_WARN)
@@ -260,6 +357,16 @@ static void on_report_end(void *data, enum error_detector detector, unsigned lon
 	else if (detector == ERROR_DETECTOR_KASAN)
 		intel_pt_log_report_end(PT_LOG_KASAN);
 }
+#endif
+
+#ifdef HAVE_PREV_STATE
+#define on_switch intel_pt_log_switch
+#else
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	intel_pt_log_switch(data, preempt, prev, next, 0);
+}
+#endif
 
 struct pt_log_tracepoint {
 	const char		*name;
@@ -268,9 +375,11 @@ struct pt_log_tracepoint {
 };
 
 static struct pt_log_tracepoint pt_log_tracepoints[] = {
-	{ "sched_switch", intel_pt_log_switch },
+	{ "sched_switch", on_switch },
 	{ "task_rename", intel_pt_log_rename },
+#ifdef HAVE_WARN_END
 	{ "error_report_end", on_report_end },
+#endif
 };
 
 static void __init pt_log_try_tracepoint(struct tracepoint *tracepoint, void *unused)
@@ -289,9 +398,11 @@ static int __init pt_log_hook_tracepoints(void)
 	const struct pt_log_tracepoint *wanted;
 
 	/* These compile to nothing, but fail if a tracepoint's arguments change. */
-	check_trace_callback_type_sched_switch(intel_pt_log_switch);
+	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_task_rename(intel_pt_log_rename);
+#ifdef HAVE_WARN_END
 	check_trace_callback_type_error_report_end(on_report_end);
+#endif
 
 	for_each_kernel_tracepoint(pt_log_try_tracepoint, NULL);
 
@@ -303,43 +414,6 @@ static int __init pt_log_hook_tracepoints(void)
 
 	return 0;
 }
-
-static int on_report_bug(struct kprobe *probe, struct pt_regs *regs)
-{
-	pt_log_trap(NULL, ARG(regs, 0));
-
-	return 0;
-}
-
-static int on_report_bug_entry(struct kprobe *probe, struct pt_regs *regs)
-{
-	pt_log_trap(POINTER(regs, 0), FAULT_IP(regs, 1));
-
-	return 0;
-}
-
-static int on_fortify_report(struct kprobe *probe, struct pt_regs *regs)
-{
-	pt_log_begin(PT_LOG_CORRUPTION, regs_get_kernel_stack_nth(regs, 0));
-
-	return 0;
-}
-
-struct pt_log_probe {
-	struct kprobe	kprobe;
-	bool		needed;
-	bool		attached;
-};
-
-#define PT_LOG_PROBE(name, hook, needed) \
-	{ { .symbol_name = name, .pre_handler = hook }, needed }
-
-/* These are in lib/, which ftrace does not reach. */
-static struct pt_log_probe pt_log_probes[] = {
-	PT_LOG_PROBE("report_bug", on_report_bug, true),
-	PT_LOG_PROBE("report_bug_entry", on_report_bug_entry, PT_LOG_WARN_TRAPS_FIRST),
-	PT_LOG_PROBE("__fortify_report", on_fortify_report, false),
-};
 
 /* The last in the chain, so whatever could rescue the kernel has declined to. */
 static int on_die_notifier(struct notifier_block *nb, unsigned long event, void *data)
@@ -363,11 +437,11 @@ static struct notifier_block pt_log_die_nb = {
 static void pt_log_unhook(void)
 {
 	const struct pt_log_tracepoint *wanted;
-	struct pt_log_probe *probe;
+	struct pt_log_function *function;
 
-	for_each_in(probe, pt_log_probes) {
-		if (probe->attached)
-			unregister_kprobe(&probe->kprobe);
+	for_each_in(function, pt_log_functions) {
+		if (function->probed)
+			unregister_kprobe(&function->kprobe);
 	}
 	for_each_in(wanted, pt_log_tracepoints) {
 		if (wanted->attached)
@@ -381,29 +455,13 @@ static void pt_log_unhook(void)
 	pt_log_messages_exit();
 }
 
-static int __init pt_log_hook_probes(void)
-{
-	struct pt_log_probe *probe;
-	int err;
-
-	for_each_in(probe, pt_log_probes) {
-		err = register_kprobe(&probe->kprobe);
-		probe->attached = !err;
-		if (err && probe->needed)
-			return pt_log_refuse(err, "a kprobe cannot hook %s: %pe",
-					     probe->kprobe.symbol_name, ERR_PTR(err));
-	}
-
-	return 0;
-}
-
 int __init pt_log_hooks_init(void)
 {
 	int err;
 
 	pt_log_messages_init();
 
-	err = pt_log_hook_functions() ?: pt_log_hook_tracepoints() ?: pt_log_hook_probes();
+	err = pt_log_hook_functions() ?: pt_log_hook_tracepoints();
 	if (err) {
 		pt_log_unhook();
 		return err;
@@ -426,17 +484,12 @@ int pt_log_hooks_list(char *buf, size_t size, bool attached)
 {
 	const struct pt_log_tracepoint *wanted;
 	const struct pt_log_function *function;
-	const struct pt_log_probe *probe;
 	int len = 0;
 
 	buf[0] = '\0';
 	for_each_in(function, pt_log_functions) {
-		if (!!function->addr == attached)
+		if ((function->addr || function->probed) == attached)
 			len += scnprintf(buf + len, size - len, " %s", function->name);
-	}
-	for_each_in(probe, pt_log_probes) {
-		if (probe->attached == attached)
-			len += scnprintf(buf + len, size - len, " %s", probe->kprobe.symbol_name);
 	}
 	if (!attached)
 		return len;

@@ -62,6 +62,7 @@ static int __init pt_log_init(void)
 	if (!err)
 		return 0;
 
+	pt_log_snapshot_exit();
 	pt_log_rings_stop();
 	pt_log_hooks_exit();
 out_rings:
@@ -79,6 +80,7 @@ module_init(pt_log_init);
 static void __exit pt_log_exit(void)
 {
 	pt_log_sysfs_exit();
+	pt_log_snapshot_exit();
 	pt_log_rings_stop();
 	pt_log_hooks_exit();
 	pt_log_rings_exit();

@@ -15,12 +15,6 @@
 #error "intel_pt_log needs CONFIG_DYNAMIC_FTRACE_WITH_REGS, CONFIG_KPROBES and CONFIG_KALLSYMS_ALL"
 #endif
 
-#ifndef HAVE_MSRQ
-#define rdmsrq		rdmsrl
-#define rdmsrq_safe	rdmsrl_safe
-#define wrmsrq_safe	wrmsrl_safe
-#endif
-
 /* Each _init function that fails leaves nothing behind, and its reason in pt_log_error. */
 
 /* hooks.c */

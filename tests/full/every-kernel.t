@@ -16,10 +16,12 @@ def bug(kernel, name):
 
 for one in crashes.KERNELS:
     tap.add(f"{one} race", bug, one, "race")
-for one in "logger-7.3", "stock-7.3":
+for one in "stock-5.10", "logger-7.3", "stock-7.3":
     tap.add(f"{one} guest", guests.everyday_use, one)
     for each in "bug-on", "irq-panic":
         tap.add(f"{one} {each}", bug, one, each)
+tap.add("stock-5.10 loading", guests.loading, "stock-5.10")
+tap.add("stock-5.10 stack-overflow", bug, "stock-5.10", "stack-overflow")
 for one in "logger-6.12", "logger-7.3", "stock-6.12", "stock-7.3":
     for each in CHECKED:
         tap.add(f"{one} {each}", module.before_first_line, module.lkdtm_scenario(one, each), each)

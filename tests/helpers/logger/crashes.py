@@ -6,7 +6,9 @@ from logger import guests
 
 # The kernels that tests/full/every-kernel.t crashes.
 KERNELS = ["logger-6.1", "logger-6.12", "logger-7.3",
-           "stock-6.1", "stock-6.12", "stock-6.12-deb13", "stock-7.3"]
+           "stock-5.10", "stock-6.1", "stock-6.12", "stock-6.12-deb13", "stock-7.3"]
+# Debian 12's makedumpfile drops live slab pages of later kernels.
+BEFORE_6_2 = ["stock-5.10", "stock-6.1"]
 
 # Each bug's reason, where counting starts, and its sysctls. A detector's entry precedes panic()'s.
 BUGS = {
@@ -47,7 +49,7 @@ def crashing(kernel, name, sysctls, script, slow=False, **settings):
         defaults["baud"] = 115200
     if not guests.has_series(kernel):
         defaults |= {"capture_kernel": "logger-6.12",
-                     "makedumpfile": "-l -d 31" if kernel == "stock-6.1" else "-l -d 23"}
+                     "makedumpfile": "-l -d 31" if kernel in BEFORE_6_2 else "-l -d 23"}
     return guests.scenario(kernel, name, "\n".join([*lines, script]),
                            capture_cmdline="intel_pt_log=on loglevel=7", **defaults | settings)
 

@@ -26,6 +26,7 @@ class Kernel:
     """A folder with the kernel's own modules somewhere under it."""
     build_root: Callable[[], Path] | None = None
     """A root with the compiler that modules need, if the host's will not do."""
+    make_options: tuple[str, ...] = ()
 
     def own_modules(self, names: Iterable[str]) -> dict[str, bytes]:
         """Return these modules after those they need. A name with no file is built in."""
@@ -53,7 +54,8 @@ class Kernel:
         def build(folder: Path) -> None:
             shutil.copytree(source, folder, dirs_exist_ok=True)
             tree = self.build_tree()
-            make: list[str | Path] = ["make", JOBS, "-C", tree, f"M={folder}", "modules"]
+            make: list[str | Path] = ["make", JOBS, "-C", tree, f"M={folder}", "modules",
+                                      *self.make_options]
             run(*(tools.inside(self.build_root(), *make) if self.build_root else make))
 
         name = f"modules/{self.release}/{source.name}"

@@ -40,12 +40,17 @@ echo 0 >$online
 echo 1 >$online
 put release 1
 check "hotplug during a freeze" tracing 0 1
+put snapshot 1
+check "a snapshot" put snapshot 0
+sh -c "echo 1 >$LOG/snapshot"
+check "one whose task has gone" becomes state running
 
 provoke 1 vmx_on vmx_off
 if [ -e "$LOG/hooks" ]; then
 	provoke 1 false_alarm
 	check "a message freezes, and tracing resumes" becomes state running
-	check "unloading" rmmod intel_pt_log
+	put snapshot 1
+	check "unloading, in the middle of a snapshot" rmmod intel_pt_log
 	check "a failed load" not load enable=1 pages=3
 	check "a load that fails late" use-pt 1 "! insert /modules/intel_pt_log.ko enable=1"
 	check "loading" load enable=1 freeze_on=warn,kasan

@@ -94,4 +94,30 @@ put freeze 1
 check "a freeze through sysfs" held_by requested
 released
 
+put hold 1
+check "a snapshot begins" put snapshot 1
+usleep 100000
+check "and lasts" untraced frozen 0 1
+check "with its own reason" shows reason snapshot
+check "another task cannot begin one" not sh -c "echo 1 >$LOG/snapshot"
+check "nor end this one" not sh -c "echo 0 >$LOG/snapshot"
+check "it ends" put snapshot 0
+check "at once, even with hold" tracing 0 1
+check "and only once" refused snapshot 0 "has ended, or never began"
+put hold 0
+sh -c "echo 1 >$LOG/snapshot; kill -KILL \$\$"
+check "a snapshot ends with its task" resumed_from snapshot
+sh -c "echo 1 >$LOG/snapshot; kill -STOP \$\$; echo 0 >$LOG/snapshot" &
+until grep -q stopped /proc/$!/status; do usleep 10000; done
+check "and when its task is stopped" resumed_from snapshot
+kill -CONT $!
+check "which that task is told" not wait $!
+put snapshot 1
+check "release ends a snapshot" released
+check "which its task is told" refused snapshot 0 "has ended"
+put freeze 1
+check "a held trace can have a snapshot" sh -c "echo 1 >$LOG/snapshot && echo 0 >$LOG/snapshot"
+check "and stays held" held_by requested
+released
+
 check "no freeze's NMI was taken for a stray one" not sh -c 'dmesg | grep "unknown reason"'

@@ -75,7 +75,7 @@ refused() {
 	local file=$1 value state why
 
 	# Actions cannot be read.
-	[ "$file" != freeze ] && [ "$file" != release ] || file=state
+	case $file in freeze | release | snapshot) file=state ;; esac
 	read -r value <"$LOG/$file"
 	read -r state <$LOG/cpu0/state
 	! put "$1" "$2" 2>/dev/null && shows "$file" "$value" && shows cpu0/state "$state" || return

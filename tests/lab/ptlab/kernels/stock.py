@@ -52,7 +52,8 @@ def of_release(release: str) -> Kernel:
     return Kernel(release=release, image=next(root.glob("**/vmlinuz*")), key=release,
                   vmlinux=lambda: vmlinux(release), build_tree=lambda: _headers(release),
                   modules=next(root.glob(f"**/lib/modules/{release}")),
-                  build_root=tools.compiler_root if suite == apt.NEXT else None)
+                  build_root=tools.compiler_root if suite == apt.NEXT else None,
+                  make_options=("CC=gcc",) if suite == apt.OLD else ())
 
 
 def _current(metapackage: str, suite: str = apt.SUITE) -> Kernel:

@@ -1,0 +1,1 @@
+../common/pt_log_snapshot.c
