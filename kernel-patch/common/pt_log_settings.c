@@ -106,6 +106,14 @@ static ssize_t cpus_show(const struct pt_log_file *file, char *buf)
 
 static int cpus_edit(const struct pt_log_file *file, struct pt_log_config *config, char *value)
 {
+#ifdef PT_LOG_MODULE
+	/* Older kernels' parser lacks this word. */
+	if (!strcmp(value, "all")) {
+		cpumask_copy(&config->cpus, cpu_possible_mask);
+		return 0;
+	}
+
+#endif
 	if (bitmap_parselist(value, cpumask_bits(&config->cpus), nr_cpu_ids) ||
 	    cpumask_empty(&config->cpus) || !cpumask_subset(&config->cpus, cpu_possible_mask))
 		return pt_log_refuse(-EINVAL, "expected a list of CPUs among %*pbl",

@@ -42,6 +42,13 @@ struct ptd_cpu_sideband {
 
 #define PTD_PATCH_BYTES 16
 
+/*
+ * The time of an int3 that the kernel had put in, and not yet replaced. Its old byte is an int3 too
+ * if the instruction that was there is lost.
+ */
+#define PTD_PATCH_UNFINISHED (UINT64_MAX - 1)
+#define PTD_INT3 0xcc
+
 struct ptd_patch {
 	uint64_t tsc;
 	uint64_t addr;
@@ -49,7 +56,14 @@ struct ptd_patch {
 	uint8_t old_bytes[PTD_PATCH_BYTES], new_bytes[PTD_PATCH_BYTES];
 };
 
-/* A module, BPF program or trampoline came or went. */
+/*
+ * Under perf, these stand for the count of lost code events once a module has been unloaded. With
+ * the first, a ring that has all of its CPU's trace shows where it matters. With the second, none does.
+ */
+#define PTD_UNLOADS_UNRECORDED 1
+#define PTD_UNLOADS_UNPLACED 2
+
+/* A module, BPF program or trampoline came or went. With no name, something may have. */
 struct ptd_code_event {
 	uint64_t tsc;
 	uint64_t addr, size;
@@ -105,6 +119,7 @@ enum ptd_freeze_reason {
 	PTD_FREEZE_MESSAGE, /* a line in the log, of a kind that often comes just before a crash */
 	PTD_FREEZE_CORRUPTION,
 	PTD_FREEZE_HARDWARE,
+	PTD_FREEZE_SNAPSHOT, /* of the running kernel */
 };
 
 struct ptd_freeze {
@@ -114,6 +129,13 @@ struct ptd_freeze {
 	bool held; /* the kernel may have run on, so the dump can be later than the trace */
 	uint64_t tsc, ip;
 };
+
+/* Whether the freeze was to end by itself, with no CPU at fault. A crash may have come later. */
+static inline bool ptd_freeze_is_passing(const struct ptd_freeze *freeze)
+{
+	return freeze->reason == PTD_FREEZE_SNAPSHOT ||
+	       (freeze->reason == PTD_FREEZE_MESSAGE && !freeze->held);
+}
 
 /* The first WARN, if the logger was told to keep it. */
 struct ptd_first_warn {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One small interface over a dead kernel. It has a back end on crash, and one on dump files. */
+/* One small interface over a kernel's memory. It has a back end on crash, and one on files. */
 #ifndef PTD_DUMP_DUMP_H
 #define PTD_DUMP_DUMP_H
 
@@ -32,6 +32,14 @@ struct ptd_dump {
 	bool (*vmcoreinfo)(struct ptd_dump *dump, const char *key, char *value, size_t size);
 	/* The instruction pointer that the dump's notes hold for @cpu, if that is certain. */
 	bool (*last_ip)(struct ptd_dump *dump, unsigned int cpu, uint64_t *ip);
+
+	/*
+	 * NULL unless the kernel is running. The logger's rings keep still between the first two,
+	 * and the second fails if they did not. After the third, reads are not older than that call.
+	 */
+	enum ptd_status (*pause)(struct ptd_dump *dump, struct ptd_error *err);
+	enum ptd_status (*resume)(struct ptd_dump *dump, struct ptd_error *err);
+	void (*refresh)(struct ptd_dump *dump);
 
 	uint64_t max_pfn; /* no page frame from here on is in the dump */
 	bool has_no_registers; /* it is an image of memory alone */

@@ -7,6 +7,7 @@
 #include "capture/files.h"
 #include "extract/kernel/steps.h"
 #include "extract/recorder/find.h"
+#include "extract/recorder/replaced.h"
 #include "extract/recorder/unrecorded.h"
 #include "extract/ring/head_check.h"
 #include "extract/ring/search.h"
@@ -136,10 +137,14 @@ static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
 	ptd_progress(kernel->host, "copying code and symbols", 0, 1);
 	PTD_TRY(ptd_extract_symbols(kernel, err));
 	PTD_TRY(ptd_extract_code(kernel, err));
+	if (kernel->dump->pause && kernel->logger.record)
+		PTD_TRY(ptd_read_changes_so_far(kernel, err));
 	PTD_TRY(ptd_extract_log(kernel, err));
 	ptd_extract_return_address(kernel);
 	ptd_extract_timebase(kernel);
 	PTD_TRY(ptd_extract_perf_records(kernel, err));
+	PTD_TRY(ptd_extract_unfinished_patches(kernel, err));
+	PTD_TRY(ptd_find_replaced_modules(kernel, err));
 	return ptd_extract_sites(kernel, err);
 }
 
@@ -159,6 +164,7 @@ enum ptd_status ptd_extract(struct ptd_capture *capture, struct ptd_dump *dump,
 	status = ptd_dump_verdict(dump, build(&kernel, err), err);
 	ptd_vec_fini(&kernel.claimed);
 	ptd_vec_fini(&kernel.perf_rings);
+	ptd_vec_fini(&kernel.module_texts);
 	ptd_progress(host, NULL, 0, 0);
 	return status;
 }

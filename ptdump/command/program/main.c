@@ -18,8 +18,8 @@ static const char usage[] =
 	"       " PROGRAM " --check [-J]\n\n"
 	"Shows how each CPU reached a kernel crash, from the Intel Processor Trace in\n"
 	"its dump. SOURCE is a dump by kdump or a hypervisor, /proc/vmcore, a crash's\n"
-	"folder, a saved OUTDIR, or a file of raw PT bytes. With OUTDIR, it saves the\n"
-	"trace there.\n\n";
+	"folder, a saved OUTDIR, a file of raw PT bytes, or /proc/kcore for a snapshot\n"
+	"of the running kernel. With OUTDIR, it saves the trace there.\n\n";
 
 static const char statuses[] =
 	"\nExit status: 0 all decoded, 1 error, 2 bad usage, 3 no trace, 4 partial result.\n";

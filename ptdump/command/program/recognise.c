@@ -8,6 +8,7 @@
 
 #include "command/program/crash_folder.h"
 #include "dump/dump.h"
+#include "dump/file/running.h"
 #include "dump/file/unpack.h"
 #include "dump/format/identify.h"
 
@@ -59,7 +60,9 @@ static enum ptd_status recognise(const struct ptd_options *options, const char *
 	PTD_AUTO(ptd_input_fini) struct ptd_input input = { .fd = -1 };
 
 	source->kind = PTD_SOURCE_FOLDER;
-	if (!is_folder(path)) {
+	if (ptd_is_running_kernel(path)) {
+		source->kind = PTD_SOURCE_RUNNING;
+	} else if (!is_folder(path)) {
 		PTD_TRY(ptd_input_open(&input, path, err));
 		PTD_TRY(classify(&input, options->query.view == PTD_VIEW_PACKETS, &source->kind,
 				 err));

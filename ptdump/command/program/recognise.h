@@ -9,6 +9,7 @@
 
 enum ptd_source_kind {
 	PTD_SOURCE_DUMP,
+	PTD_SOURCE_RUNNING,
 	PTD_SOURCE_FOLDER,
 	PTD_SOURCE_RAW,
 };

@@ -34,6 +34,8 @@ const struct ptd_gap_info ptd_gaps[PTD_GAP_KINDS] = {
 	[PTD_GAP_NO_CODE] = { "no-code",
 			      "code that was freed or unmapped by the time of the dump" },
 	[PTD_GAP_UNLOADED] = { "unloaded", "code that was unloaded before the dump" },
+	[PTD_GAP_REPLACED] = { "replaced",
+			       "code of a module that may have been unloaded since, and another put in its place" },
 	[PTD_GAP_PATCHING] = { "patching", "code that was being patched at about this time" },
 	[PTD_GAP_EITHER] = { "either",
 			     "code that may have been patched since: the trace fits more than one way through it" },

@@ -24,6 +24,7 @@ enum ptd_gap {
 	PTD_GAP_MODE,
 	PTD_GAP_NO_CODE,
 	PTD_GAP_UNLOADED,
+	PTD_GAP_REPLACED,
 	PTD_GAP_PATCHING,
 	PTD_GAP_EITHER,
 	PTD_GAP_CHANGED,
@@ -39,6 +40,8 @@ enum ptd_gap {
 	PTD_GAP_OVERWRITTEN,
 	PTD_GAP_KINDS,
 };
+
+_Static_assert(PTD_GAP_KINDS <= 32, "sets of gaps are 32 bits wide");
 
 union ptd_gap_detail {
 	const char *unloaded; /* the name of what a PTD_GAP_UNLOADED lacks */

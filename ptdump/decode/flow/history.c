@@ -8,7 +8,6 @@
 #include "decode/flow/known_functions.h"
 #include "decode/packet/clock.h"
 
-#define INT3 0xcc
 /* More versions of one instruction than this, and the older ones are not worked out. */
 #define MAX_VERSIONS 1024
 
@@ -118,7 +117,7 @@ uint64_t ptd_history_next_patch(const struct ptd_history *history, uint64_t addr
 	size_t next = SIZE_MAX;
 
 	while ((patch = next_patch(history, addr, len, &next)))
-		if (patch->tsc > tsc)
+		if (patch->tsc > tsc && patch->tsc != PTD_PATCH_UNFINISHED)
 			first = PTD_MIN(first, patch->tsc);
 	return first;
 }
@@ -152,6 +151,9 @@ bool ptd_history_covers(const struct ptd_history *history, const struct ptd_ring
 	const struct ptd_sideband *sideband = &history->capture->sideband;
 	bool hides_patches = ring->follows_tasks || ring->ended_early || ptd_ring_has_filter(ring);
 
+	if (ring->recorder != PTD_RECORDER_LOGGER && !sideband->cpus.count &&
+	    sideband->code_events_lost)
+		return !hides_patches && sideband->code_events_lost != PTD_UNLOADS_UNPLACED;
 	if (ring->recorder != PTD_RECORDER_LOGGER && !hides_patches)
 		return true;
 	if (tsc == PTD_TSC_UNKNOWN)
@@ -204,7 +206,7 @@ static bool is_kprobe_slot(const struct ptd_capture *capture, uint64_t addr)
 static bool overwrites_code(const struct ptd_patch *patch)
 {
 	const uint8_t *old = patch->old_bytes;
-	bool was_blank = (!old[0] || old[0] == INT3) && !memcmp(old, old + 1, patch->len - 1);
+	bool was_blank = (!old[0] || old[0] == PTD_INT3) && !memcmp(old, old + 1, patch->len - 1);
 
 	return !was_blank && memcmp(old, patch->new_bytes, patch->len);
 }
@@ -224,6 +226,9 @@ bool ptd_history_rewind(const struct ptd_history *history,
 	while ((patch = next_patch(history, addr, PTD_MAX_INSN_SIZE, &next))) {
 		if (count == MAX_VERSIONS)
 			return false;
+		if (patch->tsc == PTD_PATCH_UNFINISHED && patch->addr == addr &&
+		    patch->old_bytes[0] == PTD_INT3)
+			return false;
 		patches[count++] = patch;
 	}
 	qsort(patches, count, sizeof(void *), compare_age);
@@ -236,11 +241,12 @@ bool ptd_history_rewind(const struct ptd_history *history,
 			if (overwrites_code(patches[applied]))
 				return false;
 	}
-	if (applied < count && !progress->sync_sure && patches[applied]->tsc <= when.by)
+	if (applied < count && !progress->sync_sure && patches[applied]->tsc <= when.by &&
+	    patches[applied]->tsc != PTD_PATCH_UNFINISHED)
 		return false;
 
 	make_version(version, bytes, addr, patches, count, applied);
-	if (version[0] == INT3 && count) {
+	if (version[0] == PTD_INT3 && count) {
 		/* It did not trap, so a kprobe's int3 had not yet come, or had just gone. */
 		if (applied < count &&
 		    (!applied || is_synced(history, progress, patches[applied - 1])))

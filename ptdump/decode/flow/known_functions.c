@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define STARTUP_ALIAS "__pi_"
-#define PATCHER "do_sync_core"
 
 static const struct {
 	const char *pattern;
@@ -43,7 +42,9 @@ static const struct {
 	{ "ftrace_trampoline", PTD_FN_TRACER, 0 },
 	{ "bpf_trampoline_*", PTD_FN_TRACER, 0 },
 	/* Every CPU runs this during every patch, and by an indirect call, which shows even after a gap. */
-	{ PATCHER, PTD_FN_PATCHER, 0 },
+	{ "do_sync_core", PTD_FN_PATCHER, PTD_FN_SYNCS },
+	{ "module_kobj_release", PTD_FN_NONE, PTD_FN_UNLOADS },
+	{ "__cpa_flush_tlb", PTD_FN_NONE, PTD_FN_PROTECTS },
 	{ "die", PTD_FN_NONE, PTD_FN_OOPSES },
 	{ "die_addr", PTD_FN_NONE, PTD_FN_OOPSES },
 	{ "page_fault_oops", PTD_FN_NONE, PTD_FN_OOPSES },
@@ -122,10 +123,18 @@ unsigned int ptd_function_traits(const char *name)
 	return traits;
 }
 
-uint64_t ptd_patcher_address(const struct ptd_symbols *symbols)
+static uint64_t address_of(const struct ptd_symbols *symbols, const char *name)
 {
 	for (uint32_t sym = 1; sym < symbols->table.count; sym++)
-		if (ptd_name_matches(ptd_symbol_name(symbols, sym), PATCHER))
+		if (ptd_name_matches(ptd_symbol_name(symbols, sym), name))
 			return symbols->table.items[sym].addr;
+	return 0;
+}
+
+uint64_t ptd_function_with_trait(const struct ptd_symbols *symbols, enum ptd_function_trait trait)
+{
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(functions); i++)
+		if (functions[i].traits & trait)
+			return address_of(symbols, functions[i].pattern);
 	return 0;
 }

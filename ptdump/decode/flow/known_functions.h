@@ -19,6 +19,10 @@ enum ptd_function_trait {
 	PTD_FN_WAITS = 1 << 6, /* for an interrupt, as an idle CPU does */
 	PTD_FN_IS_KPROBE_SLOT = 1 << 7, /* where kprobes run the instructions that they displace */
 	PTD_FN_IS_PADDING = 1 << 8,
+	/* One function has each of these, and is called through a pointer. */
+	PTD_FN_SYNCS = 1 << 9, /* every CPU, during a patch */
+	PTD_FN_UNLOADS = 1 << 10, /* a module, or one that failed to load */
+	PTD_FN_PROTECTS = 1 << 11, /* pages, on every CPU, as when a module is loaded */
 };
 
 unsigned int ptd_function_traits(const char *name);
@@ -29,7 +33,7 @@ static inline unsigned int ptd_symbol_traits(const struct ptd_symbols *symbols, 
 }
 
 enum ptd_function_kind ptd_function_kind_of(const struct ptd_symbols *symbols, uint32_t sym);
-/* Of the function with PTD_FN_PATCHER, or 0. */
-uint64_t ptd_patcher_address(const struct ptd_symbols *symbols);
+/* The address of the one function that has @trait, or 0. */
+uint64_t ptd_function_with_trait(const struct ptd_symbols *symbols, enum ptd_function_trait trait);
 
 #endif

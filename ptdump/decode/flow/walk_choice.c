@@ -78,7 +78,9 @@ struct ptd_step *ptd_walk_version_that_ran(struct ptd_walker *w)
 		return versions.steps[0];
 	}
 	unloaded = ptd_history_unloaded(history, varies->ip, w->now);
-	if (unloaded)
+	if (unloaded && !*unloaded->name)
+		ptd_walk_gap(w, PTD_GAP_REPLACED);
+	else if (unloaded)
 		ptd_walk_gap(w, PTD_GAP_UNLOADED)->detail.unloaded = unloaded->name;
 	else
 		ptd_walk_gap(w, PTD_GAP_PATCHING);

@@ -227,7 +227,9 @@ void ptd_dump_crash_warn(struct ptd_dump *dump, const struct ptd_host *host)
 	const char *path = ptd_crash_dump_path();
 
 	if (!path)
-		ptd_warn(host, "this is a live system, so the trace may change while it is read");
+		ptd_warn(
+			host,
+			"this is a live system, so the trace may change while it is read; 'vmcore-ptdump /proc/kcore' keeps it still");
 	else if (crash_of(dump)->layout.cut)
 		ptd_warn(host, "%s is truncated; using the pages that survive", path);
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The back end on dump files. */
+/* The back end on dump files, and on /proc/kcore, which is laid out like one. */
 #include "dump/file/file.h"
 
 #include <string.h>
 
 #include "base/text.h"
 #include "dump/file/hole.h"
+#include "dump/file/running.h"
 #include "dump/file/vmlinux.h"
 #include "dump/kallsyms.h"
 #include "dump/notes.h"
@@ -19,6 +20,7 @@
 struct file_dump {
 	struct ptd_dump dump;
 	struct ptd_memory memory;
+	struct ptd_running running;
 	struct ptd_paging paging;
 	struct ptd_symtab symtab;
 	struct ptd_types *types;
@@ -95,7 +97,23 @@ static bool last_ip(struct ptd_dump *dump, unsigned int cpu, uint64_t *ip)
 {
 	const struct ptd_layout *layout = &file_of(dump)->memory.parts.items[0].layout;
 
-	return ptd_notes_last_ip(dump, ptd_layout_notes(layout), cpu, ip);
+	return !dump->pause && ptd_notes_last_ip(dump, ptd_layout_notes(layout), cpu, ip);
+}
+
+static void refresh(struct ptd_dump *dump)
+{
+	ptd_memory_forget(&file_of(dump)->memory);
+}
+
+static enum ptd_status pause_logger(struct ptd_dump *dump, struct ptd_error *err)
+{
+	refresh(dump);
+	return ptd_running_pause(&file_of(dump)->running, err);
+}
+
+static enum ptd_status resume_logger(struct ptd_dump *dump, struct ptd_error *err)
+{
+	return ptd_running_resume(&file_of(dump)->running, err);
 }
 
 static const struct ptd_dump operations = {
@@ -265,6 +283,12 @@ static enum ptd_status load(struct file_dump *self, const char *const *paths, si
 {
 	enum ptd_status status, kallsyms = PTD_OK;
 
+	if (ptd_is_running_kernel(paths[0])) {
+		PTD_TRY(ptd_running_open(&self->running, paths[0], host, err));
+		self->dump.pause = pause_logger;
+		self->dump.resume = resume_logger;
+		self->dump.refresh = refresh;
+	}
 	PTD_TRY(ptd_memory_open(&self->memory, paths, count, host, err));
 	status = find_kernel(self, host, err);
 	if (status == PTD_OK)
@@ -298,6 +322,7 @@ enum ptd_status ptd_dump_file_open(struct ptd_dump **dump, const char *const *pa
 	if (!self)
 		return ptd_fail_memory(err);
 	self->dump = operations;
+	self->running.snapshot = -1;
 	*dump = &self->dump;
 	status = ptd_dump_verdict(*dump, load(self, paths, count, vmlinux, host, err), err);
 	if (status != PTD_OK)
@@ -315,6 +340,7 @@ void ptd_dump_file_free(struct ptd_dump **dump)
 		self->types->free(self->types);
 	ptd_symtab_fini(&self->symtab);
 	ptd_memory_fini(&self->memory);
+	ptd_running_fini(&self->running);
 	free(self);
 	*dump = NULL;
 }

@@ -8,9 +8,9 @@
 struct ptd_vmlinux;
 
 /*
- * Opens the dump at @paths: one file, or the parts of a split one. A dump without kallsyms or BTF
- * opens too. @vmlinux, if not NULL, must be the dump's kernel's, and supplies what the dump lacks.
- * It and @host must outlive @dump.
+ * Opens the dump at @paths: one file, the parts of a split one, or /proc/kcore. A dump without
+ * kallsyms or BTF opens too. @vmlinux, if not NULL, must be the dump's kernel's, and supplies what
+ * the dump lacks. It and @host must outlive @dump.
  */
 enum ptd_status ptd_dump_file_open(struct ptd_dump **dump, const char *const *paths, size_t count,
 				   struct ptd_vmlinux *vmlinux, const struct ptd_host *host,

@@ -139,12 +139,17 @@ void ptd_memory_fini(struct ptd_memory *memory)
 	free(memory->cache);
 }
 
+void ptd_memory_forget(struct ptd_memory *memory)
+{
+	for (size_t i = 0; i < CACHED_PAGES; i++)
+		memory->cache[i].known = false;
+}
+
 bool ptd_memory_place_hole(struct ptd_memory *memory, uint64_t low_bytes)
 {
 	struct ptd_part *part = memory->parts.items;
 
-	for (size_t i = 0; i < CACHED_PAGES; i++)
-		memory->cache[i].known = false;
+	ptd_memory_forget(memory);
 	return ptd_raw_init(&part->layout, &part->input, low_bytes, &memory->failure) == PTD_OK;
 }
 

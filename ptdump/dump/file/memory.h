@@ -20,6 +20,8 @@ struct ptd_memory {
 enum ptd_status ptd_memory_open(struct ptd_memory *memory, const char *const *paths, size_t count,
 				const struct ptd_host *host, struct ptd_error *err);
 void ptd_memory_fini(struct ptd_memory *memory);
+/* Drops the pages that it has kept from earlier reads. */
+void ptd_memory_forget(struct ptd_memory *memory);
 /* For a raw image: see ptd_raw_init(). False when memory is short. */
 bool ptd_memory_place_hole(struct ptd_memory *memory, uint64_t low_bytes);
 

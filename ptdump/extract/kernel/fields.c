@@ -9,8 +9,8 @@
 
 struct field_name {
 	const char *type, *member;
-	/* Tried second: what the one or the other was called before. */
-	const char *old_type, *old_member;
+	/* Tried second: what the one or the other is called in other kernels. */
+	const char *other_type, *other_member;
 	/* Not 0 if VMCOREINFO has the offset. It never has the member's size, so this is it. */
 	long exported_size;
 };
@@ -19,7 +19,9 @@ struct field_name {
 #define MEMBER(t, m) .type = #t, .member = #m
 #define SIZEOF(t) .type = #t
 /* ftrace once had a ring_buffer too, but that has none of these members. */
-#define RB(m) MEMBER(perf_buffer, m), .old_type = "ring_buffer"
+#define RB(m) MEMBER(perf_buffer, m), .other_type = "ring_buffer"
+#define BATCH(m) MEMBER(bp_patching_desc, m), .other_type = "smp_text_poke_array"
+#define POKE(m) MEMBER(text_poke_loc, m), .other_type = "smp_text_poke_loc"
 #define OLD_LOG(m, size) MEMBER(printk_log, m), .exported_size = size
 
 static const struct field_name names[PTD_FIELD_COUNT] = {
@@ -68,7 +70,7 @@ static const struct field_name names[PTD_FIELD_COUNT] = {
 	[PTD_F_EVENT_ATTR] = { MEMBER(perf_event, attr) },
 	[PTD_F_EVENT_OWNER] = { MEMBER(perf_event, owner) },
 	/* The driver's copy of RTIT_CTL. 6.12 has both members, and uses the first. */
-	[PTD_F_HW_CTL] = { MEMBER(hw_perf_event, aux_config), .old_member = "config" },
+	[PTD_F_HW_CTL] = { MEMBER(hw_perf_event, aux_config), .other_member = "config" },
 	[PTD_F_HW_STATE] = { MEMBER(hw_perf_event, state) },
 	[PTD_F_HW_TARGET] = { MEMBER(hw_perf_event, target) },
 	[PTD_F_HW_ADDR_FILTERS] = { MEMBER(hw_perf_event, addr_filters) },
@@ -92,7 +94,7 @@ static const struct field_name names[PTD_FIELD_COUNT] = {
 	[PTD_F_UTS_NAME] = { MEMBER(uts_namespace, name) },
 	[PTD_F_CPU_FAMILY] = { MEMBER(cpuinfo_x86, x86) },
 	[PTD_F_CPU_MODEL] = { MEMBER(cpuinfo_x86, x86_model) },
-	[PTD_F_CPU_STEPPING] = { MEMBER(cpuinfo_x86, x86_stepping), .old_member = "x86_mask" },
+	[PTD_F_CPU_STEPPING] = { MEMBER(cpuinfo_x86, x86_stepping), .other_member = "x86_mask" },
 	[PTD_F_CPU_CAPABILITY] = { MEMBER(cpuinfo_x86, x86_capability) },
 	[PTD_F_CYC2NS_MUL] = { MEMBER(cyc2ns_data, cyc2ns_mul) },
 	[PTD_F_CYC2NS_SHIFT] = { MEMBER(cyc2ns_data, cyc2ns_shift) },
@@ -112,6 +114,14 @@ static const struct field_name names[PTD_FIELD_COUNT] = {
 	[PTD_F_MODULE_CALL_SITES] = { MEMBER(module, static_call_sites) },
 	[PTD_F_MODULE_CALL_COUNT] = { MEMBER(module, num_static_call_sites) },
 	[PTD_F_JUMP_ENTRY_SIZEOF] = { SIZEOF(jump_entry) },
+	[PTD_F_BATCH_ENTRIES] = { BATCH(vec) },
+	[PTD_F_BATCH_COUNT] = { BATCH(nr_entries) },
+	[PTD_F_BATCH_REFS] = { MEMBER(bp_patching_desc, refs) },
+	[PTD_F_POKE_SIZEOF] = { SIZEOF(text_poke_loc), .other_type = "smp_text_poke_loc" },
+	[PTD_F_POKE_ADDR] = { POKE(rel_addr) },
+	[PTD_F_POKE_LEN] = { POKE(len) },
+	[PTD_F_POKE_TEXT] = { POKE(text) },
+	[PTD_F_POKE_OLD] = { POKE(old) },
 	[PTD_F_MEMORY_SIZEOF] = { SIZEOF(module_memory) },
 	[PTD_F_MEMORY_BASE] = { MEMBER(module_memory, base) },
 	[PTD_F_MEMORY_SIZE] = { MEMBER(module_memory, size) },
@@ -193,9 +203,9 @@ struct ptd_field_layout ptd_field_find(struct ptd_dump *dump, enum ptd_field fie
 
 	if (!is_sane(layout))
 		layout = from_types(dump, name->type, name->member);
-	if (!is_sane(layout) && (name->old_type || name->old_member))
-		layout = from_types(dump, name->old_type ?: name->type,
-				    name->old_member ?: name->member);
+	if (!is_sane(layout) && (name->other_type || name->other_member))
+		layout = from_types(dump, name->other_type ?: name->type,
+				    name->other_member ?: name->member);
 	return is_sane(layout) ? layout : (struct ptd_field_layout){ .offset = -1 };
 }
 
@@ -203,6 +213,6 @@ void ptd_field_name(enum ptd_field field, char *text, size_t size)
 {
 	const struct field_name *name = &names[field];
 
-	snprintf(text, size, "%s%s%s%s%s", name->type, name->old_type ? " or " : "",
-		 name->old_type ?: "", name->member ? " with a member " : "", name->member ?: "");
+	snprintf(text, size, "%s%s%s%s%s", name->type, name->other_type ? " or " : "",
+		 name->other_type ?: "", name->member ? " with a member " : "", name->member ?: "");
 }

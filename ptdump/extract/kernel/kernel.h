@@ -11,6 +11,13 @@ struct ptd_perf_owner {
 	uint64_t rb, event;
 };
 
+/* A kernel or a module has its lasting text and its init text. */
+struct ptd_module_text {
+	struct {
+		uint64_t start, end;
+	} parts[2];
+};
+
 /* A capture that is being built, and the dump that it comes from. */
 struct ptd_kernel {
 	struct ptd_capture *capture;
@@ -28,6 +35,16 @@ struct ptd_kernel {
 	unsigned int rings_seen, rings_lost, rings_found_by_number;
 	PTD_VEC(struct ptd_perf_owner) perf_rings;
 	PTD_VEC(uint64_t) claimed; /* with request->search: the pages of the rings so far */
+
+	struct {
+		uint64_t record; /* its address, or 0 */
+		uint64_t budget; /* the sideband entries that may yet be read */
+		/* When one of its CPUs began to trace. That changes if the logger is restarted. */
+		unsigned int witness_cpu;
+		uint64_t witness_start;
+	} logger;
+
+	PTD_VEC(struct ptd_module_text) module_texts; /* the newest module first */
 };
 
 static inline bool ptd_is_kernel_address(uint64_t addr)

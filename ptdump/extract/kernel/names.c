@@ -13,22 +13,19 @@
 #define MOD_INIT_TEXT 4
 #define SYMBOLS_PER_READ 128
 
-/* A kernel or a module has its lasting text and its init text. */
 struct text {
 	struct ptd_kernel *kernel;
 	const char *module;
-	struct {
-		uint64_t start, end;
-	} parts[2];
+	struct ptd_module_text at;
 };
 
 /* The end of the part that holds @addr, or 0. */
 static uint64_t end_of_text(const struct text *text, uint64_t addr)
 {
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(text->parts); i++) {
-		if (text->parts[i].start && addr >= text->parts[i].start &&
-		    addr < text->parts[i].end)
-			return text->parts[i].end;
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(text->at.parts); i++) {
+		if (text->at.parts[i].start && addr >= text->at.parts[i].start &&
+		    addr < text->at.parts[i].end)
+			return text->at.parts[i].end;
 	}
 	return 0;
 }
@@ -49,7 +46,7 @@ static enum ptd_status add_kernel(struct ptd_kernel *kernel, struct ptd_error *e
 {
 	struct text text = {
 		.kernel = kernel,
-		.parts = {
+		.at.parts = {
 			{ ptd_kernel_symbol(kernel, "_stext"), ptd_kernel_symbol(kernel, "_etext") },
 			{ ptd_kernel_symbol(kernel, "_sinittext"),
 			  ptd_kernel_symbol(kernel, "_einittext") },
@@ -66,20 +63,20 @@ static void find_module_text(struct ptd_kernel *kernel, uint64_t module, struct 
 	static const unsigned int kinds[] = { MOD_TEXT, MOD_INIT_TEXT };
 	uint64_t mem = ptd_kernel_member(kernel, module, PTD_F_MODULE_MEM);
 
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(text->parts); i++) {
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(text->at.parts); i++) {
 		uint64_t part, size;
 
 		if (mem) {
 			part = mem +
 			       kinds[i] * ptd_kernel_layout(kernel, PTD_F_MEMORY_SIZEOF).offset;
-			text->parts[i].start = ptd_kernel_peek(kernel, part, PTD_F_MEMORY_BASE);
+			text->at.parts[i].start = ptd_kernel_peek(kernel, part, PTD_F_MEMORY_BASE);
 			size = ptd_kernel_peek(kernel, part, PTD_F_MEMORY_SIZE);
 		} else {
 			part = ptd_kernel_member(kernel, module, layouts[i]);
-			text->parts[i].start = ptd_kernel_peek(kernel, part, PTD_F_LAYOUT_BASE);
+			text->at.parts[i].start = ptd_kernel_peek(kernel, part, PTD_F_LAYOUT_BASE);
 			size = ptd_kernel_peek(kernel, part, PTD_F_LAYOUT_TEXT_SIZE);
 		}
-		text->parts[i].end = text->parts[i].start + size;
+		text->at.parts[i].end = text->at.parts[i].start + size;
 	}
 }
 
@@ -95,8 +92,8 @@ static enum ptd_status add_build_id(const struct text *text, uint64_t module, st
 		end = start + ptd_kernel_peek(kernel, part, PTD_F_MEMORY_SIZE);
 	} else {
 		part = ptd_kernel_member(kernel, module, PTD_F_MODULE_CORE_LAYOUT);
-		start = text->parts[0].end;
-		end = text->parts[0].start + ptd_kernel_peek(kernel, part, PTD_F_LAYOUT_RO_SIZE);
+		start = text->at.parts[0].end;
+		end = text->at.parts[0].start + ptd_kernel_peek(kernel, part, PTD_F_LAYOUT_RO_SIZE);
 	}
 	ptd_build_id_find(kernel->dump, start, end, found.build_id);
 	snprintf(found.name, sizeof(found.name), "%s", text->module);
@@ -172,6 +169,8 @@ static enum ptd_status add_module(struct ptd_kernel *kernel, uint64_t module, vo
 		return ptd_fail(err, PTD_CORRUPT, "the module at %" PRIx64 " has no name", module);
 	ptd_escape(name, sizeof(name), raw, sizeof(raw));
 	find_module_text(kernel, module, &text);
+	if (!ptd_vec_push(&kernel->module_texts, text.at))
+		return ptd_fail_memory(err);
 	status = add_module_symbols(&text, module, budget, err) ?: add_build_id(&text, module, err);
 	if (!ptd_is_damage(status))
 		return status;

@@ -32,5 +32,7 @@ enum ptd_status ptd_extract_log(struct ptd_kernel *kernel, struct ptd_error *err
 /* These need the timebase and the symbols. What cannot be read is left as unknown, unwarned of. */
 enum ptd_status ptd_extract_perf_records(struct ptd_kernel *kernel, struct ptd_error *err);
 enum ptd_status ptd_extract_sites(struct ptd_kernel *kernel, struct ptd_error *err);
+/* Needs the code, and the patches that are on record. */
+enum ptd_status ptd_extract_unfinished_patches(struct ptd_kernel *kernel, struct ptd_error *err);
 
 #endif

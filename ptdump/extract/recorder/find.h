@@ -16,6 +16,11 @@ enum ptd_logger {
 /* Also fills the freeze, the sideband, and what the record knows of the machine and its clock. */
 enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger *logger,
 				      struct ptd_error *err);
+/*
+ * A running kernel traces on while its code is copied, and may patch that code. So for one of those
+ * the changes to code are left to this, which comes after that copy.
+ */
+enum ptd_status ptd_read_changes_so_far(struct ptd_kernel *kernel, struct ptd_error *err);
 /* PTD_UNSUPPORTED names the symbol or the type that is lacking. */
 enum ptd_status ptd_find_perf_rings(struct ptd_kernel *kernel, struct ptd_error *err);
 

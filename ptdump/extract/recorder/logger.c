@@ -76,8 +76,8 @@ static void take_freeze(struct ptd_capture *capture, const struct ptd_record *re
 	freeze->held = record->flags & PTD_RECORD_HELD;
 	freeze->tsc = record->freeze_tsc;
 	freeze->ip = record->freeze_ip;
-	/* The rings end at the freeze, whichever CPU may have panicked later. A message is no crash. */
-	if (freeze->cpu >= 0 && (freeze->reason != PTD_FREEZE_MESSAGE || freeze->held) &&
+	/* The rings end at the freeze, whichever CPU may have panicked later. */
+	if (freeze->cpu >= 0 && !ptd_freeze_is_passing(freeze) &&
 	    (machine->panic_cpu < 0 || freeze->reason != PTD_FREEZE_CRASH_SHUTDOWN))
 		machine->panic_cpu = freeze->cpu;
 	capture->timebase = ptd_timebase_from_rate(machine->tsc_khz, freeze->tsc,
@@ -163,11 +163,13 @@ static void find_head(const struct ptd_record_cpu *entry, const struct ptd_topa 
 }
 
 /* When the kernel ran on after the freeze, the CPU's current task is not the one in its trace. */
-static void take_task(const struct ptd_capture *capture, struct ptd_ring *ring)
+static void take_task(const struct ptd_kernel *kernel, struct ptd_ring *ring)
 {
+	const struct ptd_capture *capture = kernel->capture;
 	const struct ptd_cpu_sideband *sideband = &capture->sideband.cpus.items[ring->cpu];
 
-	if (sideband->switches.count && (ring->task.pid < 0 || capture->freeze.held)) {
+	if (sideband->switches.count &&
+	    (ring->task.pid < 0 || capture->freeze.held || kernel->dump->pause)) {
 		const struct ptd_task *last = &ptd_vec_last(&sideband->switches)->next;
 
 		/* After an exec, the current name is the better one. */
@@ -202,7 +204,7 @@ static enum ptd_status read_cpu(struct ptd_kernel *kernel, const struct ptd_reco
 	PTD_TRY(ptd_read_kept(kernel, entry, &reading->stalls, &kept, &buffer, err));
 	/* Even if the ring is not wanted: the decoder asks what every CPU ran. */
 	PTD_TRY(ptd_read_cpu_sideband(kernel, entry, &kept, cpu, &reading->budget, err));
-	take_task(capture, &buffer.ring);
+	take_task(kernel, &buffer.ring);
 	if (!capture->timebase.mult)
 		capture->timebase = ptd_timebase_from_rate(capture->machine.tsc_khz,
 							   entry->start_tsc, entry->start_ns);
@@ -242,6 +244,10 @@ static enum ptd_status try_cpu(struct ptd_kernel *kernel, struct log_reading *re
 		return ptd_fail(err, PTD_MISSING, "it is not in the dump");
 	if (entry.state > PTD_RECORD_NO_ANSWER || (entry.state == PTD_RECORD_OFF && entry.pages))
 		return ptd_fail(err, PTD_CORRUPT, "it has been overwritten");
+	if (entry.start_tsc) {
+		kernel->logger.witness_cpu = cpu;
+		kernel->logger.witness_start = entry.start_tsc;
+	}
 	return entry.state == PTD_RECORD_OFF ? PTD_OK : read_cpu(kernel, &entry, cpu, reading, err);
 }
 
@@ -271,20 +277,14 @@ static enum ptd_status read_cpus(struct ptd_kernel *kernel, struct log_reading *
 	return ptd_spill_map(&spill, capture, err);
 }
 
-enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger *logger,
-				      struct ptd_error *err)
+static enum ptd_status read_logger(struct ptd_kernel *kernel, enum ptd_logger *logger,
+				   struct ptd_error *err)
 {
-	uint64_t addr = ptd_kernel_symbol(kernel, PTD_RECORD_SYMBOL);
 	struct ptd_record record;
 	PTD_AUTO(reading_fini)
 	struct log_reading reading = { &record, .budget = PTD_MAX_SIDEBAND_ENTRIES };
-	enum ptd_status status = addr ? PTD_OK : ptd_find_module_record(kernel, &addr, err);
+	enum ptd_status status = read_record(kernel, kernel->logger.record, &record, err);
 
-	*logger = addr || status != PTD_OK ? PTD_LOGGER_DAMAGED : PTD_LOGGER_ABSENT;
-	if (*logger == PTD_LOGGER_ABSENT)
-		return PTD_OK;
-	if (status == PTD_OK)
-		status = read_record(kernel, addr, &record, err);
 	if (status != PTD_OK)
 		return ptd_kernel_survive(kernel, status, PTD_LOST_RECORD, err);
 	*logger = record.state == PTD_RECORD_OFF ? PTD_LOGGER_OFF : PTD_LOGGER_READ;
@@ -293,7 +293,8 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 	take_machine(&kernel->capture->machine, &record);
 	take_freeze(kernel->capture, &record);
 	take_first_warn(kernel->capture, &record);
-	PTD_TRY(ptd_read_shared_sideband(kernel, &record, &reading.budget, err));
+	if (!kernel->dump->pause)
+		PTD_TRY(ptd_read_shared_sideband(kernel, &record, &reading.budget, err));
 	PTD_TRY(find_stalls(kernel, &reading, err));
 	PTD_TRY(read_cpus(kernel, &reading, logger, err));
 	/* A wiped entry reads as a CPU that was never traced. perf's count of events knows better. */
@@ -301,5 +302,49 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 		ptd_kernel_damage(kernel, PTD_LOST_RECORD_CPUS, 0, NULL);
 		*logger = PTD_LOGGER_DAMAGED;
 	}
+	kernel->logger.budget = reading.budget;
+	return PTD_OK;
+}
+
+static enum ptd_status take_snapshot(struct ptd_kernel *kernel, enum ptd_logger *logger,
+				     struct ptd_error *err)
+{
+	struct ptd_dump *dump = kernel->dump;
+	enum ptd_status status, resumed;
+	struct ptd_error ignored;
+
+	PTD_TRY(dump->pause(dump, err));
+	status = read_logger(kernel, logger, err);
+	resumed = dump->resume(dump, status == PTD_OK ? err : &ignored);
+	return status ?: resumed;
+}
+
+enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger *logger,
+				      struct ptd_error *err)
+{
+	uint64_t addr = ptd_kernel_symbol(kernel, PTD_RECORD_SYMBOL);
+	enum ptd_status status = addr ? PTD_OK : ptd_find_module_record(kernel, &addr, err);
+
+	*logger = addr || status != PTD_OK ? PTD_LOGGER_DAMAGED : PTD_LOGGER_ABSENT;
+	if (status != PTD_OK || !addr)
+		return ptd_kernel_survive(kernel, status, PTD_LOST_RECORD, err);
+	kernel->logger.record = addr;
+	return (kernel->dump->pause ? take_snapshot : read_logger)(kernel, logger, err);
+}
+
+enum ptd_status ptd_read_changes_so_far(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	struct ptd_record_cpu witness;
+	struct ptd_record record;
+
+	kernel->dump->refresh(kernel->dump);
+	PTD_TRY(read_record(kernel, kernel->logger.record, &record, err));
+	PTD_TRY(ptd_read_shared_sideband(kernel, &record, &kernel->logger.budget, err));
+	kernel->dump->refresh(kernel->dump);
+	if (kernel->logger.witness_start &&
+	    (!read_entry(kernel, &record, kernel->logger.witness_cpu, &witness) ||
+	     witness.start_tsc != kernel->logger.witness_start))
+		return ptd_fail(err, PTD_SYSTEM,
+				"the logger was restarted during the copy; run this again");
 	return PTD_OK;
 }

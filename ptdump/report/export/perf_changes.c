@@ -5,7 +5,6 @@
  */
 #include "report/export/perf_record.h"
 
-#define INT3 0xcc
 /* perf can decode no instruction from a run of prefixes, so it reports an error and stops. */
 #define UNDECODABLE 0x66
 /* The unit in which the kernel hands out room for BPF programs. */
@@ -97,7 +96,7 @@ static const struct ptd_patch *find_head(const struct ptd_sideband *sideband,
 
 	for (size_t i = 1; i < PTD_MIN(left, BATCH_ENTRIES); i++) {
 		if (patch[i].addr == patch->addr - 1)
-			return patch[i].old_bytes[0] == INT3 ? &patch[i] : NULL;
+			return patch[i].old_bytes[0] == PTD_INT3 ? &patch[i] : NULL;
 	}
 	return NULL;
 }
@@ -112,7 +111,7 @@ static void redo(const struct replay *replay, const struct ptd_patch *patch)
 	uint8_t bytes[1 + PTD_PATCH_BYTES] = { head ? head->new_bytes[0] : 0 };
 	size_t before = head ? 1 : 0;
 
-	if ((patch->len == 1 && patch->new_bytes[0] == INT3) || !is_of_present_code(replay, patch))
+	if ((patch->len == 1 && patch->new_bytes[0] == PTD_INT3) || !is_of_present_code(replay, patch))
 		return;
 	memcpy(bytes + before, patch->new_bytes, patch->len);
 	poke(replay, patch->tsc, patch->addr - before, bytes, before + patch->len);

@@ -228,6 +228,12 @@ static void write_unseen_crash(struct ptd_out *out, const struct ptd_question *q
 		ptd_out_puts(
 			out,
 			"The trace ends where that message was about to be printed. What ran after it is not traced.\n");
+	else if (capture->freeze.reason == PTD_FREEZE_SNAPSHOT)
+		ptd_out_puts(
+			out,
+			capture->machine.panic_cpu < 0 ?
+				"This is a snapshot of a running kernel. Each CPU is shown as it was then.\n" :
+				"The kernel crashed during that snapshot. What ran after it began is not traced.\n");
 	else
 		ptd_out_printf(out, "%s, so each CPU is shown where its own trace ends.\n",
 			       unseen_text(question));
@@ -267,7 +273,8 @@ static void write_heading(struct ptd_out *out, const struct ptd_question *questi
 			       question->query->has_end ? "the time of the position given" :
 							  "the ends of their traces");
 	else if (question->crash_tsc == PTD_TSC_UNKNOWN ||
-		 capture->freeze.reason == PTD_FREEZE_MESSAGE)
+		 capture->freeze.reason == PTD_FREEZE_MESSAGE ||
+		 capture->freeze.reason == PTD_FREEZE_SNAPSHOT)
 		write_unseen_crash(out, question);
 	else if (question->crash_tsc == PTD_TSC_NEVER)
 		ptd_out_puts(

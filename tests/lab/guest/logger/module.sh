@@ -23,8 +23,9 @@ not_loaded() {
 }
 
 check "it says which hooks it got" logged "hooked: $(cat "$LOG/hooks")"
-check "and ftrace agrees" same "$(grep -c . /sys/kernel/tracing/enabled_functions)" \
-	"$(sed 's/ report_bug .*//' "$LOG/hooks" | wc -w)"
+check "and ftrace and kprobes agree" \
+	same "$(cat /sys/kernel/tracing/enabled_functions /sys/kernel/debug/kprobes/list | wc -l)" \
+	"$(sed 's/ sched_switch .*//' "$LOG/hooks" | wc -w)"
 check "ftrace cannot be switched off under it" not sh -c "echo 0 >$ftrace_switch"
 
 put hold 1
