@@ -54,6 +54,8 @@ remove_one = @rm -vf $(destination)
 
 DIST_NAME := ptdump-$(PTD_VERSION)
 ARCHIVE := build/$(DIST_NAME).tar.gz
+PORTABLE_NAME := $(DIST_NAME)-x86_64
+PORTABLE := build/$(PORTABLE_NAME).tar.gz
 DEB := build/ptdump_$(PTD_VERSION)_amd64.deb
 DIST_FILES := COPYING Makefile $(wildcard *.md) packages.txt ptdump.c ptdump.mk \
 	docs kernel-patch packaging ptdump scripts tests
@@ -75,13 +77,31 @@ install-dkms:
 uninstall:
 	$(call installed,remove_one)
 
-dist: $(ARCHIVE)
+dist: $(ARCHIVE) $(PORTABLE)
 deb: $(DEB)
 
 $(ARCHIVE): $(shell find $(DIST_FILES) -name __pycache__ -prune -o -type f -print 2>/dev/null)
 	@mkdir -p build
 	tar -czf $@ --sort=name --owner=0 --group=0 --exclude=__pycache__ \
 		--transform 's,^,$(DIST_NAME)/,S' $(DIST_FILES)
+
+# For systems that lack our libraries. Those are linked in, and no glibc after 2.28 is needed.
+$(PORTABLE): STAGE := $(CURDIR)/build/portable/$(PORTABLE_NAME)
+$(PORTABLE): $(ARCHIVE)
+	@scripts/install-packages packaging/portable-packages.txt
+	rm -rf build/portable
+	mkdir -p "$(STAGE)/usr/local/share/doc/ptdump"
+	tar -xzf $(ARCHIVE) -C build/portable
+	tools=$$(packaging/portable-tools) && \
+	MAKEFLAGS= $(MAKE) -s -j$(JOBS) -C build/portable/$(DIST_NAME) install install-dkms \
+		DESTDIR="$(STAGE)" PREFIX=/usr/local EXTENSIONDIR=/usr/lib64/crash/extensions \
+		KDUMPFILE=no CC="$$tools/cc" CFLAGS=-O2 \
+		CPPFLAGS="-isystem $$tools/include -DZYDIS_STATIC_BUILD -DZYCORE_STATIC_BUILD" \
+		LDFLAGS="-L$$tools/lib -s -Wl,--gc-sections,--exclude-libs,ALL,--as-needed" \
+		LDLIBS="-lZycore -l:libstdc++.a -static-libgcc -ldl" >/dev/null && \
+	cp -r COPYING "$$tools/licences" "$(STAGE)/usr/local/share/doc/ptdump"
+	tar -czf $@ --sort=name --owner=0 --group=0 -C build/portable $(PORTABLE_NAME)
+	rm -rf build/portable
 
 # The packages are built from the archive, as a distribution would. This also makes ptdump-dkms.
 $(DEB): $(ARCHIVE)

@@ -132,6 +132,8 @@ static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	PTD_TRY(ptd_extract_machine(kernel, err));
 	PTD_TRY(ptd_dump_verdict(kernel->dump, find_rings(kernel, err), err));
+	if (kernel->request->outdir && kernel->dump->pause)
+		PTD_TRY(ptd_save_snapshot_rings(kernel, err));
 	if (kernel->request->outdir)
 		PTD_TRY(ptd_outdir_secure(kernel->request->outdir, err));
 	ptd_progress(kernel->host, "copying code and symbols", 0, 1);

@@ -97,7 +97,8 @@ static enum ptd_status copy(struct ptd_buffer *buffer, struct ptd_kernel *kernel
 			    struct ptd_error *err)
 {
 	struct ptd_ring *ring = &buffer->ring;
-	struct ptd_outdir *outdir = ring->left_out ? NULL : kernel->request->outdir;
+	struct ptd_outdir *outdir = ring->left_out || kernel->dump->pause ? NULL :
+									    kernel->request->outdir;
 	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 
 	PTD_TRY(outdir ? ptd_outdir_create(outdir, &file, "dump.", ring->name, err) :
@@ -135,4 +136,20 @@ enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel 
 		return ptd_fail_memory(err);
 	*ring = (struct ptd_ring){ 0 };
 	return ptd_dump_verdict(kernel->dump, PTD_OK, err);
+}
+
+enum ptd_status ptd_save_snapshot_rings(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	struct ptd_outdir *outdir = kernel->request->outdir;
+
+	ptd_vec_for_each(ring, &kernel->capture->rings) {
+		PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
+
+		if (ring->left_out || ptd_ring_failed(ring))
+			continue;
+		PTD_TRY(ptd_outdir_create(outdir, &file, "dump.", ring->name, err));
+		ptd_out_write(&file.out, ring->data, ring->length);
+		PTD_TRY(ptd_outdir_finish(outdir, &file, err));
+	}
+	return PTD_OK;
 }

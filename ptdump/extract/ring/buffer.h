@@ -44,6 +44,8 @@ void ptd_buffer_number(struct ptd_buffer *buffer, struct ptd_kernel *kernel);
 /* Counts the ring and, if it is wanted, copies it into the capture. */
 enum ptd_status ptd_buffer_collect(struct ptd_buffer *buffer, struct ptd_kernel *kernel,
 				   struct ptd_error *err);
+/* A running kernel must not wait for the disk, so its rings go to OUTDIR only once it has resumed. */
+enum ptd_status ptd_save_snapshot_rings(struct ptd_kernel *kernel, struct ptd_error *err);
 
 /* Settles the head, and writes the bytes to @fd oldest first. Fills the geometry and the holes. */
 enum ptd_status ptd_buffer_unwrap(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int fd,

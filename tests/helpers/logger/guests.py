@@ -70,8 +70,11 @@ def console_of(kernel, name, script, next_kernel=None, **settings):
 
 
 def checks(kernel, name, script, expected_reports="$^", **settings):
+    return checks_in(console_of(kernel, name, script, **settings), expected_reports)
+
+
+def checks_in(console, expected_reports="$^"):
     """Yield the guest's own checks, and fail on any kernel report that was not provoked."""
-    console = console_of(kernel, name, script, **settings)
     start = 0
     for match in re.finditer(r"check: (ok|FAILED) (.*)", console):
         yield match[2], unless(match[1] == "ok", console[start:match.start()][-1500:])

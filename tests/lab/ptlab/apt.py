@@ -36,6 +36,7 @@ def _sources(suite: str) -> str:
         lines = [("deb", own[SUITE], suite)]
     else:
         lines = [("deb", own[SUITE], name) for name in (suite, f"{suite}-backports")]
+        lines.append(("deb-src", own[SUITE], suite))
     return "".join(f"{kind} [signed-by={KEYRING}] {uri} {name} main\n" for kind, uri, name in lines)
 
 
@@ -49,12 +50,13 @@ def options_for(suite: str) -> list[str]:
                 "Dir::Cache::srcpkgcache": "srcpkgcache.bin", "Acquire::Retries": 3,
                 "Acquire::Languages": "none", "Acquire::GzipIndexes": "false"}
     options = [f"-o{name}={value}" for name, value in settings.items()]
-    stamp = home / "updated"
+    sources = _sources(suite)
+    stamp = home / f"updated-{cache.digest(sources)}"
     with cache.lock("apt"):
         if stamp.exists() and time.time() - stamp.stat().st_mtime < LISTS_LIFETIME:
             return options
         (home / "lists" / "partial").mkdir(parents=True, exist_ok=True)
-        (home / "sources.list").write_text(_sources(suite), encoding="utf-8")
+        (home / "sources.list").write_text(sources, encoding="utf-8")
         try:
             run("apt-get", *options, "--error-on=any", "update")
         except LabError:
@@ -118,7 +120,17 @@ def unpack(package: str, folder: Path, *members: str, suite: str = SUITE) -> Non
     deb.unlink()
 
 
-def source(package: str, folder: Path) -> Path:
+def source(package: str, folder: Path, suite: str = SUITE) -> Path:
     """Unpack a source package, with Debian's patches, under the folder; return its tree."""
-    run("apt-get", *options_for(SUITE), "source", "--only-source", package, cwd=folder)
+    run("apt-get", *options_for(suite), "source", "--only-source", package, cwd=folder)
     return next(path for path in folder.glob(f"{package}-*") if path.is_dir())
+
+
+def upstream_source(package: str, folder: Path, suite: str = SUITE) -> Path:
+    """Likewise with only the authors' own archive, as Debian serves it."""
+    run("apt-get", *options_for(suite), "source", "--only-source", "--tar-only", package,
+        cwd=folder)
+    (folder / package).mkdir()
+    run("tar", "-xf", next(folder.glob("*.orig.tar.?z")), "--strip-components=1", "-C",
+        folder / package)
+    return folder / package

@@ -146,7 +146,7 @@ def _finish(scenario: Scenario, guest: Guest) -> None:
     if scenario.save == "kdump":
         _filter_vmcore(wait_for_kdump(guest), vmcore, scenario.makedumpfile)
     elif scenario.save == "none":
-        guest.wait_for(f"{SCRIPT_ENDED}|{PANIC_ENDED}")
+        guest.wait_for(f"{SCRIPT_ENDED}|{PANIC_ENDED}", scenario.timeout)
     else:
         guest.wait_for(f"{scenario.console}|{SCRIPT_ENDED}|{PANIC_ENDED}")
         if scenario.dump_after:

@@ -49,6 +49,7 @@ class Scenario:
     capture_cmdline: str = ""
     makedumpfile: str = "-l -d 31"
     disk: int = 0
+    timeout: int = 900
 
     def machine(self) -> Machine:
         # Without the PMU's interrupt, a ring that perf does not drain in time stops.
