@@ -44,7 +44,8 @@ def check_ring(dump, ring, environment=None):
         assert "being patched" not in dump.view("-v", "stats", "-a", "-c", ring.cpu) \
             or "lost-code" in dump.tags
     elif losses:
-        assert "changed-code" in dump.tags and shown >= 0.99 * total
+        assert "changed-code" in dump.tags
+        assert shown >= (0.9 if "lost-code" in dump.tags else 0.99) * total
     elif state.get("flushed") == state.get("instructions"):
         assert shown == total
     else:

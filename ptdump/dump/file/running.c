@@ -110,9 +110,9 @@ void ptd_running_fini(struct ptd_running *running)
 
 static enum ptd_status check_still_held(struct ptd_error *err)
 {
-	return state_is("held") ?
-		       PTD_OK :
-		       ptd_fail(err, PTD_SYSTEM, "the trace was released while it was being copied");
+	return state_is("held") ? PTD_OK :
+				  ptd_fail(err, PTD_SYSTEM,
+					   "the trace was released while it was being copied");
 }
 
 enum ptd_status ptd_running_pause(const struct ptd_running *running, struct ptd_error *err)

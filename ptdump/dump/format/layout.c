@@ -80,11 +80,11 @@ void ptd_layout_fini(struct ptd_layout *layout)
 bool ptd_layout_find(const struct ptd_layout *layout, const struct ptd_input *input, uint64_t pfn,
 		     struct ptd_page_place *place)
 {
-	if (pfn >= layout->max_pfn)
+	if (pfn >= layout->max_pfn || layout->format == PTD_FORMAT_OTHER)
 		return false;
-	if (layout->segments.count)
-		return ptd_segments_find(layout, input, pfn, place);
-	return ptd_diskdump_find(layout, input, pfn, place);
+	if (layout->format == PTD_FORMAT_KDUMP)
+		return ptd_diskdump_find(layout, input, pfn, place);
+	return ptd_segments_find(layout, input, pfn, place);
 }
 
 uint64_t ptd_layout_next(const struct ptd_layout *layout, uint64_t pfn)
@@ -93,6 +93,6 @@ uint64_t ptd_layout_next(const struct ptd_layout *layout, uint64_t pfn)
 		return PTD_MAX_PFN;
 	if (layout->format == PTD_FORMAT_OTHER)
 		return pfn;
-	return layout->segments.count ? ptd_segments_next(layout, pfn) :
-					ptd_diskdump_next(layout, pfn);
+	return layout->format == PTD_FORMAT_KDUMP ? ptd_diskdump_next(layout, pfn) :
+						    ptd_segments_next(layout, pfn);
 }

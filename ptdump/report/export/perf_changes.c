@@ -111,7 +111,8 @@ static void redo(const struct replay *replay, const struct ptd_patch *patch)
 	uint8_t bytes[1 + PTD_PATCH_BYTES] = { head ? head->new_bytes[0] : 0 };
 	size_t before = head ? 1 : 0;
 
-	if ((patch->len == 1 && patch->new_bytes[0] == PTD_INT3) || !is_of_present_code(replay, patch))
+	if ((patch->len == 1 && patch->new_bytes[0] == PTD_INT3) ||
+	    !is_of_present_code(replay, patch))
 		return;
 	memcpy(bytes + before, patch->new_bytes, patch->len);
 	poke(replay, patch->tsc, patch->addr - before, bytes, before + patch->len);

@@ -34,7 +34,7 @@ static void write_caveats(struct ptd_out *out, const struct ptd_final_state *sta
 	if (state->saw_patching)
 		ptd_out_puts(
 			out,
-			"  Note: the kernel patched its code in ways not on record, so flow through the patched places may be wrong.\n");
+			"  Note: the kernel's code changed in ways not on record, so flow through the changed places may be wrong.\n");
 	ptd_ring_write_notes(out, scope->ring, "  Note: ");
 }
 

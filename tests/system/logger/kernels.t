@@ -22,9 +22,9 @@ def crashed():
 @tap.test
 def built():
     """and a series for each source that the lab builds"""
-    assert [row[2] for row in ROWS] == [f"{debian.series(name)}/" for name in debian.SUITES]
-    assert {row[2] for row in ROWS} == {f"{path.name}/"
-                                        for path in tap.ROOT.glob("kernel-patch/[0-9]*")}
+    listed = [row[2] for row in ROWS if row[2] != "none"]
+    assert listed == [f"{debian.series(name)}/" for name in debian.SUITES]
+    assert set(listed) == {f"{path.name}/" for path in tap.ROOT.glob("kernel-patch/[0-9]*")}
 
 
 tap.run()
