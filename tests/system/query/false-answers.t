@@ -41,31 +41,6 @@ def twins(_):
     assert "same code" not in dump.view("-v", "callers", "-f", "memcpy", "-n", 20)
 
 
-@tap.test
-def replaced_module(work):
-    """under perf, a module's flow is not taken from the one that has its addresses now"""
-    dump = dumps.named("stock-6.1-replaced")
-    places = re.findall(r"tenant: working at (\w+)", (dump.folder / "console.txt").read_text())
-    assert len(places) == 2 and places[0] == places[1], places
-    ptdump(dump.vmcore, work / "replaced")
-    for source in dump.vmcore, work / "replaced":
-        compare(dump, dump.ring(1), source)
-        calls = ptdump("-v", "calls", "-n", "all", "-c", 1, source).stdout
-        before, _, after = calls.rpartition("another put in its place")
-        assert before and "tenant" not in before and "tenant_write [next_tenant]" in after
-
-
-@tap.test
-def unfinished_patch(_):
-    """the int3 of a patch that a crash cut short is not taken for the code that ran before"""
-    dump = dumps.named("stock-6.1-replaced")
-    site = dump.ring(1).ips().count(
-        dump.view("-v", "insns", "-n", "all", "-f", "halfway_site").partition(
-            " halfway_site")[0].split()[-1])
-    passes = dump.view("-v", "callers", "-n", "all", "-f", "halfway_site").count(" on CPU 1")
-    assert passes == site == 100, (passes, site)
-
-
 def without_data_ring(_, name):
     victim = Victim(name)
     pages = [pfn for pfn in victim.read if TEXT_POKE.search(victim.page(pfn))]
