@@ -86,6 +86,7 @@ $(ARCHIVE): $(shell find $(DIST_FILES) -name __pycache__ -prune -o -type f -prin
 		--transform 's,^,$(DIST_NAME)/,S' $(DIST_FILES)
 
 # For systems that lack our libraries. Those are linked in, and no glibc after 2.28 is needed.
+# conda-forge's compiler would have them look for libraries in its own folder.
 $(PORTABLE): STAGE := $(CURDIR)/build/portable/$(PORTABLE_NAME)
 $(PORTABLE): $(ARCHIVE)
 	@scripts/install-packages packaging/portable-packages.txt
@@ -100,6 +101,7 @@ $(PORTABLE): $(ARCHIVE)
 		LDFLAGS="-L$$tools/lib -s -Wl,--gc-sections,--exclude-libs,ALL,--as-needed" \
 		LDLIBS="-lZycore -l:libstdc++.a -static-libgcc -ldl" >/dev/null && \
 	cp -r COPYING "$$tools/licences" "$(STAGE)/usr/local/share/doc/ptdump"
+	chrpath -d "$(STAGE)"/usr/local/bin/* "$(STAGE)"/usr/lib64/crash/extensions/*
 	tar -czf $@ --sort=name --owner=0 --group=0 -C build/portable $(PORTABLE_NAME)
 	rm -rf build/portable
 

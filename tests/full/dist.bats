@@ -32,8 +32,8 @@ setup() {
 		chroot root /vmcore-ptdump -F -r "${source#root}" /out
 		same_rings root/out
 	done
-	chroot root /vmcore-ptdump -F /lzo /out
-	diff -r want root/out
+	chroot root /vmcore-ptdump /lzo /whole
+	diff -r want root/whole
 }
 
 @test "its program gives source lines" {
