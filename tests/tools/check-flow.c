@@ -128,7 +128,10 @@ static void start_period(uint64_t psb)
 		die("the truth has no PSB at", psb);
 }
 
-/* The lab's TSC counts nanoseconds. A time that we show is a lower bound. */
+/*
+ * The lab's TSC counts nanoseconds. A time that we show is a lower bound, on dmesg's clock. That can
+ * run fast by a few parts in a million, once the kernel has measured the TSC's rate for itself.
+ */
 static void check_time(const char *text, bool opens_period)
 {
 	char *point;
@@ -147,7 +150,7 @@ static void check_time(const char *text, bool opens_period)
 	if (!clock_offset || next_time == times.count || times.items[next_time].index != next)
 		return;
 	lag = (int64_t)times.items[next_time].tsc - clock_offset - ns;
-	if (lag < -1000)
+	if (lag < -1000 - (int64_t)(times.items[next_time].tsc - times.items[0].tsc) / 300000)
 		die("an instruction is shown later than it ran, by hex ns", -lag);
 	total_lag += lag;
 	times_checked++;

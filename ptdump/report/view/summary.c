@@ -194,6 +194,8 @@ static bool has_same_caveats(const struct ptd_final_state *a, const struct ptd_f
 
 static const char *unseen_text(const struct ptd_question *question)
 {
+	if (ptd_ends_at_mere_freeze(question->capture))
+		return "The trace does not show the freeze";
 	if (question->capture->machine.panic_cpu >= 0)
 		return "The trace does not show the crash";
 	ptd_vec_for_each(scope, &question->scopes)
