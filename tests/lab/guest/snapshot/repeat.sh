@@ -12,8 +12,12 @@ killed() {
 	same $? 137 && becomes state running
 }
 
+# whole TEXT OPTION...
 whole() {
-	vmcore-ptdump /proc/kcore >/tmp/said 2>&1 && grep -q "This is a snapshot" /tmp/said &&
+	local text=$1
+
+	shift
+	vmcore-ptdump "$@" /proc/kcore >/tmp/said 2>&1 && grep -q -e "$text" /tmp/said &&
 		! grep warning /tmp/said || ! cat /tmp/said
 }
 
@@ -28,8 +32,10 @@ done >/dev/null' &
 for round in $(seq "$rounds"); do
 	if [ $((round % 3)) = 2 ]; then
 		check "snapshot $round is killed" killed
+	elif [ $((round % 10)) = 1 ]; then
+		check "snapshot $round has a summary" whole "This is a snapshot"
 	else
-		check "snapshot $round is whole" whole
+		check "snapshot $round has branches" whole "-> " -v branches -n 1000
 	fi
 	check "and both CPUs trace" tracing 0 1
 done
