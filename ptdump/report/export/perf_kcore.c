@@ -79,7 +79,15 @@ static void put_symbol(struct ptd_out *out, const struct ptd_symbols *symbols, u
 	uint64_t offset = addr - symbols->table.items[sym].addr;
 	const char *name = sym ? ptd_symbol_name(symbols, sym) : "unnamed_code";
 
-	ptd_out_printf(out, "%016" PRIx64 " T %s", addr, name);
+	ptd_out_printf(out, "%016" PRIx64 " T ", addr);
+	/* perf takes a bracket for the start of a module, and stretches the symbol before over it. */
+	for (const char *rest = name, *end;; rest = end + 1) {
+		end = strchrnul(rest, '[');
+		ptd_out_write(out, rest, end - rest);
+		if (!*end)
+			break;
+		ptd_out_puts(out, "\\x5b");
+	}
 	/* If it finds _stext, perf drops the code above that run as overlapping our first map. */
 	if (sym && (offset || !strcmp(name, "_stext")))
 		ptd_out_printf(out, "+%#" PRIx64, offset);

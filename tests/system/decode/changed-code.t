@@ -53,7 +53,8 @@ if tap.FULL:
     tap.add("a module that an untraced CPU replaced", replaced,
             replace(BOTH, name="replaced-unseen", perf=BOTH.perf.replace("-a", "-C 1")))
     tap.add("with a filter, a note says that one may have been", unseen, replace(
-        BOTH, name="replaced-filtered", perf=f'{BOTH.perf} --filter "filter $(module_text tenant)"'))
+        BOTH, name="replaced-filtered",
+        perf=f'{BOTH.perf} --filter "filter $(module_text tenant)"'))
     tap.add("a patch that is recorded, but still has its int3", unfinished, halfway("recorded", 2))
     tap.add("an unfinished patch under the logger", unfinished,
             halfway("logger", 1, kernel="logger-6.12", cmdline="intel_pt_log=on", perf="",

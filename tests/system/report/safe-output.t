@@ -119,6 +119,7 @@ def exports(dump, out):
     script = subprocess.run(["perf", "script", "--header", "--itrace=cr", "-i", "perf.data"],
                             cwd=out, capture_output=True, check=True).stdout
     assert is_text(script) and shows(script.decode(), SYMBOL)
+    assert "[" not in (out / "perf.data/kcore_dir/kallsyms").read_text()
 
 
 @test_in_folder

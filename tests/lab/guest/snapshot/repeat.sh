@@ -21,6 +21,7 @@ whole() {
 		! grep warning /tmp/said || ! cat /tmp/said
 }
 
+# shellcheck disable=SC2016 # that shell expands it
 on 1 sh -c 'while :; do
 	for flag in 0 1; do
 		cat /proc/meminfo
