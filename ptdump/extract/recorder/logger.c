@@ -10,6 +10,7 @@
 #include "extract/ring/topa.h"
 
 #define MAX_CPU_ENTRY_BYTES 65536
+#define MAX_TRIES 100
 
 /* What reading each CPU's entry draws on. */
 struct log_reading {
@@ -332,15 +333,40 @@ enum ptd_status ptd_find_logger_rings(struct ptd_kernel *kernel, enum ptd_logger
 	return (kernel->dump->pause ? take_snapshot : read_logger)(kernel, logger, err);
 }
 
+static enum ptd_status read_record_afresh(struct ptd_kernel *kernel, struct ptd_record *record,
+					  struct ptd_error *err)
+{
+	kernel->dump->refresh(kernel->dump);
+	return read_record(kernel, kernel->logger.record, record, err);
+}
+
+/* A new entry takes an old one's slot, so only a reading during which none came can be trusted. */
+static enum ptd_status read_changes_at_rest(struct ptd_kernel *kernel, struct ptd_record *record,
+					    struct ptd_error *err)
+{
+	struct ptd_sideband *sideband = &kernel->capture->sideband;
+
+	PTD_TRY(read_record_afresh(kernel, record, err));
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
+		uint64_t budget = kernel->logger.budget;
+		struct ptd_record before = *record;
+
+		sideband->patches.count = sideband->code_events.count = 0;
+		PTD_TRY(ptd_read_shared_sideband(kernel, &before, &budget, err));
+		PTD_TRY(read_record_afresh(kernel, record, err));
+		if (record->patches.count == before.patches.count &&
+		    record->code.count == before.code.count)
+			return PTD_OK;
+	}
+	return ptd_fail(err, PTD_SYSTEM, "the kernel keeps changing its code; run this again");
+}
+
 enum ptd_status ptd_read_changes_so_far(struct ptd_kernel *kernel, struct ptd_error *err)
 {
 	struct ptd_record_cpu witness;
 	struct ptd_record record;
 
-	kernel->dump->refresh(kernel->dump);
-	PTD_TRY(read_record(kernel, kernel->logger.record, &record, err));
-	PTD_TRY(ptd_read_shared_sideband(kernel, &record, &kernel->logger.budget, err));
-	kernel->dump->refresh(kernel->dump);
+	PTD_TRY(read_changes_at_rest(kernel, &record, err));
 	if (kernel->logger.witness_start &&
 	    (!read_entry(kernel, &record, kernel->logger.witness_cpu, &witness) ||
 	     witness.start_tsc != kernel->logger.witness_start))

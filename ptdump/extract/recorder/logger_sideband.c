@@ -126,6 +126,12 @@ static bool find_run(const struct walk *walk, uint64_t *first, uint64_t *end)
 	return *first <= oldest + (count >= walk->sideband->nr_entries);
 }
 
+/* A running kernel goes on recording changes to code, even while its trace is paused. */
+static bool is_being_written(const struct walk *walk)
+{
+	return walk->kernel->dump->pause && (walk->kind == &patches || walk->kind == &code);
+}
+
 static enum ptd_status read_sideband(const struct walk *walk, void *owner, uint64_t *lost,
 				     uint64_t *budget, struct ptd_error *err)
 {
@@ -145,7 +151,8 @@ static enum ptd_status read_sideband(const struct walk *walk, void *owner, uint6
 	*budget -= wanted;
 	end = *lost;
 	if (!sideband->nr_entries || sideband->entry_size < walk->kind->size ||
-	    sideband->entry_size > MAX_ENTRY_BYTES || !find_run(walk, lost, &end))
+	    sideband->entry_size > MAX_ENTRY_BYTES ||
+	    (!find_run(walk, lost, &end) && !is_being_written(walk)))
 		ptd_kernel_damage(walk->kernel, PTD_LOST_SIDEBAND, 0, walk->kind->name);
 	for (uint64_t i = *lost; i < end && read_entry(walk, i, &entry); i++) {
 		if (!walk->kind->add(owner, &entry))
