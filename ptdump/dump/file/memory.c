@@ -9,13 +9,20 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Prime, so that tables and per-CPU areas at round strides do not evict each other. */
-#define CACHED_PAGES 251
+/*
+ * Each page may go in any place of one set, so that a few pages that are read in turn, as tables
+ * and what they map are, never evict each other. The number of sets is prime, for round strides.
+ */
+#define CACHE_SETS 31
+#define CACHE_WAYS 8
 
-struct ptd_cached_page {
-	uint64_t pfn;
-	bool known, present;
-	uint8_t bytes[PTD_PAGE_SIZE];
+struct ptd_page_set {
+	struct {
+		uint64_t pfn;
+		uint64_t used; /* memory->reads at its last use, or 0 if the place is free */
+		bool present;
+	} ways[CACHE_WAYS];
+	uint8_t bytes[CACHE_WAYS][PTD_PAGE_SIZE];
 };
 
 /* Every part carries the whole of the notes, and with them the time of the crash. */
@@ -115,7 +122,7 @@ enum ptd_status ptd_memory_open(struct ptd_memory *memory, const char *const *pa
 	uint64_t first, end;
 
 	memory->host = host;
-	memory->cache = calloc(CACHED_PAGES, sizeof(*memory->cache));
+	memory->cache = calloc(CACHE_SETS, sizeof(*memory->cache));
 	if (!memory->cache)
 		return ptd_fail_memory(err);
 	PTD_TRY(add_part(memory, paths[0], err));
@@ -141,8 +148,8 @@ void ptd_memory_fini(struct ptd_memory *memory)
 
 void ptd_memory_forget(struct ptd_memory *memory)
 {
-	for (size_t i = 0; i < CACHED_PAGES; i++)
-		memory->cache[i].known = false;
+	for (size_t i = 0; i < CACHE_SETS; i++)
+		memset(memory->cache[i].ways, 0, sizeof(memory->cache[i].ways));
 }
 
 bool ptd_memory_place_hole(struct ptd_memory *memory, uint64_t low_bytes)
@@ -165,21 +172,33 @@ static bool read_page(struct ptd_memory *memory, uint64_t pfn, uint8_t *page)
 	return false;
 }
 
+/* NULL if the dump lacks that page. */
+static const uint8_t *cached_page(struct ptd_memory *memory, uint64_t pfn)
+{
+	struct ptd_page_set *set = &memory->cache[pfn % CACHE_SETS];
+	size_t way = 0, oldest = 0;
+
+	for (; way < CACHE_WAYS && (set->ways[way].pfn != pfn || !set->ways[way].used); way++)
+		oldest = set->ways[way].used < set->ways[oldest].used ? way : oldest;
+	if (way == CACHE_WAYS) {
+		way = oldest;
+		set->ways[way].pfn = pfn;
+		set->ways[way].present = read_page(memory, pfn, set->bytes[way]);
+	}
+	set->ways[way].used = ++memory->reads;
+	return set->ways[way].present ? set->bytes[way] : NULL;
+}
+
 bool ptd_memory_read(struct ptd_memory *memory, uint64_t pa, void *dst, size_t len)
 {
 	for (size_t done = 0, part; done < len; done += part) {
-		uint64_t pfn = (pa + done) / PTD_PAGE_SIZE, offset = (pa + done) % PTD_PAGE_SIZE;
-		struct ptd_cached_page *page = &memory->cache[pfn % CACHED_PAGES];
+		const uint8_t *page = cached_page(memory, (pa + done) / PTD_PAGE_SIZE);
+		uint64_t offset = (pa + done) % PTD_PAGE_SIZE;
 
-		if (!page->known || page->pfn != pfn) {
-			page->known = true;
-			page->pfn = pfn;
-			page->present = read_page(memory, pfn, page->bytes);
-		}
-		if (!page->present)
+		if (!page)
 			return false;
 		part = PTD_MIN(len - done, PTD_PAGE_SIZE - offset);
-		memcpy((char *)dst + done, page->bytes + offset, part);
+		memcpy((char *)dst + done, page + offset, part);
 	}
 	return true;
 }

@@ -7,7 +7,8 @@
 
 struct ptd_memory {
 	PTD_VEC(struct ptd_part) parts; /* the first is the file that the user named first */
-	struct ptd_cached_page *cache;
+	struct ptd_page_set *cache;
+	uint64_t reads;
 	const struct ptd_host *host;
 	struct ptd_error
 		failure; /* why a page that the dump may have could not be read, or empty */
