@@ -23,6 +23,12 @@ static inline bool ptd_ring_has_filter(const struct ptd_ring *ring)
 	return ring->ctl & PTD_CTL_CR3_FILTER;
 }
 
+/* Whether its CPU may have run kernel code, since the ring began, that the ring does not show. */
+static inline bool ptd_ring_is_partial(const struct ptd_ring *ring)
+{
+	return ring->follows_tasks || ring->ended_early || ptd_ring_has_filter(ring);
+}
+
 static inline bool ptd_ring_filters_out(const struct ptd_ring *ring, uint64_t ip)
 {
 	return !(ring->ctl & PTD_CTL_CR3_FILTER) && ptd_ring_has_filter(ring) &&

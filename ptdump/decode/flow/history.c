@@ -149,7 +149,7 @@ bool ptd_history_covers(const struct ptd_history *history, const struct ptd_ring
 			uint64_t tsc)
 {
 	const struct ptd_sideband *sideband = &history->capture->sideband;
-	bool hides_patches = ring->follows_tasks || ring->ended_early || ptd_ring_has_filter(ring);
+	bool hides_patches = ptd_ring_is_partial(ring);
 
 	if (ring->recorder != PTD_RECORDER_LOGGER && !sideband->cpus.count &&
 	    sideband->code_events_lost)

@@ -157,6 +157,17 @@ bool ptd_kernel_is_offline(struct ptd_kernel *kernel, unsigned int cpu)
 	       !ptd_kernel_is_wiped(kernel, kernel->online_mask);
 }
 
+bool ptd_kernel_has_only(struct ptd_kernel *kernel, const struct ptd_cpuset *cpus)
+{
+	/* A panic takes the other CPUs offline. */
+	for (unsigned int cpu = 0; cpu < kernel->capture->machine.nr_cpus; cpu++)
+		if (!ptd_cpuset_has(cpus, (int)cpu) &&
+		    (ptd_cpuset_has(&kernel->settled, (int)cpu) ||
+		     !ptd_kernel_is_offline(kernel, cpu)))
+			return false;
+	return true;
+}
+
 struct ptd_task ptd_extract_task(struct ptd_kernel *kernel, uint64_t task)
 {
 	struct ptd_task found = { .pid = -1 };

@@ -27,7 +27,8 @@ static bool is_recorded(const struct ptd_sideband *sideband, uint64_t addr, cons
 	return false;
 }
 
-static bool still_has_old_tail(struct ptd_kernel *kernel, uint64_t entry, uint64_t addr)
+/* Whether the old instruction's tail is still in place, or is on record. */
+static bool has_known_tail(struct ptd_kernel *kernel, uint64_t entry, uint64_t addr)
 {
 	uint64_t len = ptd_kernel_peek(kernel, entry, PTD_F_POKE_LEN) - 1;
 	uint8_t text[TEXT_BYTES], tail[TEXT_BYTES];
@@ -56,7 +57,7 @@ static enum ptd_status add_entry(struct ptd_kernel *kernel, uint64_t entry, uint
 	if (!ptd_code_read(&kernel->capture->code, patch.addr, patch.new_bytes, 1) ||
 	    patch.new_bytes[0] != PTD_INT3)
 		return PTD_OK;
-	if (still_has_old_tail(kernel, entry, patch.addr) &&
+	if (has_known_tail(kernel, entry, patch.addr) &&
 	    ptd_kernel_get(kernel, entry, PTD_F_POKE_OLD, &old))
 		patch.old_bytes[0] = old;
 	return ptd_vec_push(&kernel->capture->sideband.patches, patch) ? PTD_OK :

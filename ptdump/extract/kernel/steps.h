@@ -14,6 +14,8 @@ enum ptd_status ptd_extract_machine(struct ptd_kernel *kernel, struct ptd_error 
 /* False if the dump does not say. */
 bool ptd_kernel_feature(struct ptd_kernel *kernel, unsigned int feature, bool *present);
 bool ptd_kernel_is_offline(struct ptd_kernel *kernel, unsigned int cpu);
+/* Whether no CPU but @cpus was running. Needs the rings. */
+bool ptd_kernel_has_only(struct ptd_kernel *kernel, const struct ptd_cpuset *cpus);
 struct ptd_task ptd_extract_task(struct ptd_kernel *kernel, uint64_t task);
 struct ptd_task ptd_extract_current_task(struct ptd_kernel *kernel, unsigned int cpu);
 

@@ -254,20 +254,6 @@ static enum ptd_status visit_event(struct ptd_kernel *kernel, uint64_t event, vo
 	return PTD_OK;
 }
 
-static bool has_read_all(const struct data_reader *reader)
-{
-	struct ptd_kernel *kernel = reader->kernel;
-
-	for (unsigned int cpu = 0; cpu < kernel->capture->machine.nr_cpus; cpu++) {
-		/* A panic takes the other CPUs offline. */
-		if (!ptd_cpuset_has(&reader->read, (int)cpu) &&
-		    (ptd_cpuset_has(&kernel->settled, (int)cpu) ||
-		     !ptd_kernel_is_offline(kernel, cpu)))
-			return false;
-	}
-	return true;
-}
-
 /* With -a the event that asks for patches shares the trace's buffer. Otherwise perf has its own. */
 static enum ptd_status read_all(struct data_reader *reader, struct ptd_error *err)
 {
@@ -283,7 +269,8 @@ static enum ptd_status read_all(struct data_reader *reader, struct ptd_error *er
 	ptd_vec_for_each(ring, &kernel->perf_rings) {
 		uint64_t owner = ptd_kernel_peek(kernel, ring->event, PTD_F_EVENT_OWNER);
 
-		if (!owner || owner == reader->last_owner || has_read_all(reader))
+		if (!owner || owner == reader->last_owner ||
+		    ptd_kernel_has_only(kernel, &reader->read))
 			continue;
 		reader->last_owner = owner;
 		status = walk(reader, owner, PTD_F_TASK_OWNED_EVENTS, PTD_F_EVENT_OWNER_ENTRY,
@@ -312,7 +299,7 @@ enum ptd_status ptd_extract_perf_records(struct ptd_kernel *kernel, struct ptd_e
 	/* perf's clock is dmesg's. */
 	if (kernel->capture->timebase.is_dmesg && kernel->capture->timebase.mult)
 		PTD_TRY(read_all(&reader, err));
-	if (!has_read_all(&reader))
+	if (!ptd_kernel_has_only(kernel, &reader.read))
 		sideband->unrecorded_until = PTD_TSC_NEVER;
 	if (sideband->patches.count)
 		qsort(sideband->patches.items, sideband->patches.count, sizeof(struct ptd_patch),

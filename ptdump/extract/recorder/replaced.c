@@ -12,12 +12,6 @@
 #include "decode/packet/tip_search.h"
 #include "extract/kernel/steps.h"
 
-static bool sees_all_of_its_cpu(const struct ptd_ring *ring)
-{
-	return ring->cpu >= 0 && !ptd_ring_failed(ring) && !ring->follows_tasks &&
-	       !ring->ended_early && !ptd_ring_has_filter(ring);
-}
-
 /* The time from which the rings show what every CPU did. */
 static uint64_t find_all_seen(struct ptd_kernel *kernel)
 {
@@ -26,19 +20,13 @@ static uint64_t find_all_seen(struct ptd_kernel *kernel)
 	uint64_t since = 0;
 
 	ptd_vec_for_each(ring, &capture->rings) {
-		if (sees_all_of_its_cpu(ring)) {
+		if (ring->cpu >= 0 && !ptd_ring_failed(ring) && !ptd_ring_is_partial(ring)) {
 			ptd_cpuset_add(&seen, ring->cpu);
 			since = PTD_MAX(since,
 					ptd_ring_times(capture, ring).since ?: PTD_TSC_NEVER);
 		}
 	}
-	/* A panic takes the other CPUs offline. */
-	for (unsigned int cpu = 0; cpu < capture->machine.nr_cpus; cpu++)
-		if (!ptd_cpuset_has(&seen, (int)cpu) &&
-		    (ptd_cpuset_has(&kernel->settled, (int)cpu) ||
-		     !ptd_kernel_is_offline(kernel, cpu)))
-			return PTD_TSC_NEVER;
-	return since;
+	return ptd_kernel_has_only(kernel, &seen) ? since : PTD_TSC_NEVER;
 }
 
 /* Sets @by to a time after which no module was unloaded, or to 0 if none is known to have been. */
