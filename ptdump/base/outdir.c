@@ -124,6 +124,15 @@ static bool clear_stage(const struct ptd_move_job *job)
 	return is_clear;
 }
 
+static enum ptd_status reclaim_stage(struct ptd_outdir *outdir, struct ptd_error *err)
+{
+	outdir->owns_stage = true;
+	if (!clear_stage(&outdir->job))
+		return ptd_fail_errno(err, "cannot write to %s", outdir->path);
+	ptd_contents_fini(&outdir->earlier);
+	return PTD_OK;
+}
+
 /* Finishes what a killed run had begun to move, and clears away the rest. */
 static enum ptd_status settle_stage(struct ptd_outdir *outdir, struct ptd_error *err)
 {
@@ -133,11 +142,8 @@ static enum ptd_status settle_stage(struct ptd_outdir *outdir, struct ptd_error 
 		job->stage = ptd_folder_open(job->folder, PTD_STAGE_FOLDER);
 	if (job->stage < 0)
 		return ptd_fail_errno(err, "cannot create %s/" PTD_STAGE_FOLDER, outdir->path);
-	PTD_TRY(ptd_move_result(job, err));
-	outdir->owns_stage = true;
-	if (!clear_stage(job))
-		return ptd_fail_errno(err, "cannot write to %s", outdir->path);
-	ptd_contents_fini(&outdir->earlier);
+	PTD_TRY(ptd_finish_move(job, err));
+	PTD_TRY(reclaim_stage(outdir, err));
 	return ptd_read_earlier(job, &outdir->earlier, err);
 }
 
@@ -343,7 +349,12 @@ enum ptd_status ptd_outdir_commit(struct ptd_outdir *outdir, json_t *manifest,
 {
 	PTD_TRY(write_manifest(outdir, manifest, PTD_MANIFEST_FILE, err));
 	outdir->owns_stage = false;
-	return settle_stage(outdir, err);
+	PTD_TRY(ptd_move_result(&outdir->job, &outdir->next, err));
+	PTD_TRY(reclaim_stage(outdir, err));
+	outdir->earlier = outdir->next;
+	outdir->earlier.is_ours = true;
+	outdir->earlier.files = json_copy(outdir->next.files);
+	return outdir->earlier.files ? PTD_OK : ptd_fail_memory(err);
 }
 
 void ptd_outdir_withdraw(struct ptd_outdir *outdir)

@@ -119,13 +119,11 @@ enum ptd_status ptd_move_files(const struct ptd_move_job *job, const struct ptd_
 				       ptd_fail_errno(err, "cannot write to %s", job->path);
 }
 
-enum ptd_status ptd_move_result(const struct ptd_move_job *job, struct ptd_error *err)
+enum ptd_status ptd_move_result(const struct ptd_move_job *job, const struct ptd_contents *next,
+				struct ptd_error *err)
 {
-	PTD_AUTO(ptd_contents_fini) struct ptd_contents next = { 0 }, earlier = { 0 };
-	enum ptd_status status = ptd_contents_read(&next, job->stage, PTD_MANIFEST_FILE, err);
+	PTD_AUTO(ptd_contents_fini) struct ptd_contents earlier = { 0 };
 
-	if (status != PTD_OK)
-		return ptd_is_damage(status) ? PTD_OK : status;
 	PTD_TRY(ptd_read_earlier(job, &earlier, err));
 	/* A folder with a manifest is finished, so it has none while old files and new are mixed. */
 	if (ptd_folder_has(job->folder, PTD_MANIFEST_FILE) &&
@@ -133,10 +131,20 @@ enum ptd_status ptd_move_result(const struct ptd_move_job *job, struct ptd_error
 		      !renameat(job->folder, PTD_MANIFEST_FILE, job->stage, PTD_EARLIER_FILE) :
 		      set_aside(job, PTD_MANIFEST_FILE, job->folder, PTD_MANIFEST_FILE)))
 		return ptd_fail_errno(err, "cannot replace the result in %s", job->path);
-	PTD_TRY(ptd_move_files(job, &next, &earlier, err));
-	PTD_TRY(ptd_remove_files(job, &earlier, &next, err));
+	PTD_TRY(ptd_move_files(job, next, &earlier, err));
+	PTD_TRY(ptd_remove_files(job, &earlier, next, err));
 	if (renameat(job->stage, PTD_MANIFEST_FILE, job->folder, PTD_MANIFEST_FILE) ||
 	    !ptd_sync(job->folder))
 		return ptd_fail_errno(err, "cannot create %s/" PTD_MANIFEST_FILE, job->path);
 	return PTD_OK;
+}
+
+enum ptd_status ptd_finish_move(const struct ptd_move_job *job, struct ptd_error *err)
+{
+	PTD_AUTO(ptd_contents_fini) struct ptd_contents next = { 0 };
+	enum ptd_status status = ptd_contents_read(&next, job->stage, PTD_MANIFEST_FILE, err);
+
+	if (status != PTD_OK)
+		return ptd_is_damage(status) ? PTD_OK : status;
+	return ptd_move_result(job, &next, err);
 }

@@ -19,8 +19,11 @@ enum ptd_status ptd_read_earlier(const struct ptd_move_job *job, struct ptd_cont
 enum ptd_status ptd_move_files(const struct ptd_move_job *job, const struct ptd_contents *next,
 			       const struct ptd_contents *earlier, struct ptd_error *err);
 
-/* If the stage has a whole result, moves it up. An earlier try may have got any part of the way. */
-enum ptd_status ptd_move_result(const struct ptd_move_job *job, struct ptd_error *err);
+/* Moves up the stage's result, which @next lists. An earlier try may have got any part of the way. */
+enum ptd_status ptd_move_result(const struct ptd_move_job *job, const struct ptd_contents *next,
+				struct ptd_error *err);
+/* The same, if a run that was cut off left a whole result in the stage. */
+enum ptd_status ptd_finish_move(const struct ptd_move_job *job, struct ptd_error *err);
 
 /* Removes the files of @earlier that are as it lists them, unless @next has them too. */
 enum ptd_status ptd_remove_files(const struct ptd_move_job *job, const struct ptd_contents *earlier,

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <ftw.h>
-#include <jansson.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -162,22 +161,12 @@ static void check_output(int fd)
 		fuzz_require(is_text(text, len, true));
 }
 
-static void check_json(const char *name)
-{
-	char path[PATH_MAX];
-	json_t *json = json_load_file(path_of(path, name), JSON_REJECT_DUPLICATES, NULL);
-
-	fuzz_require(json);
-	json_decref(json);
-}
-
-/* A folder that we wrote must load. */
+/* A folder that we wrote must load, which takes a manifest that is JSON. */
 static void check_outdir(const char *path)
 {
 	PTD_AUTO(ptd_capture_fini) struct ptd_capture capture = { 0 };
 	struct ptd_error err;
 
-	check_json("out/" PTD_MANIFEST_FILE);
 	if (ptd_saved_load(&capture, path, &(struct ptd_capture_request){ 0 }, &fuzz_host, &err))
 		fuzz_fail(err.message, __FILE__, __LINE__);
 }

@@ -38,33 +38,6 @@ static void write_caveats(struct ptd_out *out, const struct ptd_final_state *sta
 	ptd_ring_write_notes(out, scope->ring, "  Note: ");
 }
 
-static bool is_alike(const struct ptd_question *question, const struct ptd_final_state *a,
-		     const struct ptd_final_state *b)
-{
-	const struct ptd_stack_entry *x = a->trace.entries.items, *y = b->trace.entries.items;
-
-	if (a->crashed || b->crashed || a->scope->ring->cpu < 0 || b->scope->ring->cpu < 0)
-		return false;
-	if (a->scope->reach != PTD_REACHES_CRASH)
-		return a->scope->reach == b->scope->reach && !ptd_ring_failed(a->scope->ring) &&
-		       !ptd_ring_failed(b->scope->ring);
-	if (a->activity != b->activity || a->activity == PTD_ACTIVITY_NONE || a->has_stray ||
-	    b->has_stray || ptd_final_state_ends_at_frame(question, a) ||
-	    ptd_final_state_ends_at_frame(question, b))
-		return false;
-	if (a->activity == PTD_ACTIVITY_IDLE)
-		return true;
-	if (a->away_for != b->away_for || a->away_for == PTD_GAP_USER)
-		return a->away_for == b->away_for;
-	if (a->trace.entries.count != b->trace.entries.count || x->at.sym != y->at.sym ||
-	    (!x->at.sym && x->at.ip != y->at.ip))
-		return false;
-	for (size_t i = 1; i < a->trace.entries.count; i++)
-		if (x[i].at.ip != y[i].at.ip)
-			return false;
-	return true;
-}
-
 struct group {
 	PTD_VEC(const struct ptd_final_state *) members;
 };
@@ -180,16 +153,90 @@ static int rank(const struct ptd_final_state *state)
 	return state->crashed ? 0 : ranks[state->activity];
 }
 
-/* CPUs share a group only if the same caveats hold for all. */
-static bool has_same_caveats(const struct ptd_final_state *a, const struct ptd_final_state *b)
+/* Writes what CPUs must have in common to share a group. False if this one stands alone. */
+static bool write_likeness(struct ptd_out *out, const struct ptd_question *question,
+			   const struct ptd_final_state *state)
 {
-	PTD_AUTO(ptd_out_fini) struct ptd_out x = { 0 };
-	PTD_AUTO(ptd_out_fini) struct ptd_out y = { 0 };
+	const struct ptd_stack_entry *first = state->trace.entries.items;
 
-	write_caveats(&x, a);
-	write_caveats(&y, b);
-	return x.text.count == y.text.count &&
-	       (!x.text.count || !memcmp(x.text.items, y.text.items, x.text.count));
+	if (state->crashed || state->scope->ring->cpu < 0)
+		return false;
+	write_caveats(out, state);
+	ptd_out_printf(out, "%d %d", state->scope->reach, state->activity);
+	if (state->scope->reach != PTD_REACHES_CRASH)
+		return !ptd_ring_failed(state->scope->ring);
+	if (state->activity == PTD_ACTIVITY_NONE || state->has_stray ||
+	    ptd_final_state_ends_at_frame(question, state))
+		return false;
+	if (state->activity == PTD_ACTIVITY_IDLE)
+		return true;
+	ptd_out_printf(out, " %d", state->away_for);
+	if (state->away_for == PTD_GAP_USER)
+		return true;
+	ptd_vec_for_each(entry, &state->trace.entries)
+		ptd_out_printf(out, " %" PRIx64,
+			       entry == first && entry->at.sym ? entry->at.sym : entry->at.ip);
+	return true;
+}
+
+struct member {
+	const struct ptd_final_state *state;
+	char *likeness; /* NULL if it stands alone */
+	const struct ptd_final_state *leader; /* the first of its group */
+};
+
+struct members {
+	PTD_VEC(struct member) all;
+};
+
+static void members_fini(struct members *members)
+{
+	ptd_vec_for_each(member, &members->all)
+		free(member->likeness);
+	ptd_vec_fini(&members->all);
+}
+
+static int by_likeness(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return strcmp(a->likeness ?: "", b->likeness ?: "") ?: (int)(a->state - b->state);
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return (rank(a->leader) - rank(b->leader)) ?:
+		       (int)((a->leader - b->leader) ?: a->state - b->state);
+}
+
+/* Puts the states in the summary's order, with each group's together. */
+static bool find_groups(struct members *members, const struct ptd_question *question,
+			const struct ptd_final_states *states)
+{
+	PTD_AUTO(ptd_out_fini) struct ptd_out text = { 0 };
+
+	if (!ptd_vec_reserve(&members->all, states->all.count + 1))
+		return false;
+	ptd_vec_for_each(state, &states->all) {
+		bool may_join = write_likeness(&text, question, state);
+		const char *likeness = ptd_out_take(&text);
+		struct member *member = &members->all.items[members->all.count++];
+
+		*member = (struct member){ state, may_join ? strdup(likeness) : NULL, state };
+		if (text.error || (may_join && !member->likeness))
+			return false;
+	}
+	qsort(members->all.items, members->all.count, sizeof(struct member), by_likeness);
+	for (size_t i = 1; i < members->all.count; i++) {
+		struct member *member = &members->all.items[i];
+
+		if (member[-1].likeness && !strcmp(member[-1].likeness, member->likeness))
+			member->leader = member[-1].leader;
+	}
+	qsort(members->all.items, members->all.count, sizeof(struct member), by_place);
+	return true;
 }
 
 static const char *unseen_text(const struct ptd_question *question)
@@ -287,31 +334,20 @@ static void write_heading(struct ptd_out *out, const struct ptd_question *questi
 void ptd_summary_write(struct ptd_out *out, const struct ptd_question *question,
 		       const struct ptd_final_states *states, const struct ptd_lead_ups *lead_ups)
 {
-	PTD_AUTO(ptd_free_ptr) bool *is_written = calloc(states->all.count + 1, sizeof(bool));
+	PTD_AUTO(members_fini) struct members members = { 0 };
 	struct group group = { 0 };
 
-	if (!is_written || !ptd_vec_reserve(&group.members, states->all.count)) {
+	if (!find_groups(&members, question, states) ||
+	    !ptd_vec_reserve(&group.members, states->all.count)) {
 		out->error = ENOMEM;
 		return;
 	}
 	write_heading(out, question);
-	for (int wanted = 0; wanted <= 4; wanted++) {
-		for (size_t i = 0; i < states->all.count; i++) {
-			const struct ptd_final_state *state = &states->all.items[i];
-
-			if (is_written[i] || rank(state) != wanted)
-				continue;
-			group.members.count = 0;
-			for (size_t j = i; j < states->all.count; j++) {
-				const struct ptd_final_state *other = &states->all.items[j];
-
-				if (j != i && (is_written[j] || !is_alike(question, state, other) ||
-					       !has_same_caveats(state, other)))
-					continue;
-				group.members.items[group.members.count++] = other;
-				is_written[j] = true;
-			}
+	ptd_vec_for_each(member, &members.all) {
+		group.members.items[group.members.count++] = member->state;
+		if (member == ptd_vec_last(&members.all) || member[1].leader != member->leader) {
 			write_group(out, question, &group);
+			group.members.count = 0;
 		}
 	}
 	ptd_vec_fini(&group.members);
