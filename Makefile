@@ -31,10 +31,10 @@ ptdump.so: $(call objects,obj,$(PTD_EXTENSION_SRC) $(PTD_CORE_SRC))
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(PTD_CORE_LIBS) $(LDLIBS)
 
 build/vmcore-ptdump: $(call objects,obj,$(PTD_PROGRAM_SRC) $(PTD_CORE_SRC))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PTD_PROGRAM_LIBS) $(PTD_CORE_LIBS) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PTD_CORE_LIBS) $(PTD_PROGRAM_LIBS) $(LDLIBS)
 
 build/asan/vmcore-ptdump: $(call objects,asan,$(PTD_PROGRAM_SRC) $(PTD_CORE_SRC))
-	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(PTD_PROGRAM_LIBS) $(PTD_CORE_LIBS) $(LDLIBS)
+	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(PTD_CORE_LIBS) $(PTD_PROGRAM_LIBS) $(LDLIBS)
 
 $(call objects,obj,$(PTD_EXTENSION_SRC)): PTD_CFLAGS += $(PTD_CRASH_CFLAGS)
 

@@ -21,7 +21,7 @@ static const char examples[] = "EXAMPLES\n"
 			       "  Its last 50 instructions, with source lines:\n\n"
 			       "    crash> ptdump -v insns -c panic -n 50 -l\n\n"
 			       "  Save a folder to attach to a bug report:\n\n"
-			       "    crash> ptdump /tmp/trace";
+			       "    crash> ptdump --share /tmp/trace";
 
 /* crash wants the name, a line about it, the synopsis, and then printf formats up to a NULL. */
 enum {
@@ -83,7 +83,7 @@ static enum ptd_status open_session(const struct ptd_host *host, struct ptd_erro
 		ptd_session_fini(&session);
 		session.free_dump = ptd_dump_crash_free;
 		session.is_lasting = true;
-		status = ptd_dump_crash_open(&source->dump, &source->lines, host, err);
+		status = ptd_dump_crash_open(&source->dump, &source->debuginfo, host, err);
 	}
 	if (status == PTD_OK)
 		ptd_dump_crash_warn(source->dump, host);

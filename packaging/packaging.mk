@@ -99,7 +99,7 @@ $(PORTABLE): $(ARCHIVE)
 		KDUMPFILE=no CC="$$tools/cc" CFLAGS=-O2 \
 		CPPFLAGS="-isystem $$tools/include -DZYDIS_STATIC_BUILD -DZYCORE_STATIC_BUILD" \
 		LDFLAGS="-L$$tools/lib -s -Wl,--gc-sections,--exclude-libs,ALL,--as-needed" \
-		LDLIBS="-lZycore -l:libstdc++.a -static-libgcc -ldl" >/dev/null && \
+		LDLIBS="-lelf -lz -llzma -lzstd -lbz2 -lZycore -l:libstdc++.a -static-libgcc -ldl" >/dev/null && \
 	cp -r COPYING "$$tools/licences" "$(STAGE)/usr/local/share/doc/ptdump"
 	chrpath -d "$(STAGE)"/usr/local/bin/* "$(STAGE)"/usr/lib64/crash/extensions/*
 	tar -czf $@ --sort=name --owner=0 --group=0 -C build/portable $(PORTABLE_NAME)

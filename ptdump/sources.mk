@@ -9,8 +9,8 @@ PTD_PROGRAM_SRC := $(wildcard ptdump/dump/file/*.c ptdump/command/program/*.c)
 PTD_CORE_SRC := $(filter-out $(PTD_EXTENSION_SRC) $(PTD_PROGRAM_SRC), \
 	$(wildcard ptdump/*/*.c ptdump/*/*/*.c))
 
-PTD_CORE_LIBS := -lipt -lZydis -ljansson -lxxhash -pthread
-PTD_PROGRAM_LIBS := -lbpf -ldw -lelf -lz -llzo2 -lsnappy -llzma -lzstd -lbz2 -llz4
+PTD_CORE_LIBS := -lipt -lZydis -ljansson -lxxhash -ldw -lelf -pthread
+PTD_PROGRAM_LIBS := -lbpf -lz -llzo2 -lsnappy -llzma -lzstd -lbz2 -llz4
 
 # crash exports thousands of short names, so ours stay hidden.
 PTD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DPTD_VERSION='"$(PTD_VERSION)"' -iquote ptdump \

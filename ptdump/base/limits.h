@@ -13,7 +13,10 @@
 #define PTD_MAX_SYMBOL_LENGTH 4096
 #define PTD_MAX_CODE_BYTES (4ull << 30)
 #define PTD_MAX_LOG_BYTES (4u << 20)
+#define PTD_LOG_LINE_COST 16 /* what a line counts for, besides its text */
 #define PTD_MAX_SIDEBAND_ENTRIES (1u << 23)
+#define PTD_MAX_TASK_CHANGES 8192
+#define PTD_MAX_LIVE_TASKS 16384
 #define PTD_MAX_FINDINGS 32
 #define PTD_MAX_RINGS 20000
 #define PTD_MAX_CALL_DEPTH 16384

@@ -31,9 +31,22 @@ static void sideband_fini(struct ptd_sideband *sideband)
 		ptd_vec_fini(&cpu->syncs);
 	}
 	ptd_vec_fini(&sideband->cpus);
+	ptd_vec_for_each(cpu, &sideband->changes)
+		ptd_vec_fini(&cpu->all);
+	ptd_vec_fini(&sideband->changes);
+	ptd_vec_fini(&sideband->tasks);
 	ptd_vec_fini(&sideband->patches);
 	ptd_vec_fini(&sideband->code_events);
 	ptd_vec_fini(&sideband->sites);
+}
+
+void ptd_capture_drop_log(struct ptd_capture *capture)
+{
+	ptd_vec_for_each(line, &capture->log) {
+		free(line->text);
+		free(line->with_tabs);
+	}
+	ptd_vec_fini(&capture->log);
 }
 
 void ptd_capture_fini(struct ptd_capture *capture)
@@ -44,9 +57,9 @@ void ptd_capture_fini(struct ptd_capture *capture)
 	ptd_symbols_fini(&capture->symbols);
 	ptd_vec_fini(&capture->code.pages);
 	sideband_fini(&capture->sideband);
-	ptd_vec_for_each(line, &capture->log)
-		free(line->text);
-	ptd_vec_fini(&capture->log);
+	ptd_capture_drop_log(capture);
+	ptd_data_names_fini(&capture->data_names);
+	ptd_vec_fini(&capture->live_tasks);
 	ptd_vec_fini(&capture->modules);
 	ptd_findings_fini(&capture->losses);
 	ptd_findings_fini(&capture->remarks);

@@ -6,6 +6,8 @@
 #include "base/cpuset.h"
 #include "base/outdir.h"
 #include "capture/code.h"
+#include "capture/crash_report.h"
+#include "capture/data_names.h"
 #include "capture/ring.h"
 #include "capture/sideband.h"
 #include "capture/symbols.h"
@@ -15,8 +17,11 @@
 struct ptd_machine {
 	char release[PTD_ESCAPED_SIZE(64)];
 	char build_id[PTD_BUILD_ID_SIZE];
+	char host[PTD_ESCAPED_SIZE(64)];
+	uint64_t date; /* of the crash, in seconds since 1970 */
 	uint64_t kaslr_offset;
 	unsigned int nr_cpus; /* possible ones */
+	unsigned int running_cpus; /* those that were online, or traced */
 	int panic_cpu; /* the CPU that crashed, or -1 */
 	bool is_guest; /* the kernel ran under a hypervisor */
 	uint32_t family, model, stepping;
@@ -46,7 +51,17 @@ struct ptd_module {
 
 struct ptd_log_line {
 	uint64_t ns;
-	char *text;
+	char *text; /* with a space for each tab */
+	char *with_tabs; /* or NULL, if it has none. A tab is escaped like any other byte */
+	uint32_t order; /* in which the kernel stored the lines */
+	bool goes_on; /* with the message of the line before */
+};
+
+/* A task that ran in the trace, and that still lived at the dump. */
+struct ptd_live_task {
+	uint64_t addr; /* of its task_struct */
+	struct ptd_task task;
+	bool is_kernel_thread;
 };
 
 /* Every string in here is printable ASCII (see ptd_escape()). */
@@ -61,10 +76,14 @@ struct ptd_capture {
 	uint64_t bad_return;
 	PTD_VEC(struct ptd_ring) rings; /* by CPU, then those without one */
 	struct ptd_symbols symbols;
+	struct ptd_data_names data_names;
+	PTD_VEC(struct ptd_live_task) live_tasks; /* by PID */
 	PTD_VEC(struct ptd_module) modules; /* those whose build ID is known */
 	struct ptd_code code;
 	struct ptd_sideband sideband;
 	PTD_VEC(struct ptd_log_line) log; /* the kernel log, by time */
+	bool is_shared; /* see saved/share.h */
+	struct ptd_crash_report shared_report; /* and then, what the log said of the crash */
 	bool is_raw; /* only PT bytes: one ring, and nothing else */
 	bool damaged; /* something was lost that belongs to no one ring */
 	struct ptd_findings losses; /* what that was */
@@ -89,6 +108,7 @@ struct ptd_capture_request {
 	/* The CPUs whose rings are wanted; NULL for all, with the rings that have no CPU. */
 	const struct ptd_cpuset *cpus;
 	bool with_panic_cpu; /* that one too */
+	bool may_lack_trace; /* a dump that gives no ring is then no error */
 	bool search; /* as a last resort, search all memory for rings */
 	bool check_all; /* of a saved folder, check the files that decoding does not read too */
 	/* Where each dump.N goes. With NULL they go to unlinked temporary files. */
@@ -99,6 +119,7 @@ struct ptd_capture_request {
 bool ptd_request_needs(const struct ptd_capture_request *request, const struct ptd_machine *machine,
 		       struct ptd_ring *ring);
 
+void ptd_capture_drop_log(struct ptd_capture *capture);
 void ptd_capture_fini(struct ptd_capture *capture);
 
 #endif

@@ -9,6 +9,9 @@
 const struct ptd_log_line *ptd_crash_log_find(const struct ptd_capture *capture);
 /* The address at which that report says that the kernel faulted, or 0. */
 uint64_t ptd_crash_log_ip(const struct ptd_capture *capture);
+/* When that report began. False if there is none. */
+bool ptd_crash_log_time(const struct ptd_capture *capture, uint64_t *ns);
+void ptd_crash_log_read(const struct ptd_capture *capture, struct ptd_crash_report *report);
 /* What follows @prefix on the first line of the crash's oops that has it, or NULL. */
 const char *ptd_crash_log_value(const struct ptd_capture *capture, const char *prefix);
 

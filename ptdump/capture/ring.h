@@ -56,7 +56,8 @@ static inline bool ptd_hole_is_damage(const struct ptd_hole *hole)
 
 struct ptd_task {
 	int32_t pid; /* -1 when unknown */
-	char comm[PTD_ESCAPED_SIZE(16)];
+	char comm[PTD_ESCAPED_SIZE(16)]; /* empty when unknown */
+	bool is_name_unsure; /* it had that name at some time, but perhaps not at this one */
 };
 
 enum ptd_recorder {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is recorded beside the trace: by the logger, and of changes to code by perf too. */
+/* What is recorded beside the trace: by the logger, and in part by perf too. */
 #ifndef PTD_CAPTURE_SIDEBAND_H
 #define PTD_CAPTURE_SIDEBAND_H
 
@@ -38,6 +38,26 @@ struct ptd_cpu_sideband {
 	PTD_VEC(struct ptd_sync) syncs;
 	uint64_t switches_lost, syncs_lost;
 	bool traced; /* otherwise nothing was recorded for this CPU, whatever it did */
+};
+
+/* What perf records of a CPU's tasks. Saved folders hold these numbers. */
+enum ptd_change_kind {
+	PTD_CHANGE_LAPSE, /* nothing is on record from `since` to `by`. Each list begins with one */
+	PTD_CHANGE_SWITCH, /* at some moment between them */
+	PTD_CHANGE_RENAME,
+};
+
+struct ptd_task_change {
+	uint64_t since, by; /* TSC values */
+	int32_t pid; /* of the task that runs afterwards, or -1 */
+	uint32_t task; /* its index in ptd_sideband.tasks */
+	/* If that task has not run since a switch away from it in this list: its index. Else 0. */
+	uint32_t slept_at;
+	enum ptd_change_kind kind;
+};
+
+struct ptd_task_changes {
+	PTD_VEC(struct ptd_task_change) all;
 };
 
 #define PTD_PATCH_BYTES 16
@@ -87,6 +107,8 @@ struct ptd_sideband {
 	/* The functions that read the TSC for each ptd_switch and ptd_sync, or 0. */
 	uint64_t switch_fn, sync_fn;
 	PTD_VEC(struct ptd_cpu_sideband) cpus; /* by CPU number */
+	PTD_VEC(struct ptd_task_changes) changes; /* under perf, in place of those */
+	PTD_VEC(struct ptd_task) tasks;
 	PTD_VEC(struct ptd_patch) patches;
 	PTD_VEC(struct ptd_code_event) code_events;
 	uint64_t patches_lost, code_events_lost;

@@ -3,6 +3,7 @@
 #include "command/command.h"
 
 #include "command/result.h"
+#include "saved/share.h"
 
 static enum ptd_status check_source(const struct ptd_options *options,
 				    const struct ptd_source *source, struct ptd_error *err)
@@ -11,8 +12,9 @@ static enum ptd_status check_source(const struct ptd_options *options,
 		return ptd_fail(
 			err, PTD_UNSUPPORTED,
 			"this is no dump, but raw PT bytes with no code; only -v packets can show them");
-	if (options->query.source_lines && !source->lines)
-		return ptd_fail(err, PTD_USAGE, "-l needs debuginfo: give --vmlinux FILE");
+	if (ptd_query_needs_lines(&options->query) && !source->debuginfo)
+		return ptd_fail(err, PTD_USAGE, "%s needs debuginfo: give --vmlinux PATH",
+				options->query.source_lines ? "-l" : "the lines view");
 	return PTD_OK;
 }
 
@@ -21,16 +23,23 @@ static enum ptd_status get_capture(struct ptd_session *session, const struct ptd
 				   struct ptd_error *err)
 {
 	bool in_place = outdir && ptd_outdir_is_source(outdir);
-	/* The position of -e may lie in any ring. */
-	bool needs_all = in_place || (!outdir && options->query.has_end);
+	/* The position of -e may lie in any ring, and so may what woke a task. */
+	bool needs_all = in_place || (!outdir && (options->query.has_end ||
+						  options->query.view == PTD_VIEW_TASKS));
+	bool is_log = options->query.view == PTD_VIEW_LOG;
 	struct ptd_capture_request request = {
-		.cpus = options->has_cpus && !needs_all ? &options->cpus : NULL,
+		.cpus = (options->has_cpus && !needs_all) || is_log ? &options->cpus : NULL,
 		.with_panic_cpu = options->panic_cpu,
+		.may_lack_trace = is_log,
 		.search = options->search,
 		.check_all = options->query.view == PTD_VIEW_INFO,
-		.outdir = in_place ? NULL : outdir,
+		.outdir = in_place || options->share ? NULL : outdir,
 	};
 
+	if (options->share && !ptd_outdir_is_new(outdir))
+		return ptd_fail(
+			err, PTD_USAGE,
+			"--share needs a new or empty folder, so that nothing else is sent with it");
 	return ptd_session_load(session, &request, host, err);
 }
 
@@ -82,8 +91,10 @@ static enum ptd_status show_view(struct ptd_question *question, const struct ptd
 	enum ptd_view view = question->query->view;
 	enum ptd_status status;
 
-	PTD_TRY(view == PTD_VIEW_INFO ? ptd_question_choose(question, cpus, err) :
-					ptd_question_prepare(question, cpus, err));
+	if (view == PTD_VIEW_INFO)
+		PTD_TRY(ptd_question_choose(question, cpus, err));
+	else if (view != PTD_VIEW_LOG)
+		PTD_TRY(ptd_question_prepare(question, cpus, err));
 	status = ptd_view_function(view)(question, out, err);
 	return status == PTD_OK ? ptd_out_flush(out, err) : status;
 }
@@ -92,7 +103,8 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 			   struct ptd_outdir *outdir, struct ptd_out *out, bool *partial,
 			   struct ptd_error *err)
 {
-	static const struct ptd_query summary = { .view = PTD_VIEW_SUMMARY };
+	/* A folder is the same whatever debuginfo was at hand, and wherever it is taken. */
+	static const struct ptd_query summary = { .program = PTD_PROGRAM, .operands = "." };
 	const struct ptd_host *host = out->host;
 	struct ptd_capture *capture = &session->capture;
 	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
@@ -102,7 +114,7 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 		.query = outdir ? &summary : &options->query,
 		.engine = &engine,
 		.indexes = &session->indexes,
-		.lines = options->query.source_lines ? session->source.lines : NULL,
+		.debuginfo = outdir ? NULL : session->source.debuginfo,
 	};
 	struct ptd_cpuset chosen;
 	const struct ptd_cpuset *cpus = options->has_cpus ? &chosen : NULL;
@@ -110,13 +122,14 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 	PTD_TRY(get_capture(session, options, outdir, host, err));
 	if (cpus)
 		PTD_TRY(choose_cpus(&chosen, options, capture, host, err));
-	/* Source lines may come from crash, which only the main thread may call. */
-	PTD_TRY(ptd_engine_init(&engine, capture, question.lines ? 1 : options->threads, host,
-				err));
+	if (options->share)
+		PTD_TRY(ptd_share_capture(capture, outdir, host, err));
+	PTD_TRY(ptd_engine_init(&engine, capture, options->threads, host, err));
 	if (outdir) {
 		PTD_TRY(ptd_engine_note_pages(&engine, err));
 		PTD_TRY(ptd_time_left_out_crash(&question, &capture->crash_tsc, err));
-		PTD_TRY(ptd_result_write(options, &question, cpus, outdir, out, err));
+		PTD_TRY(ptd_result_write(options, &question, session->source.debuginfo, cpus,
+					 outdir, out, err));
 	} else {
 		PTD_TRY(show_view(&question, cpus, out, err));
 	}
@@ -145,6 +158,8 @@ enum ptd_status ptd_command_run(const struct ptd_options *options, struct ptd_se
 		PTD_TRY(ptd_outdir_open(&request, host, &outdir, err));
 	ptd_out_init(&out, out_fd, "the output", host);
 	status = run(options, outdir ? &saving : session, outdir, &out, partial, err);
+	if (session->source.debuginfo)
+		ptd_debuginfo_settle(session->source.debuginfo, host);
 	/* The user will mend the command and run it again, and should not then need -F. */
 	if (outdir && (status == PTD_USAGE || status == PTD_NOT_FOUND || status == PTD_UNSUPPORTED))
 		ptd_outdir_withdraw(outdir);

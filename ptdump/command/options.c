@@ -8,7 +8,7 @@
 /* What an option can go with: a bit for each view, and one for OUTDIR. */
 #define VIEW(name) (1u << PTD_VIEW_##name)
 #define OUTDIR (1u << 16)
-#define LISTINGS (VIEW(CALLS) | VIEW(CALLERS) | VIEW(BRANCHES) | VIEW(INSNS))
+#define LISTINGS (VIEW(CALLS) | VIEW(CALLERS) | VIEW(BRANCHES) | VIEW(INSNS) | VIEW(LINES))
 #define VIEWS (OUTDIR - 1)
 #define ANYTHING (VIEWS | OUTDIR)
 
@@ -16,6 +16,8 @@
 enum {
 	SPLIT = 1,
 	VMLINUX,
+	SHARE,
+	LIST,
 	CHECK,
 	VERSION
 };
@@ -28,32 +30,43 @@ static const struct option {
 	const char *help;
 } table[] = {
 	{ 'v', "view", "VIEW", VIEWS, false, "show this view; the default is summary" },
-	{ 'c', "cpu", "CPUS", ANYTHING, false,
+	{ 'c', "cpu", "CPUS", ANYTHING & ~VIEW(LOG), false,
 	  "only these CPUs, such as 0,4-7; panic is the crashing one" },
 	{ 'n', "count", "COUNT", VIEWS, false, "the last COUNT entries, or all" },
 	{ 'a', "all", NULL, VIEWS, false,
 	  "run to the trace's end, past the fault or panic() call" },
-	{ 'e', "end", "POS", VIEWS & ~VIEW(INFO), false, "end at this position, CPU:OFFSET+COUNT" },
+	{ 'e', "end", "POS", VIEWS & ~VIEW(INFO) & ~VIEW(LOG), false,
+	  "end at this position, CPU:OFFSET+COUNT" },
 	{ 'm', "merge", NULL, LISTINGS, false, "merge the CPUs by time, with the kernel log" },
-	{ 'l', "lines", NULL, LISTINGS | VIEW(STACK) | VIEW(SUMMARY), false, "add file:line" },
-	{ 'f', "function", "NAME", LISTINGS | VIEW(STATS), false,
-	  "only inside this function or module; may be repeated" },
-	{ 'X', "except", "NAME", LISTINGS | VIEW(STATS), false,
-	  "all but this function or module; may be repeated" },
-	{ 'p', "pid", "PID", LISTINGS | VIEW(STATS) | VIEW(STACK), false, "only this task" },
-	{ 't', "time", "SPAN", LISTINGS | VIEW(STATS) | VIEW(STACK) | VIEW(PACKETS), false,
+	{ 'l', "lines", NULL, (LISTINGS & ~VIEW(LINES)) | VIEW(STACK) | VIEW(SUMMARY), false,
+	  "add file:line" },
+	{ 'f', "function", "CODE", LISTINGS | VIEW(STATS), false,
+	  "only a function, module, FILE[:LINE] or address; may be repeated" },
+	{ 'X', "except", "CODE", LISTINGS | VIEW(STATS), false, "all but that; may be repeated" },
+	{ 'p', "pid", "TASK", LISTINGS | VIEW(STATS) | VIEW(STACK) | VIEW(TASKS), false,
+	  "only this task: its PID, name or address" },
+	{ 't', "time", "SPAN",
+	  LISTINGS | VIEW(STATS) | VIEW(STACK) | VIEW(PACKETS) | VIEW(TASKS) | VIEW(LOG), false,
 	  "only 15.10-15.14 in dmesg time, or only the last 200us" },
+	{ 'd', "depth", "N", VIEW(CALLS), false,
+	  "calls: at most N levels below the shallowest, or below -f" },
+	{ 'g', "group", NULL, VIEW(CALLERS), false,
+	  "callers: each distinct stack once, with its count" },
+	{ 'J', "json", NULL, VIEWS, false, "JSON, one object a line" },
 	{ 'r', "raw", NULL, OUTDIR, false, "save only; decode nothing" },
 	{ 'x', "export", "FORMAT", OUTDIR, false, "also write perf or timeline; may be repeated" },
 	{ 'F', "force", NULL, OUTDIR, false, "replace an earlier result in OUTDIR" },
+	{ SHARE, "share", NULL, OUTDIR, false,
+	  "leave the log, names and user addresses out of OUTDIR" },
 	{ 's', "search", NULL, ANYTHING, false, "as a last resort, search all memory for rings" },
 	{ 'j', "jobs", "N", ANYTHING, false, "use N threads; the default is one per core" },
 	{ SPLIT, "split", "FILE", ANYTHING, true, "another part of a split dump; may be repeated" },
 	{ VMLINUX, "vmlinux", "PATH", ANYTHING, true,
-	  "debuginfo, or a folder of it, for -l or a dump with no BTF" },
+	  "debuginfo, or a folder of it: for source lines, or with no BTF" },
+	{ LIST, "list", NULL, ANYTHING, true,
+	  "a line for each SOURCE: when, host, kernel, signature, reason" },
 	{ CHECK, "check", NULL, ANYTHING, true,
 	  "say whether this machine's next crash will have a trace" },
-	{ 'J', "json", NULL, 0, true, "with --check: one line of JSON" },
 	{ 'h', "help", NULL, ANYTHING, true, "show this help" },
 	{ VERSION, "version", NULL, ANYTHING, true, "show the version" },
 };
@@ -67,7 +80,7 @@ static const struct {
 	const char *help;
 } views[] = {
 	[PTD_VIEW_SUMMARY] = { "summary", ptd_view_summary,
-			       "how each CPU ended: its task, call stack and last calls" },
+			       "the kernel's reason, how each CPU ended, and what to try next" },
 	[PTD_VIEW_INFO] = { "info", ptd_view_info,
 			    "each ring, its head, RTIT registers, filters and time span" },
 	[PTD_VIEW_STATS] = { "stats", ptd_view_stats,
@@ -81,6 +94,11 @@ static const struct {
 	[PTD_VIEW_BRANCHES] = { "branches", ptd_view_branches, "every taken branch, from and to" },
 	[PTD_VIEW_INSNS] = { "insns", ptd_view_insns, "every instruction, disassembled" },
 	[PTD_VIEW_PACKETS] = { "packets", ptd_view_packets, "PT packets, as in decode.N" },
+	[PTD_VIEW_LOG] = { "log", ptd_view_log, "the kernel log" },
+	[PTD_VIEW_TASKS] = { "tasks", ptd_view_tasks,
+			     "which task ran from when to when, and who woke it" },
+	[PTD_VIEW_LINES] = { "lines", ptd_view_lines,
+			     "the source lines that ran, with inlined calls; needs debuginfo" },
 };
 
 ptd_view_fn *ptd_view_function(enum ptd_view view)
@@ -93,8 +111,7 @@ struct parser {
 	enum ptd_front_end front_end;
 	char *const *next, *const *end;
 	bool seen[PTD_ARRAY_SIZE(table)];
-	const char *operands[2];
-	size_t operand_count;
+	PTD_VEC(const char *) operands;
 	char quoted[256];
 };
 
@@ -178,10 +195,9 @@ static enum ptd_status set_value(struct ptd_options *options, char letter, const
 	case 'X':
 		return ptd_vec_push(&query->except, value) ? PTD_OK : ptd_fail_memory(err);
 	case 'p':
-		PTD_TRY(ptd_parse_number(value, 0, INT32_MAX, &number, err));
-		query->has_pid = true;
-		query->pid = (int32_t)number;
-		return PTD_OK;
+		return ptd_parse_task(options, value, err);
+	case 'd':
+		return ptd_parse_depth(options, value, err);
 	case 'j':
 		PTD_TRY(ptd_parse_number(value, 1, PTD_MAX_THREADS, &number, err));
 		options->threads = number;
@@ -202,7 +218,10 @@ static void set_flag(struct ptd_options *options, char letter)
 	options->save_only |= letter == 'r';
 	options->replace |= letter == 'F';
 	options->search |= letter == 's';
-	options->json |= letter == 'J';
+	options->query.json |= letter == 'J';
+	options->query.group |= letter == 'g';
+	options->share |= letter == SHARE;
+	options->list |= letter == LIST;
 	options->help |= letter == 'h';
 	options->check |= letter == CHECK;
 	options->version |= letter == VERSION;
@@ -273,7 +292,6 @@ static enum ptd_status parse_letters(struct parser *parser, const char *word, st
 
 static enum ptd_status parse_words(struct parser *parser, struct ptd_error *err)
 {
-	size_t max_operands = parser->front_end == PTD_STANDALONE ? 2 : 1;
 	bool only_operands = false;
 
 	while (parser->next < parser->end) {
@@ -282,14 +300,8 @@ static enum ptd_status parse_words(struct parser *parser, struct ptd_error *err)
 		if (only_operands || word[0] != '-' || !word[1]) {
 			if (!*word)
 				return ptd_fail(err, PTD_USAGE, "a path is empty");
-			if (parser->operand_count == max_operands)
-				return ptd_fail(
-					err, PTD_USAGE, "unexpected argument '%s' after OUTDIR%s",
-					quote(parser, word),
-					max_operands == 2 ?
-						"; give a split dump's other parts with --split" :
-						"");
-			parser->operands[parser->operand_count++] = word;
+			if (!ptd_vec_push(&parser->operands, word))
+				return ptd_fail_memory(err);
 		} else if (!strcmp(word, "--")) {
 			only_operands = true;
 		} else {
@@ -314,6 +326,8 @@ static enum ptd_status check_fit(const struct ptd_options *options, const struct
 	}
 	if (option->goes_with >> options->query.view & 1)
 		return PTD_OK;
+	if (option->goes_with == OUTDIR && !has_letter(option))
+		return ptd_fail(err, PTD_USAGE, "--%s needs an OUTDIR", option->name);
 	if (option->goes_with == OUTDIR)
 		return ptd_fail(err, PTD_USAGE, "-%c needs an OUTDIR", option->letter);
 	ptd_error_set(err, "-%c does not apply to the %s view; use it with -v and one of",
@@ -322,19 +336,69 @@ static enum ptd_status check_fit(const struct ptd_options *options, const struct
 	return PTD_USAGE;
 }
 
-static bool is_only_check(const struct parser *parser)
+/* Whether no option was given but those of @letters. */
+static bool has_only(const struct parser *parser, const char *letters)
 {
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(table); i++)
-		if (parser->seen[i] && table[i].letter != CHECK && table[i].letter != 'J')
+		if (parser->seen[i] && !strchr(letters, table[i].letter))
 			return false;
-	return !parser->operand_count;
+	return true;
+}
+
+static enum ptd_status take_list(struct parser *parser, struct ptd_error *err)
+{
+	if (!has_only(parser, (char[]){ LIST, VMLINUX, 'J', 'j', '\0' }))
+		return ptd_fail(err, PTD_USAGE, "--list takes no option but -J, -j and --vmlinux");
+	parser->options->sources.count = 0;
+	ptd_vec_for_each(source, &parser->operands)
+		if (!ptd_vec_push(&parser->options->sources, *source))
+			return ptd_fail_memory(err);
+	return PTD_OK;
+}
+
+static enum ptd_status take_operands(struct parser *parser, struct ptd_error *err)
+{
+	bool has_source = parser->front_end == PTD_STANDALONE;
+	struct ptd_options *options = parser->options;
+	size_t count = parser->operands.count;
+
+	if (count > 1u + has_source)
+		return ptd_fail(
+			err, PTD_USAGE, "unexpected argument '%s' after OUTDIR%s",
+			quote(parser, parser->operands.items[1 + has_source]),
+			has_source ?
+				"; for several dumps use --list, and for a split one's parts --split" :
+				"");
+	if (has_source)
+		options->sources.items[0] = parser->operands.items[0];
+	options->outdir = count > has_source ? parser->operands.items[has_source] : NULL;
+	return PTD_OK;
+}
+
+static enum ptd_status check_all(const struct parser *parser, struct ptd_error *err)
+{
+	const struct ptd_query *query = &parser->options->query;
+
+	for (size_t i = 0; i < PTD_ARRAY_SIZE(table); i++)
+		if (parser->seen[i])
+			PTD_TRY(check_fit(parser->options, &table[i], err));
+	if (query->view == PTD_VIEW_CALLERS && !query->only.count)
+		return ptd_fail(err, PTD_USAGE, "the callers view needs -f and a function's name");
+	if (query->group && query->merge)
+		return ptd_fail(err, PTD_USAGE, "-g takes all CPUs together already, so drop -m");
+	return PTD_OK;
+}
+
+static void parser_fini(struct parser *parser)
+{
+	ptd_vec_fini(&parser->operands);
 }
 
 enum ptd_status ptd_options_parse(struct ptd_options *options, enum ptd_front_end front_end,
 				  int argc, char *const *argv, struct ptd_error *err)
 {
-	struct parser parser = { options, front_end, argv + (argc > 0), argv + argc, { 0 }, { 0 },
-				 0,	  "" };
+	PTD_AUTO(parser_fini)
+	struct parser parser = { options, front_end, argv + (argc > 0), .end = argv + argc };
 	bool has_source = front_end == PTD_STANDALONE;
 
 	/* SOURCE comes first among the sources, wherever it stands. */
@@ -344,24 +408,16 @@ enum ptd_status ptd_options_parse(struct ptd_options *options, enum ptd_front_en
 	if (options->help || options->version)
 		return PTD_OK;
 	if (options->check)
-		return is_only_check(&parser) ?
+		return has_only(&parser, (char[]){ CHECK, 'J', '\0' }) && !parser.operands.count ?
 			       PTD_OK :
 			       ptd_fail(err, PTD_USAGE, "--check takes no other argument but -J");
-	if (options->json)
-		return ptd_fail(err, PTD_USAGE, "-J is for --check");
-	if (has_source && !parser.operand_count)
+	if (has_source && !parser.operands.count)
 		return ptd_fail(err, PTD_USAGE,
 				"no SOURCE: name a dump, a saved OUTDIR or a file of PT bytes");
-	if (has_source)
-		options->sources.items[0] = parser.operands[0];
-	options->outdir = parser.operands[has_source];
-
-	for (size_t i = 0; i < PTD_ARRAY_SIZE(table); i++)
-		if (parser.seen[i])
-			PTD_TRY(check_fit(options, &table[i], err));
-	if (options->query.view == PTD_VIEW_CALLERS && !options->query.only.count)
-		return ptd_fail(err, PTD_USAGE, "the callers view needs -f and a function's name");
-	return PTD_OK;
+	if (options->list)
+		return take_list(&parser, err);
+	PTD_TRY(take_operands(&parser, err));
+	return check_all(&parser, err);
 }
 
 void ptd_options_fini(struct ptd_options *options)
@@ -385,10 +441,13 @@ void ptd_options_describe(struct ptd_out *out, enum ptd_front_end front_end)
 		if (has_letter(option))
 			ptd_out_printf(out, is_long ? "  -%c, " : "  -%c ", option->letter);
 		else
-			ptd_out_puts(out, "      ");
-		if (is_long)
+			ptd_out_puts(out, is_long ? "      " : "  ");
+		if (is_long || !has_letter(option))
 			ptd_out_printf(out, "--%s ", option->name);
-		ptd_out_printf(out, "%-*s %s\n", is_long ? 13 - (int)strlen(option->name) : 7,
+		ptd_out_printf(out, "%-*s %s\n",
+			       is_long		  ? 13 - (int)strlen(option->name) :
+			       has_letter(option) ? 7 :
+						    7 - (int)strlen(option->name),
 			       value, option->help);
 	}
 	ptd_out_puts(out, "\nViews:\n");

@@ -7,6 +7,8 @@
 #include "base/out.h"
 #include "report/view/views.h"
 
+#define PTD_PROGRAM "vmcore-ptdump"
+
 enum ptd_front_end {
 	PTD_IN_CRASH, /* ptdump [options] [OUTDIR] */
 	PTD_STANDALONE, /* vmcore-ptdump [options] SOURCE... [OUTDIR] */
@@ -20,15 +22,15 @@ struct ptd_options {
 	struct ptd_query query;
 	bool has_cpus, panic_cpu; /* -c */
 	struct ptd_cpuset cpus;
-	bool save_only, replace, search;
+	bool save_only, replace, search, share;
 	unsigned int exports;
 	unsigned int threads; /* 0 for one per core */
 	const char *outdir;
 
 	/* vmcore-ptdump only. */
-	bool help, version, check, json;
+	bool help, version, check, list;
 	const char *vmlinux;
-	PTD_VEC(const char *) sources; /* SOURCE, then each --split */
+	PTD_VEC(const char *) sources; /* SOURCE, then each --split; with --list, each SOURCE */
 };
 
 /* Fills a zeroed @options, which the caller releases even after a failure. Skips argv[0]. */

@@ -86,6 +86,7 @@ static enum ptd_status write_perf(const struct ptd_question *question, struct pt
 /* Unlike the rest of OUTDIR, the timeline follows the user's query. */
 static enum ptd_status write_timeline(const struct ptd_options *options,
 				      const struct ptd_question *base,
+				      struct ptd_debuginfo *debuginfo,
 				      const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
 				      struct ptd_error *err)
 {
@@ -93,78 +94,106 @@ static enum ptd_status write_timeline(const struct ptd_options *options,
 	struct ptd_question question = { .capture = base->capture,
 					 .query = &options->query,
 					 .engine = base->engine,
-					 .indexes = base->indexes };
+					 .indexes = base->indexes,
+					 .debuginfo = debuginfo };
 
 	PTD_TRY(ptd_question_prepare(&question, cpus, err));
 	return write_file(&question, ptd_timeline, outdir, PTD_TIMELINE_FILE, "", err);
 }
 
 static enum ptd_status write_summary(const struct ptd_question *question,
-				     const struct ptd_final_states *states,
-				     struct ptd_outdir *outdir, struct ptd_error *err)
+				     const struct ptd_summary *summary, struct ptd_outdir *outdir,
+				     struct ptd_error *err)
 {
 	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
-	PTD_AUTO(ptd_lead_ups_fini) struct ptd_lead_ups lead_ups = { 0 };
 
-	PTD_TRY(ptd_lead_ups_read(&lead_ups, question, states, err));
 	PTD_TRY(ptd_outdir_create(outdir, &file, PTD_SUMMARY_FILE, "", err));
-	ptd_summary_write(&file.out, question, states, &lead_ups);
+	ptd_summary_write(&file.out, question, summary);
 	return ptd_outdir_finish(outdir, &file, err);
+}
+
+/* Only the code that the trace ran may be shared, so that must be found even with -r. */
+static enum ptd_status walk_rings(const struct ptd_question *question, struct ptd_error *err)
+{
+	ptd_vec_for_each(scope, &question->scopes)
+		PTD_TRY(ptd_engine_run(
+			question->engine,
+			&(struct ptd_pass){ .ring = scope->ring, .last = UINT64_MAX }, err));
+	return PTD_OK;
 }
 
 /* @states is NULL when nothing was decoded, and then all of the code is kept. */
 static enum ptd_status commit(const struct ptd_question *question,
+			      const struct ptd_signature *signature,
 			      const struct ptd_final_states *states, struct ptd_outdir *outdir,
 			      struct ptd_error *err)
 {
-	json_auto_t *manifest = ptd_manifest_make(question, states,
+	const struct ptd_capture *capture = question->capture;
+	json_auto_t *manifest = ptd_manifest_make(question, signature, states,
 						  ptd_result_is_partial(question));
 
 	if (!manifest)
 		return ptd_fail_memory(err);
 	/* The place of a freeze is named by the call before it. */
-	ptd_code_mark(&question->capture->code, question->engine->walked,
-		      question->capture->freeze.ip - PTD_MAX_INSN_SIZE, PTD_MAX_INSN_SIZE);
+	ptd_code_mark(&capture->code, question->engine->walked,
+		      capture->freeze.ip - PTD_MAX_INSN_SIZE, PTD_MAX_INSN_SIZE);
 	if (!ptd_outdir_is_source(outdir))
-		PTD_TRY(ptd_saved_write(question->capture, outdir,
-					states ? question->engine->walked : NULL, err));
+		PTD_TRY(ptd_saved_write(
+			capture, outdir,
+			states || capture->is_shared ? question->engine->walked : NULL, err));
 	return ptd_outdir_commit(outdir, manifest, err);
 }
 
-static enum ptd_status write_all(const struct ptd_options *options, struct ptd_question *question,
-				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
-				 struct ptd_out *out, struct ptd_error *err)
+/* The signature may need the end of one ring decoded. If that fails, the trace is still saved. */
+static enum ptd_status commit_raw(const struct ptd_question *question, struct ptd_outdir *outdir,
+				  struct ptd_error *err)
 {
-	PTD_AUTO(ptd_final_states_fini) struct ptd_final_states states = { 0 };
+	struct ptd_signature signature;
+	bool is_signed = ptd_signature_find(&signature, question, NULL, err) == PTD_OK;
+
+	if (question->capture->is_shared && !ptd_outdir_is_source(outdir))
+		PTD_TRY(walk_rings(question, err));
+	return commit(question, is_signed ? &signature : NULL, NULL, outdir, err);
+}
+
+static enum ptd_status write_all(const struct ptd_options *options, struct ptd_question *question,
+				 struct ptd_debuginfo *debuginfo, const struct ptd_cpuset *cpus,
+				 struct ptd_outdir *outdir, struct ptd_out *out,
+				 struct ptd_error *err)
+{
+	PTD_AUTO(ptd_summary_fini) struct ptd_summary summary = { 0 };
 	bool decodes = !options->save_only;
 
 	if (decodes)
 		PTD_TRY(ptd_question_prepare(question, cpus, err));
 	/* First, so that a filter that names nothing is refused before the long work. */
 	if (options->exports & PTD_EXPORT_TIMELINE)
-		PTD_TRY(write_timeline(options, question, cpus, outdir, err));
+		PTD_TRY(write_timeline(options, question, debuginfo, cpus, outdir, err));
 	PTD_TRY(write_rings(options, question, outdir, out, err));
 	if (decodes) {
-		PTD_TRY(ptd_final_states_read(&states, question, err));
-		PTD_TRY(write_summary(question, &states, outdir, err));
+		PTD_TRY(ptd_summary_read(&summary, question, err));
+		PTD_TRY(write_summary(question, &summary, outdir, err));
 	}
 	if (options->exports & PTD_EXPORT_PERF)
 		PTD_TRY(write_perf(question, outdir, err));
-	return commit(question, decodes ? &states : NULL, outdir, err);
+	return decodes ? commit(question, &summary.signature, &summary.states, outdir, err) :
+			 commit_raw(question, outdir, err);
 }
 
 enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_question *question,
-				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
-				 struct ptd_out *out, struct ptd_error *err)
+				 struct ptd_debuginfo *debuginfo, const struct ptd_cpuset *cpus,
+				 struct ptd_outdir *outdir, struct ptd_out *out,
+				 struct ptd_error *err)
 {
 	/* Decoding needs far more time and room than the trace does, and must not cost us that. */
-	bool saves_first = ptd_outdir_is_new(outdir) && (!options->save_only || options->exports);
+	bool saves_first = ptd_outdir_is_new(outdir) && !question->capture->is_shared &&
+			   (!options->save_only || options->exports);
 	enum ptd_status status;
 
 	PTD_TRY(ptd_question_choose(question, cpus, err));
 	if (saves_first)
-		PTD_TRY(commit(question, NULL, outdir, err));
-	status = write_all(options, question, cpus, outdir, out, err);
+		PTD_TRY(commit(question, NULL, NULL, outdir, err));
+	status = write_all(options, question, debuginfo, cpus, outdir, out, err);
 	if (saves_first && (status == PTD_SYSTEM || status == PTD_CANCELLED))
 		ptd_warn(question->engine->host, "%s has the whole trace, as -r saves it",
 			 options->outdir);

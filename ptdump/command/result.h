@@ -8,11 +8,13 @@
 
 /*
  * Writes every file but the dump.N, which the capture has, and names them on @out. @question is not
- * yet prepared, and @cpus is NULL for all. Then commits @outdir.
+ * yet prepared, and @cpus is NULL for all. Then commits @outdir. @debuginfo, which may be NULL, is
+ * for the timeline's filters alone.
  */
 enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_question *question,
-				 const struct ptd_cpuset *cpus, struct ptd_outdir *outdir,
-				 struct ptd_out *out, struct ptd_error *err);
+				 struct ptd_debuginfo *debuginfo, const struct ptd_cpuset *cpus,
+				 struct ptd_outdir *outdir, struct ptd_out *out,
+				 struct ptd_error *err);
 
 /* Whether damage cost anything in @question's rings, as far as they have been decoded. */
 bool ptd_result_is_partial(const struct ptd_question *question);

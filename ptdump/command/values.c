@@ -129,6 +129,69 @@ enum ptd_status ptd_parse_position(struct ptd_options *options, const char *text
 	return PTD_OK;
 }
 
+static bool is_address(const char *text, uint64_t *addr)
+{
+	take(&text, "0x");
+	return take_number(&text, 16, addr) && *addr >> 56 == 0xff && is_over(text);
+}
+
+/* "112", or as views have it, "112 (sh)". */
+static bool is_pid(const char *text, uint64_t *pid)
+{
+	return take_number(&text, 10, pid) &&
+	       (is_over(text) || (isspace((unsigned char)*text) && take(&text, "(")));
+}
+
+/* ps has a kernel thread's name in brackets, and crash's bt has any in quotes. */
+static void take_name(struct ptd_task_choice *task, const char *text)
+{
+	size_t len;
+
+	skip_spaces(&text);
+	for (len = 0; !is_over(text + len);)
+		len++;
+	if (len > 2 &&
+	    ((*text == '[' && text[len - 1] == ']') || (*text == '"' && text[len - 1] == '"'))) {
+		text++;
+		len -= 2;
+	}
+	task->kind = PTD_TASK_BY_NAME;
+	ptd_escape(task->name, sizeof(task->name), text, len);
+}
+
+enum ptd_status ptd_parse_task(struct ptd_options *options, const char *text, struct ptd_error *err)
+{
+	struct ptd_task_choice *task = &options->query.task;
+
+	if (!take(&text, "PID:"))
+		take(&text, "TASK:");
+	if (is_address(text, &task->number)) {
+		task->kind = PTD_TASK_BY_ADDRESS;
+	} else if (is_pid(text, &task->number) && task->number <= INT32_MAX) {
+		task->kind = PTD_TASK_BY_PID;
+	} else if (is_over(text + strspn(text, "+-0123456789"))) {
+		return ptd_fail(err, PTD_USAGE, "expected a PID from 0 to %d, a name or an address",
+				INT32_MAX);
+	} else {
+		take_name(task, text);
+	}
+	return PTD_OK;
+}
+
+enum ptd_status ptd_parse_depth(struct ptd_options *options, const char *text,
+				struct ptd_error *err)
+{
+	double typed = strtod(text, NULL);
+	uint64_t depth;
+
+	if (ptd_parse_number(text, 0, PTD_MAX_CALL_DEPTH, &depth, err) != PTD_OK)
+		return ptd_fail(err, PTD_USAGE, "%s; the nearest is %.0f", err->message,
+				typed > 0 ? PTD_MIN(typed, PTD_MAX_CALL_DEPTH) : 0);
+	options->query.has_depth = true;
+	options->query.depth = depth;
+	return PTD_OK;
+}
+
 /* A decimal fraction, in billionths. Digits past the ninth are dropped. */
 static bool take_fraction(const char **text, int64_t *billionths)
 {

@@ -67,24 +67,4 @@ static inline bool ptd_dump_is_of_capture_kernel(struct ptd_dump *dump)
 	       header != UINT64_MAX;
 }
 
-/* An address whose source line is wanted. */
-struct ptd_line_request {
-	uint64_t addr;
-	uint64_t kaslr_offset; /* by which the kernel proper has moved */
-	const char *module; /* "" for the kernel proper. The rest matters only in a module */
-	const char *build_id; /* the module's, or "" */
-	const char *function;
-	uint64_t size, offset; /* of the function, and in it */
-};
-
-/* Source lines, for -l. Main thread only. */
-struct ptd_source_lines {
-	/* Writes "fs/read_write.c:582". */
-	bool (*find)(struct ptd_source_lines *lines, const struct ptd_line_request *request,
-		     char *text, size_t size);
-	/* Refuses lines that are another kernel's. NULL if that is ruled out. @build_id may be "". */
-	enum ptd_status (*check)(struct ptd_source_lines *lines, const char *build_id,
-				 const char *release, struct ptd_error *err);
-};
-
 #endif

@@ -7,6 +7,7 @@
 #include "capture/files.h"
 #include "extract/kernel/steps.h"
 #include "extract/recorder/find.h"
+#include "extract/recorder/perf_records.h"
 #include "extract/recorder/replaced.h"
 #include "extract/recorder/unrecorded.h"
 #include "extract/ring/head_check.h"
@@ -128,10 +129,28 @@ static enum ptd_status find_rings(struct ptd_kernel *kernel, struct ptd_error *e
 	return PTD_OK;
 }
 
+static enum ptd_status read_perf_and_tasks(struct ptd_kernel *kernel, struct ptd_error *err)
+{
+	PTD_AUTO(ptd_perf_tasks_fini) struct ptd_perf_tasks tasks = { 0 };
+
+	PTD_TRY(ptd_extract_perf_records(kernel, &tasks, err));
+	PTD_TRY(ptd_extract_live_tasks(kernel, err));
+	return ptd_perf_tasks_settle(&tasks, kernel->capture, err);
+}
+
 static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
 {
+	enum ptd_status status;
+
 	PTD_TRY(ptd_extract_machine(kernel, err));
-	PTD_TRY(ptd_dump_verdict(kernel->dump, find_rings(kernel, err), err));
+	status = ptd_dump_verdict(kernel->dump, find_rings(kernel, err), err);
+	if (kernel->request->may_lack_trace && (status == PTD_NO_TRACE || ptd_is_damage(status))) {
+		ptd_vec_for_each(ring, &kernel->capture->rings)
+			ptd_ring_fini(ring);
+		kernel->capture->rings.count = 0;
+		return ptd_extract_symbols(kernel, err) ?: ptd_extract_log(kernel, err);
+	}
+	PTD_TRY(status);
 	if (kernel->request->outdir && kernel->dump->pause)
 		PTD_TRY(ptd_save_snapshot_rings(kernel, err));
 	if (kernel->request->outdir)
@@ -141,10 +160,12 @@ static enum ptd_status build(struct ptd_kernel *kernel, struct ptd_error *err)
 	PTD_TRY(ptd_extract_code(kernel, err));
 	if (kernel->dump->pause && kernel->logger.record)
 		PTD_TRY(ptd_read_changes_so_far(kernel, err));
+	for (unsigned int cpu = 0; cpu < kernel->capture->machine.nr_cpus; cpu++)
+		kernel->capture->machine.running_cpus += ptd_kernel_was_running(kernel, cpu);
 	PTD_TRY(ptd_extract_log(kernel, err));
 	ptd_extract_return_address(kernel);
 	ptd_extract_timebase(kernel);
-	PTD_TRY(ptd_extract_perf_records(kernel, err));
+	PTD_TRY(read_perf_and_tasks(kernel, err));
 	PTD_TRY(ptd_extract_unfinished_patches(kernel, err));
 	PTD_TRY(ptd_find_replaced_modules(kernel, err));
 	return ptd_extract_sites(kernel, err);

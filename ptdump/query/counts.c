@@ -30,17 +30,25 @@ static void count_whole(struct ptd_tally *tally, const struct ptd_flow *flow)
 	}
 }
 
-static void count_part(struct ptd_tally *tally, const struct ptd_scope *scope,
-		       const struct ptd_flow *flow)
+static void count_part(struct ptd_tally *tally, const struct ptd_stats *stats,
+		       const struct ptd_blocks *blocks, const struct ptd_flow *flow)
 {
 	struct ptd_step_cursor cursor = { .flow = flow };
+	const struct ptd_scope *scope = stats->scope;
 
 	while (ptd_step_next(&cursor)) {
+		struct ptd_place place = { cursor.step->ip, cursor.step->sym };
+
 		if (ptd_step_is_event(cursor.step) && ptd_scope_has(scope, cursor.pos, cursor.when))
 			count_event(tally, cursor.step);
-		for (unsigned int i = 0; i < cursor.step->count; i++)
-			tally->insns[cursor.step->sym] +=
-				ptd_scope_has(scope, ptd_insn_pos(&cursor, i), cursor.when);
+		for (unsigned int i = 0; i < cursor.step->count; i++) {
+			if (i)
+				place.ip += ptd_blocks_insn_size(blocks, cursor.step, i - 1,
+								 place.ip);
+			tally->insns[place.sym] += ptd_scope_has(scope, ptd_insn_pos(&cursor, i),
+								 cursor.when) &&
+						   ptd_question_shows(stats->question, place);
+		}
 	}
 }
 
@@ -57,12 +65,12 @@ static void count(void *ctx, struct ptd_worker *worker)
 	for (size_t i = 0; tally->insns && i < worker->flow_count; i++) {
 		const struct ptd_flow *flow = &worker->flows[i];
 
-		if (!scope->by_task && flow->start_tsc >= scope->from_tsc &&
-		    flow->psb < scope->end.pos.psb &&
+		if (!scope->by_task && !stats->question->places &&
+		    flow->start_tsc >= scope->from_tsc && flow->psb < scope->end.pos.psb &&
 		    (flow->end_tsc < scope->end.tsc || scope->end.tsc == PTD_TSC_NEVER))
 			count_whole(tally, flow);
 		else
-			count_part(tally, scope, flow);
+			count_part(tally, stats, &worker->walker.blocks, flow);
 	}
 }
 
@@ -101,7 +109,8 @@ static bool collect(struct ptd_stats *stats)
 	for (uint32_t sym = 0; sum && sym < symbols; sym++) {
 		if (!sum[sym])
 			continue;
-		if (ptd_question_shows(question, sym)) {
+		if (question->places ||
+		    ptd_question_shows(question, (struct ptd_place){ .sym = sym })) {
 			if (!ptd_vec_push(&stats->functions,
 					  (struct ptd_function_count){ sum[sym], sym }))
 				return false;

@@ -4,6 +4,7 @@
 #define PTD_QUERY_QUERY_H
 
 #include "base/ring_id.h"
+#include "base/text.h"
 #include "base/vec.h"
 
 enum ptd_view {
@@ -16,6 +17,9 @@ enum ptd_view {
 	PTD_VIEW_BRANCHES,
 	PTD_VIEW_INSNS,
 	PTD_VIEW_PACKETS,
+	PTD_VIEW_LOG,
+	PTD_VIEW_TASKS,
+	PTD_VIEW_LINES,
 };
 
 #define PTD_COUNT_DEFAULT 0
@@ -27,6 +31,17 @@ enum ptd_span_kind {
 	PTD_SPAN_LAST, /* the last to_ns before the view's end */
 };
 
+struct ptd_task_choice {
+	enum {
+		PTD_ANY_TASK,
+		PTD_TASK_BY_PID,
+		PTD_TASK_BY_ADDRESS,
+		PTD_TASK_BY_NAME,
+	} kind;
+	uint64_t number;
+	char name[PTD_ESCAPED_SIZE(64)]; /* escaped */
+};
+
 /* A zeroed query asks for the summary. */
 struct ptd_query {
 	enum ptd_view view;
@@ -34,6 +49,11 @@ struct ptd_query {
 	bool to_trace_end; /* -a */
 	bool merge; /* -m */
 	bool source_lines; /* -l */
+	bool json; /* -J */
+	bool group; /* -g */
+
+	bool has_depth; /* -d */
+	uint32_t depth;
 
 	bool has_end; /* -e */
 	struct ptd_ring_id end_ring;
@@ -41,17 +61,24 @@ struct ptd_query {
 
 	PTD_VEC(const char *) only, except; /* -f, -X */
 
-	bool has_pid; /* -p */
-	int32_t pid;
+	struct ptd_task_choice task; /* -p */
 
 	enum ptd_span_kind span; /* -t */
 	int64_t from_ns, to_ns;
+
+	/* What goes before and after the options of a command that is suggested. NULL in crash. */
+	const char *program, *operands;
 };
 
 /* How many entries -n asks for. A time span says by itself how much is wanted. */
 static inline uint64_t ptd_entry_count(const struct ptd_query *query, uint64_t by_default)
 {
 	return query->count ?: query->span ? PTD_COUNT_ALL : by_default;
+}
+
+static inline bool ptd_query_needs_lines(const struct ptd_query *query)
+{
+	return query->source_lines || query->view == PTD_VIEW_LINES;
 }
 
 #endif

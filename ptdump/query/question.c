@@ -13,6 +13,7 @@ struct anchor {
 	const struct ptd_ring *ring; /* NULL if only the time is known */
 	struct ptd_bound bound;
 	struct ptd_when when;
+	uint64_t logged_tsc; /* where it is not set, as the crash has been overwritten */
 };
 
 void ptd_question_fini(struct ptd_question *question)
@@ -20,7 +21,7 @@ void ptd_question_fini(struct ptd_question *question)
 	ptd_vec_for_each(scope, &question->scopes)
 		ptd_vec_fini(&scope->ranges);
 	ptd_vec_fini(&question->scopes);
-	ptd_vec_fini(&question->watched);
+	ptd_places_free(&question->places);
 	free(question->matches);
 	question->matches = NULL;
 }
@@ -94,10 +95,11 @@ static enum ptd_status anchor_at_position(struct ptd_question *question, struct 
 static uint64_t logged_tsc(const struct ptd_question *question)
 {
 	const struct ptd_timebase *timebase = &question->capture->timebase;
+	uint64_t ns;
 
-	if (!question->logged_crash || !timebase->is_dmesg || !timebase->mult)
+	if (!ptd_crash_log_time(question->capture, &ns) || !timebase->is_dmesg || !timebase->mult)
 		return PTD_TSC_NEVER;
-	return ptd_ns_to_tsc(question->capture, (int64_t)question->logged_crash->ns);
+	return ptd_ns_to_tsc(question->capture, (int64_t)ns);
 }
 
 /*
@@ -133,7 +135,6 @@ static enum ptd_status find_crash(struct ptd_question *question, struct anchor *
 	const struct ptd_ring *ring = crashed_ring(question->capture);
 	uint64_t tsc = question->capture->crash_tsc;
 
-	question->logged_crash = ptd_crash_log_find(question->capture);
 	if (ring) {
 		PTD_TRY(ptd_ending_find(question->engine, ring, &question->crash, err));
 		check_against_log(question, ring);
@@ -144,9 +145,11 @@ static enum ptd_status find_crash(struct ptd_question *question, struct anchor *
 	}
 	if (ptd_ending_has_frame(&question->crash))
 		*anchor = (struct anchor){ true, ring, ptd_bound_at(&question->crash.frame),
-					   question->crash.frame.when };
+					   .when = question->crash.frame.when };
 	else if (tsc && !ring)
-		*anchor = (struct anchor){ true, NULL, PTD_NO_BOUND, { tsc, tsc } };
+		*anchor = (struct anchor){ true, NULL, PTD_NO_BOUND, .when = { tsc, tsc } };
+	else
+		anchor->logged_tsc = logged_tsc(question);
 	question->crash_tsc = anchor->is_set ? anchor->when.by : PTD_TSC_UNKNOWN;
 	return PTD_OK;
 }
@@ -197,7 +200,7 @@ static enum ptd_status set_end(struct ptd_question *question, struct ptd_scope *
 		if (crashed)
 			scope->reach = PTD_BEGINS_AFTER_CRASH;
 		else
-			cut_at_crash(question, scope, logged_tsc(question));
+			cut_at_crash(question, scope, anchor->logged_tsc);
 	} else if (anchor->is_set && anchor->when.by != PTD_TSC_NEVER) {
 		if (to_crash)
 			cut_at_crash(question, scope, anchor->when.by);
@@ -291,7 +294,7 @@ enum ptd_status ptd_question_prepare(struct ptd_question *question, const struct
 		}
 		scope->last = ptd_period_by_bound(capture, scope->ring, scope->end);
 	}
-	return query->has_pid ? ptd_question_find_task(question, err) : PTD_OK;
+	return query->task.kind ? ptd_question_find_task(question, err) : PTD_OK;
 }
 
 enum ptd_status ptd_scope_seek_end(const struct ptd_question *question,

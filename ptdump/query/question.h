@@ -5,6 +5,7 @@
 
 #include "decode/stack/cursor.h"
 #include "decode/stack/ending.h"
+#include "query/places.h"
 #include "query/query.h"
 
 struct ptd_range {
@@ -35,24 +36,19 @@ static inline struct ptd_scope ptd_scope_whole(const struct ptd_ring *ring)
 	return (struct ptd_scope){ .ring = ring, .end = PTD_NO_BOUND, .last = ring->length };
 }
 
-#define PTD_MATCH_ONLY 1 /* -f */
-#define PTD_MATCH_EXCEPT 2 /* -X */
-#define PTD_MATCH_BY_NAME 4 /* -f named the function itself, not its module */
-
 struct ptd_question {
 	const struct ptd_capture *capture;
 	const struct ptd_query *query;
 	struct ptd_engine *engine;
 	struct ptd_indexes *indexes;
-	struct ptd_source_lines *lines; /* set only with -l, when the engine has one thread */
+	struct ptd_debuginfo *debuginfo; /* NULL if none is at hand */
 	PTD_VEC(struct ptd_scope) scopes;
 	uint8_t *matches; /* PTD_MATCH_* for each symbol; NULL without -f or -X */
-	PTD_VEC(uint64_t) watched; /* the instructions that -f names with an offset */
+	struct ptd_places *places; /* NULL unless they may name less than a whole symbol */
+	struct ptd_task_choice task; /* the query's, but never by address */
 	/* The crashing CPU's ending, whether or not its ring is in scope. */
 	struct ptd_ending crash;
 	uint64_t crash_tsc; /* by when it crashed; PTD_TSC_UNKNOWN if no trace showed it crash */
-	/* Where the log's report of the crash begins, or NULL. */
-	const struct ptd_log_line *logged_crash;
 };
 
 /*
@@ -122,17 +118,31 @@ static inline bool ptd_question_passes(const struct ptd_question *question, unsi
 	       (!question->query->only.count || (matches & PTD_MATCH_ONLY));
 }
 
-static inline bool ptd_question_shows(const struct ptd_question *question, uint32_t sym)
+/* The PTD_MATCH_* of one instruction. There must be a -f or a -X. */
+static inline unsigned int ptd_matches_at(const struct ptd_question *question,
+					  struct ptd_place place)
 {
-	return !question->matches || ptd_question_passes(question, question->matches[sym]);
+	return question->matches[place.sym] |
+	       (question->places ? ptd_places_at(question->places, place) : 0);
 }
 
-/* filter.c: sets question->matches. */
+static inline bool ptd_question_shows(const struct ptd_question *question, struct ptd_place place)
+{
+	return !question->matches || ptd_question_passes(question, ptd_matches_at(question, place));
+}
+
+/* filter.c: sets question->matches, and question->places. */
 enum ptd_status ptd_question_match_names(struct ptd_question *question, struct ptd_error *err);
+/* The matches of the code that made @frame's call. An address may name the call or its return. */
+unsigned int ptd_call_matches(const struct ptd_question *question, const struct ptd_frame *frame);
 /* The matches of every function on @cpu's stack, out to the innermost interrupt. */
 unsigned int ptd_stack_matches(const struct ptd_question *question, const struct ptd_cpu *cpu);
+/* How many levels the line of @move lies below the innermost code that -f names. */
+uint32_t ptd_levels_below_match(const struct ptd_question *question, const struct ptd_cpu *cpu,
+				const struct ptd_move *move);
 
 /* tasks.c: sets each scope's ranges. */
 enum ptd_status ptd_question_find_task(struct ptd_question *question, struct ptd_error *err);
+bool ptd_question_has_task(const struct ptd_question *question, const struct ptd_task *task);
 
 #endif

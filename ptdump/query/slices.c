@@ -36,7 +36,7 @@ static void push(struct ptd_slices *slices, struct ptd_slice slice)
 	unsigned int outer = slices->stack.count ? ptd_vec_last(&slices->stack)->matches : 0;
 
 	if (slice.kind >= PTD_SLICE_CALL && question->matches)
-		slice.matches = question->matches[slice.place.sym];
+		slice.matches |= question->matches[slice.place.sym];
 	if (slice.kind < PTD_SLICE_INTERRUPT)
 		slice.matches |= outer;
 	if (slice.kind == PTD_SLICE_GAP && slice.gap > PTD_GAP_FILTER)
@@ -92,6 +92,9 @@ static void fill(struct ptd_slices *slices, const struct ptd_cpu *cpu, struct pt
 			move_to(slices, frame->from, false);
 			slice.kind = kind_of(frame);
 			slice.place = frame->entry;
+			if (slices->question->places && slice.kind == PTD_SLICE_CALL)
+				slice.matches = ptd_call_matches(slices->question, frame) |
+						ptd_matches_at(slices->question, frame->entry);
 			slice.is_new = frame->index == cpu->index && depth == innermost;
 		} else {
 			if (depth < outer_count)

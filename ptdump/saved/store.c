@@ -6,6 +6,7 @@
 #include "saved/store.h"
 
 #include "capture/files.h"
+#include "saved/store_triage.h"
 #include "saved/sums.h"
 #include "saved/wire.h"
 
@@ -325,8 +326,8 @@ static void store_line(struct ptd_wire *wire, void *item, void *store)
 
 static void store_log(struct ptd_wire *wire, struct store *store)
 {
-	ptd_wire_list(wire, &store->capture->log, PTD_MAX_LOG_BYTES / sizeof(struct ptd_log_line),
-		      store_line, store);
+	ptd_wire_list(wire, &store->capture->log, PTD_MAX_LOG_BYTES / PTD_LOG_LINE_COST, store_line,
+		      store);
 }
 
 static void store_switch(struct ptd_wire *wire, void *item, void *unused)
@@ -499,9 +500,14 @@ static void store_modules(struct ptd_wire *wire, struct store *store)
 	ptd_wire_list(wire, &store->capture->modules, PTD_MAX_LIST_LENGTH, store_module, NULL);
 }
 
+static void store_triage(struct ptd_wire *wire, struct store *store)
+{
+	ptd_store_triage(wire, store->capture);
+}
+
 static void (*const sections[])(struct ptd_wire *wire, struct store *store) = {
-	store_machine, store_rings, store_symbols, store_code,	     store_log,
-	store_logger,  store_sums,  store_crash,   store_unrecorded, store_modules,
+	store_machine, store_rings, store_symbols,    store_code,    store_log,	   store_logger,
+	store_sums,    store_crash, store_unrecorded, store_modules, store_triage,
 };
 
 static void store_sections(struct ptd_wire *wire, struct store *store)

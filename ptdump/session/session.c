@@ -43,7 +43,7 @@ enum ptd_status ptd_session_load(struct ptd_session *session,
 				 const struct ptd_host *host, struct ptd_error *err)
 {
 	const struct ptd_machine *machine = &session->capture.machine;
-	struct ptd_source_lines *lines = session->source.lines;
+	struct ptd_debuginfo *debuginfo = session->source.debuginfo;
 	enum ptd_status status = PTD_OK;
 
 	if (!session->has_capture || session->has_searched != request->search)
@@ -55,9 +55,12 @@ enum ptd_status ptd_session_load(struct ptd_session *session,
 		drop_capture(session);
 		return status;
 	}
-	session->has_capture = session->is_lasting;
+	session->has_capture = session->is_lasting && session->capture.rings.count;
 	session->has_searched = request->search;
-	return lines && lines->check ?
-		       lines->check(lines, machine->build_id, machine->release, err) :
-		       PTD_OK;
+	if (!debuginfo || !debuginfo->check)
+		return PTD_OK;
+	return debuginfo->check(debuginfo,
+				&(struct ptd_kernel_identity){ machine->build_id, machine->release,
+							       machine->kaslr_offset },
+				err);
 }

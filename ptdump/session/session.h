@@ -4,13 +4,14 @@
 #define PTD_SESSION_SESSION_H
 
 #include "decode/stack/index.h"
+#include "dump/debug/debuginfo.h"
 
 /* Exactly one of the first three is set. */
 struct ptd_source {
 	struct ptd_dump *dump;
 	const char *folder; /* a saved OUTDIR */
 	const char *raw_file;
-	struct ptd_source_lines *lines; /* NULL when source lines cannot be had */
+	struct ptd_debuginfo *debuginfo; /* NULL if none is at hand */
 };
 
 /*

@@ -2,20 +2,19 @@
 /* vmcore-ptdump: the ptdump command, without crash. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "command/command.h"
 #include "command/program/check.h"
-#include "command/program/recognise.h"
+#include "command/program/list.h"
+#include "command/program/source.h"
 #include "command/terminal.h"
-#include "dump/file/file.h"
-#include "dump/file/vmlinux.h"
-
-#define PROGRAM "vmcore-ptdump"
 
 static const char usage[] =
-	"Usage: " PROGRAM " [options] SOURCE [OUTDIR]\n"
-	"       " PROGRAM " --check [-J]\n\n"
+	"Usage: " PTD_PROGRAM " [options] SOURCE [OUTDIR]\n"
+	"       " PTD_PROGRAM " --list [-J] SOURCE...\n"
+	"       " PTD_PROGRAM " --check [-J]\n\n"
 	"Shows how each CPU reached a kernel crash, from the Intel Processor Trace in\n"
 	"its dump. SOURCE is a dump by kdump or a hypervisor, /proc/vmcore, a crash's\n"
 	"folder, a saved OUTDIR, a file of raw PT bytes, or /proc/kcore for a snapshot\n"
@@ -70,49 +69,52 @@ static enum ptd_status inform(const struct ptd_options *options, const struct pt
 		ptd_options_describe(&out, PTD_STANDALONE);
 		ptd_out_puts(&out, statuses);
 	} else if (options->version) {
-		ptd_out_puts(&out, PROGRAM " " PTD_VERSION "\n");
+		ptd_out_puts(&out, PTD_PROGRAM " " PTD_VERSION "\n");
 	} else {
-		ready = ptd_check_machine(&out, "", options->json);
+		ready = ptd_check_machine(&out, "", options->query.json);
 	}
 	PTD_TRY(ptd_out_flush(&out, err));
 	return ready ? PTD_OK : ptd_fail(err, PTD_NO_TRACE, "this machine is not ready");
 }
 
-static enum ptd_status decode(const struct ptd_options *options, enum ptd_source_kind kind,
-			      const struct ptd_host *host, bool *partial, struct ptd_error *err)
+static enum ptd_status list(const struct ptd_options *options, const struct ptd_host *host,
+			    struct ptd_error *err)
 {
-	PTD_AUTO(ptd_vmlinux_free) struct ptd_vmlinux *vmlinux = NULL;
-	PTD_AUTO(ptd_session_fini) struct ptd_session session = { .free_dump = ptd_dump_file_free };
-	struct ptd_source *source = &session.source;
-	const char *path = options->sources.items[0];
+	PTD_AUTO(ptd_out_fini) struct ptd_out out;
 
-	if (options->vmlinux) {
-		PTD_TRY(ptd_vmlinux_open(&vmlinux, options->vmlinux, host, err));
-		vmlinux->needs_lines = options->query.source_lines;
-		source->lines = &vmlinux->lines;
-	}
-	if (kind == PTD_SOURCE_FOLDER)
-		source->folder = path;
-	else if (kind == PTD_SOURCE_RAW)
-		source->raw_file = path;
-	else
-		PTD_TRY(ptd_dump_file_open(&source->dump, options->sources.items,
-					   options->sources.count, vmlinux, host, err));
-	return ptd_command_run(options, &session, STDOUT_FILENO, host, partial, err);
+	ptd_out_init(&out, STDOUT_FILENO, "the output", host);
+	return ptd_list_sources(options, &out, err);
+}
+
+static enum ptd_status decode(struct ptd_options *options, const struct ptd_host *host,
+			      bool *partial, struct ptd_error *err)
+{
+	PTD_AUTO(ptd_source_close) struct ptd_opened_source source = { 0 };
+	PTD_AUTO(ptd_out_fini) struct ptd_out operands = { 0 };
+	struct stat info;
+
+	/* A pattern in a shell may have matched two dumps. */
+	if (options->outdir && !lstat(options->outdir, &info) && S_ISREG(info.st_mode))
+		return ptd_fail(
+			err, PTD_SYSTEM,
+			"%s is a file, and not a folder to save to; for several dumps use --list",
+			options->outdir);
+	ptd_source_write_operands(&operands, options);
+	options->query.program = PTD_PROGRAM;
+	options->query.operands = ptd_out_take(&operands);
+	PTD_TRY(ptd_source_open(&source, options, host, err));
+	return ptd_command_run(options, &source.session, STDOUT_FILENO, host, partial, err);
 }
 
 static enum ptd_status run(int argc, char **argv, const struct ptd_host *host, bool *partial,
 			   struct ptd_error *err)
 {
 	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
-	struct ptd_recognised found;
 
 	PTD_TRY(ptd_options_parse(&options, PTD_STANDALONE, argc, argv, err));
 	if (options.help || options.version || options.check)
 		return inform(&options, host, err);
-	PTD_TRY(ptd_recognise(&options, &found, err));
-	options.sources.items[0] = found.path;
-	return decode(&options, found.kind, host, partial, err);
+	return options.list ? list(&options, host, err) : decode(&options, host, partial, err);
 }
 
 int main(int argc, char **argv)
@@ -125,7 +127,7 @@ int main(int argc, char **argv)
 	if (!fill_standard_descriptors())
 		return PTD_EXIT_ERROR;
 	catch_signals();
-	ptd_terminal_init(&terminal, PROGRAM, true, &cancel);
+	ptd_terminal_init(&terminal, PTD_PROGRAM, true, &cancel);
 	status = run(argc, argv, &terminal.host, &partial, &err);
 	ptd_terminal_fini(&terminal);
 
@@ -137,6 +139,6 @@ int main(int argc, char **argv)
 	if (status != PTD_OK && status != PTD_CLOSED)
 		ptd_terminal_say(&terminal, "", err.message);
 	if (status == PTD_USAGE)
-		ptd_terminal_say(&terminal, "", "see " PROGRAM " --help");
+		ptd_terminal_say(&terminal, "", "see " PTD_PROGRAM " --help");
 	return ptd_exit_status(status, partial);
 }

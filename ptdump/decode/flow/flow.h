@@ -50,6 +50,7 @@ enum ptd_function_kind {
 	PTD_FN_IRQ_STUBS, /* many entry points under one name */
 	PTD_FN_TRACER, /* may return anywhere it likes */
 	PTD_FN_PATCHER,
+	PTD_FN_RENAMES, /* writes perf's record of a task's new name */
 };
 
 #define PTD_STEP_HAS_IP 0x01

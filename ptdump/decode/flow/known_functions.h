@@ -23,6 +23,18 @@ enum ptd_function_trait {
 	PTD_FN_SYNCS = 1 << 9, /* every CPU, during a patch */
 	PTD_FN_UNLOADS = 1 << 10, /* a module, or one that failed to load */
 	PTD_FN_PROTECTS = 1 << 11, /* pages, on every CPU, as when a module is loaded */
+
+	PTD_FN_SCHEDULES = 1 << 12, /* what it calls is the scheduler's routine */
+	PTD_FN_WAKES = 1 << 13, /* a task */
+	PTD_FN_ENQUEUES = 1 << 14, /* a task becomes ready to run only through one of these */
+	PTD_FN_SENDS_CALL =
+		1 << 15, /* to another CPU, which is how a wake-up is left to that one */
+	PTD_FN_TAKES_WAKES = 1 << 16, /* that were left to it */
+	PTD_FN_SPINS = 1 << 17, /* for a lock that is taken */
+	PTD_FN_HELPS = 1 << 18, /* so many callers that it says nothing of a bug */
+	PTD_FN_REPORTS = 1 << 19, /* a bug that its caller has */
+	PTD_FN_HOLDS_TASKS = 1 << 20, /* back, so that a CPU may idle while one is ready */
+	PTD_FN_TAKES_IRQ = 1 << 21,
 };
 
 unsigned int ptd_function_traits(const char *name);
@@ -30,6 +42,25 @@ unsigned int ptd_function_traits(const char *name);
 static inline unsigned int ptd_symbol_traits(const struct ptd_symbols *symbols, uint32_t sym)
 {
 	return ptd_function_traits(ptd_symbol_name(symbols, sym));
+}
+
+/* For those who ask at every call. Starts zeroed. */
+struct ptd_trait_cache {
+	struct {
+		uint32_t sym, traits;
+	} slots[4096];
+};
+
+static inline unsigned int ptd_cached_traits(struct ptd_trait_cache *cache,
+					     const struct ptd_symbols *symbols, uint32_t sym)
+{
+	__auto_type slot = &cache->slots[sym % PTD_ARRAY_SIZE(cache->slots)];
+
+	if (slot->sym != sym) {
+		slot->sym = sym;
+		slot->traits = ptd_symbol_traits(symbols, sym);
+	}
+	return slot->traits;
 }
 
 enum ptd_function_kind ptd_function_kind_of(const struct ptd_symbols *symbols, uint32_t sym);

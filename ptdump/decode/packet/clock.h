@@ -49,6 +49,12 @@ static inline uint64_t ptd_ticks_to_ns(const struct ptd_capture *capture, uint64
 	return (unsigned __int128)ticks * capture->timebase.mult >> capture->timebase.shift;
 }
 
+/* The TSC's rate must be known. */
+static inline uint64_t ptd_ns_to_ticks(const struct ptd_capture *capture, uint64_t ns)
+{
+	return ((unsigned __int128)ns << capture->timebase.shift) / capture->timebase.mult;
+}
+
 #define PTD_TIME_SIZE 32
 
 /* Seconds with nine decimals, or "-". */

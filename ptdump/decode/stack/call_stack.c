@@ -98,10 +98,10 @@ bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_cpu *cpu,
 		*++entry = (struct ptd_stack_entry){
 			.at = outer[i].back,
 			.left_by = outer[i].is_interrupt ? PTD_FRAME_INTERRUPT : PTD_FRAME_CALL,
-			.is_inferred = outer[i].is_inferred,
+			.is_recalled = outer[i].is_recalled,
 		};
-	if (entry->is_inferred)
-		trace->origin = future_of(cpu)->inferred_origin;
+	if (entry->is_recalled)
+		trace->origin = future_of(cpu)->recalled_origin;
 	trace->entries.count = entry + 1 - trace->entries.items;
 	return true;
 }

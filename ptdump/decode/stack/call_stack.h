@@ -77,15 +77,15 @@ struct ptd_outer_frame {
 	size_t stack;
 	struct ptd_place back;
 	bool is_interrupt;
-	bool is_inferred; /* no return was seen either: see inferred.h */
+	bool is_recalled; /* no return was seen either: see recall.h */
 };
 
 /* What became known of one stack. */
 struct ptd_stack_future {
 	size_t first_frame, frame_count;
-	bool was_switched_in;
-	bool needs_past; /* its inferred frames depend on all that came before it in the ring */
-	enum ptd_origin inferred_origin; /* what lies beyond its inferred frames */
+	uint32_t slept_at; /* of the change that switched it in, or 0 */
+	bool needs_past; /* its recalled frames depend on all that came before it in the ring */
+	enum ptd_origin recalled_origin; /* what lies beyond its recalled frames */
 	const struct ptd_task *task;
 };
 
@@ -118,7 +118,8 @@ struct ptd_stack_entry {
 	struct ptd_place at; /* the return address; or where it was interrupted, or now is */
 	uint32_t entered_as; /* the function that was called, if it has since jumped here */
 	enum ptd_frame_kind left_by; /* how the next entry inward was entered */
-	bool is_inferred;
+	bool is_recalled;
+	bool is_logged; /* only the kernel's log has it. The summary adds those */
 };
 
 struct ptd_backtrace {

@@ -34,7 +34,7 @@ enum ptd_status ptd_cursor_seek(struct ptd_cursor *cursor, struct ptd_bound boun
 	PTD_TRY(ptd_replay_run(replay, err));
 	if (replay->index->start && cpu->stack.id < cpu->lookahead->stacks.count &&
 	    cpu->lookahead->stacks.items[cpu->stack.id].needs_past) {
-		aim(replay, psb, bound, PTD_INFERRED_FRAMES);
+		aim(replay, psb, bound, PTD_RECALLED_FRAMES);
 		PTD_TRY(ptd_replay_run(replay, err));
 	}
 	return ptd_backtrace_at_stop(&cursor->trace, cpu) ? PTD_OK : ptd_fail_memory(err);

@@ -15,6 +15,7 @@ enum ptd_fold {
 	PTD_FOLD_NONE,
 	PTD_FOLD_LOOP,
 	PTD_FOLD_RECURSION,
+	PTD_FOLD_DEEPER, /* stands for the lines that a limit on depth left out at the end */
 };
 
 struct ptd_call_line {
@@ -70,6 +71,19 @@ static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)
 static inline bool ptd_call_line_is_shown(const struct ptd_call_line *line)
 {
 	return !line->fold || line->turns >= (line->body ? 2 : 4);
+}
+
+/*
+ * For those who leave lines out, and pass each line here in turn: makes a fold's `body` count only
+ * the lines that are kept. @history starts as 0.
+ */
+static inline void ptd_call_line_recount(struct ptd_call_line *line, bool is_kept,
+					 unsigned __int128 *history)
+{
+	unsigned __int128 body = *history & (((unsigned __int128)1 << line->body) - 1);
+
+	line->body = __builtin_popcountll(body) + __builtin_popcountll(body >> 64);
+	*history = *history << 1 | is_kept;
 }
 
 #endif

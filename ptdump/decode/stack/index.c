@@ -9,7 +9,7 @@
  * A run that begins in mid-ring is wrong at first. But a task switch or a return to user mode leaves
  * nothing of the old stack, and from there on the run is exact. So we try a short look back, and a
  * longer one while the run is not yet exact where it is needed. The logger names each task, and so
- * lets a switch bring back a stack of any age; its rings are read from their start. Inferred frames
+ * lets a switch bring back a stack of any age; its rings are read from their start. Recalled frames
  * would need that too, so they are taken only from the same zone of the ring.
  */
 #include "decode/stack/index.h"
@@ -190,7 +190,7 @@ const struct ptd_indexed_period *ptd_replay_period(const struct ptd_replay *repl
 /* The earliest offset that bears on what @replay is to hear, other than through the stack in use. */
 static uint64_t earliest_needed(const struct ptd_replay *replay)
 {
-	return replay->detail == PTD_INFERRED_FRAMES ? zone_start(replay->ring, replay->first) :
+	return replay->detail == PTD_RECALLED_FRAMES ? zone_start(replay->ring, replay->first) :
 						       replay->first;
 }
 
@@ -202,7 +202,7 @@ static bool covers(const struct ptd_replay *replay, uint64_t *first)
 
 	if (replay->first >= index->end ||
 	    (replay->detail != PTD_SEEN_FRAMES && replay->last >= index->settled_end) ||
-	    (replay->detail == PTD_INFERRED_FRAMES && index->start &&
+	    (replay->detail == PTD_RECALLED_FRAMES && index->start &&
 	     index->exact_from > earliest_needed(replay)))
 		return false;
 	*first = replay->first;

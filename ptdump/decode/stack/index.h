@@ -46,7 +46,7 @@ void ptd_indexes_fini(struct ptd_indexes *indexes);
 enum ptd_detail {
 	PTD_SEEN_FRAMES, /* those whose calls are in the trace */
 	PTD_OUTER_FRAMES, /* and those that are known from their returns, and the task */
-	PTD_INFERRED_FRAMES, /* and those of inferred.h */
+	PTD_RECALLED_FRAMES, /* and those of recall.h */
 };
 
 /* Set the members down to `budget`, and leave the rest zeroed. */

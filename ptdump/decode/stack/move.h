@@ -38,11 +38,17 @@ struct ptd_move {
 	uint8_t gap; /* GAP, RESUME */
 	bool is_exception; /* INTERRUPT */
 	bool restarts; /* RESUME, ENTER: the stack from before the gap is lost */
-	uint32_t via; /* STRAY: the thunk that it went through */
-	uint32_t skipped; /* STRAY: it went to an outer caller, past this many frames */
+	union {
+		uint32_t via; /* STRAY: the thunk that it went through */
+		uint32_t below; /* otherwise free for a listener that keeps a copy */
+	};
+	union {
+		uint32_t skipped; /* STRAY: it went to an outer caller, past this many frames */
+		bool stayed; /* SWITCH: the task has not run since it last did on this CPU */
+	};
 	union {
 		struct ptd_place expected; /* STRAY; zeroed if its call was not seen */
-		const struct ptd_task *task; /* SWITCH, as far as the logger recorded it */
+		const struct ptd_task *task; /* SWITCH, as far as that was recorded */
 		union ptd_gap_detail detail; /* GAP */
 	};
 };
@@ -54,8 +60,8 @@ struct ptd_listener {
 	void *ctx;
 	uint32_t wanted; /* PTD_MOVES() */
 	bool counts_outer_frames; /* in each move's depth */
-	const uint64_t *watched; /* the addresses for PTD_MOVE_WATCHED */
-	size_t watched_count;
+	/* Optional. Sees each instruction, in turn with the moves. True makes a PTD_MOVE_WATCHED. */
+	bool (*watches)(void *ctx, const struct ptd_step *block, uint64_t ip);
 };
 
 #endif

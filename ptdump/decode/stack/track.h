@@ -15,6 +15,11 @@ static inline struct ptd_pos ptd_track_pos(const struct ptd_tracker *t)
 	return (struct ptd_pos){ t->flow->psb, 2 * (t->cpu.index - t->index_at_psb) };
 }
 
+static inline struct ptd_when ptd_track_when(struct ptd_tracker *t)
+{
+	return ptd_flow_when(t->flow, &t->ticks, t->step);
+}
+
 static inline bool ptd_track_wants(const struct ptd_tracker *t, enum ptd_move_kind kind)
 {
 	return t->listener.wanted >> kind & 1;
@@ -27,7 +32,7 @@ static inline void ptd_track_report(struct ptd_tracker *t, struct ptd_move *move
 		return;
 	move->pos = ptd_track_pos(t);
 	move->index = t->cpu.index;
-	move->when = ptd_flow_when(t->flow, &t->ticks, t->step);
+	move->when = ptd_track_when(t);
 	move->depth = t->cpu.stack.frames.count;
 	if (t->listener.counts_outer_frames && !ptd_origin_is_root(t->cpu.stack.origin))
 		move->depth = ptd_cpu_depth(&t->cpu);
@@ -38,6 +43,7 @@ static inline void ptd_track_report(struct ptd_tracker *t, struct ptd_move *move
 void ptd_track_set_root(struct ptd_tracker *t, enum ptd_origin origin);
 void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step);
 void ptd_track_pass_entry(struct ptd_tracker *t, const struct ptd_step *step);
+void ptd_track_rename(struct ptd_tracker *t);
 void ptd_track_begin(struct ptd_tracker *t, const struct ptd_step *step);
 void ptd_track_gap(struct ptd_tracker *t, const struct ptd_step *step);
 void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step);

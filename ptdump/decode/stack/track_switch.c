@@ -34,14 +34,42 @@ static const struct ptd_task *recorded_task(const struct ptd_tracker *t)
 {
 	if (t->cpu.ring->cpu < 0 && t->cpu.ring->task.pid >= 0)
 		return &t->cpu.ring->task;
-	return sees_switches(t) ? ptd_sideband_task(t->sideband, t->next_switch) : NULL;
+	if (!sees_switches(t))
+		return NULL;
+	return t->sideband ? ptd_sideband_task(t->sideband, t->next_switch) :
+			     ptd_task_after(&t->tasks, ptd_task_cursor_change(&t->tasks, 0));
 }
 
-static void infer_outer_frames(struct ptd_tracker *t, bool sleeps)
+/* The present stack has been that of @change's task all along. A name from later would be false. */
+static void learn_task(struct ptd_tracker *t, const struct ptd_task_change *change)
 {
-	if (!t->sideband && future_being_learned(t) && t->learning->frames.count < MAX_LEARNED)
+	struct ptd_stack_future *future = future_being_learned(t);
+
+	if (future && !future->task && change && change->kind != PTD_CHANGE_RENAME &&
+	    sees_switches(t))
+		future->task = ptd_task_after(&t->tasks, change);
+}
+
+/* Under perf, the cursor has moved while the stack stayed. */
+static void follow_cursor(struct ptd_tracker *t)
+{
+	if (!t->tasks.count)
+		return;
+	t->cpu.stack.task = recorded_task(t);
+	learn_task(t, ptd_task_cursor_change(&t->tasks, 0));
+}
+
+void ptd_track_rename(struct ptd_tracker *t)
+{
+	ptd_task_cursor_rename(&t->tasks, ptd_track_when(t));
+	follow_cursor(t);
+}
+
+static void leave_stack(struct ptd_tracker *t, uint32_t sleeps_at)
+{
+	if (t->tasks.count && future_being_learned(t) && t->learning->frames.count < MAX_LEARNED)
 		t->out_of_memory |= !ptd_past_stacks_leave(&t->past_stacks, t->learning,
-							   &t->cpu.stack, sleeps);
+							   &t->cpu.stack, sleeps_at);
 }
 
 static void begin_use(struct ptd_tracker *t)
@@ -56,16 +84,19 @@ static void begin_use(struct ptd_tracker *t)
  */
 static void forget_past(struct ptd_tracker *t)
 {
-	t->is_exact |= t->cpu.index && !t->sideband;
+	t->is_exact |= t->cpu.index && !t->sideband && t->tasks.is_settled;
 }
 
 static void start_stack(struct ptd_tracker *t, enum ptd_origin origin)
 {
 	struct ptd_stack *stack = &t->cpu.stack;
-	struct ptd_stack_future future = { .was_switched_in = origin == PTD_ORIGIN_SWITCH,
-					   .inferred_origin = PTD_ORIGIN_SWITCH };
+	const struct ptd_task_change *change = origin == PTD_ORIGIN_SWITCH ?
+						       ptd_task_cursor_change(&t->tasks, 0) :
+						       NULL;
+	struct ptd_stack_future future = { .slept_at = change ? change->slept_at : 0,
+					   .recalled_origin = PTD_ORIGIN_SWITCH };
 
-	infer_outer_frames(t, origin == PTD_ORIGIN_SWITCH);
+	leave_stack(t, change ? change - t->tasks.changes : 0);
 	begin_use(t);
 
 	stack->frames.count = 0;
@@ -213,12 +244,16 @@ void ptd_track_switch(struct ptd_tracker *t, const struct ptd_step *step)
 	const struct ptd_switch *record = last_entry(t);
 	struct ptd_move move = { .kind = PTD_MOVE_SWITCH, .to = ptd_step_place(step) };
 
+	ptd_task_cursor_switch(&t->tasks, ptd_track_when(t));
+	learn_task(t, ptd_task_cursor_change(&t->tasks, 1));
 	if (!record)
 		forget_asleep(t);
-	if (!record || !switch_by_record(t, record))
+	move.stayed = record && switch_by_record(t, record);
+	if (!move.stayed)
 		start_stack(t, PTD_ORIGIN_SWITCH);
 	forget_past(t);
-	move.task = record ? &record->next : NULL;
+	move.stayed |= t->tasks.passed && ptd_task_cursor_change(&t->tasks, 0)->slept_at;
+	move.task = record ? &record->next : t->tasks.count ? t->cpu.stack.task : NULL;
 	ptd_track_report(t, &move);
 }
 
@@ -230,6 +265,9 @@ static enum ptd_origin first_origin(const struct ptd_tracker *t)
 void ptd_track_begin(struct ptd_tracker *t, const struct ptd_step *step)
 {
 	t->next_switch = step->target;
+	if (t->cpu.is_away && t->cpu.away_for > PTD_GAP_GUEST)
+		t->tasks.passed = 0;
+	ptd_task_cursor_begin(&t->tasks, t->flow->start_tsc);
 	if (!t->has_begun) {
 		t->has_begun = true;
 		t->cpu.is_away = !(step->flags & PTD_STEP_HAS_IP);
@@ -239,6 +277,8 @@ void ptd_track_begin(struct ptd_tracker *t, const struct ptd_step *step)
 	} else if (!t->cpu.stack.task && !t->cpu.is_away) {
 		t->cpu.stack.task = recorded_task(t);
 	}
+	if (!t->cpu.is_away || t->cpu.away_for <= PTD_GAP_GUEST)
+		follow_cursor(t);
 }
 
 void ptd_track_gap(struct ptd_tracker *t, const struct ptd_step *step)
@@ -299,6 +339,8 @@ void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step)
 		move.gap = is_filtered ? PTD_GAP_FILTER : PTD_GAP_OFF;
 	t->next_switch = step->target;
 	t->cpu.is_away = false;
+	if (step->kind == PTD_STEP_RESUME)
+		ptd_task_cursor_resume(&t->tasks, ptd_track_when(t), move.gap > PTD_GAP_GUEST);
 
 	if (move.gap > PTD_GAP_GUEST && !rejoins(t, step, move.gap)) {
 		move.restarts = true;
@@ -313,6 +355,7 @@ void ptd_track_resume(struct ptd_tracker *t, const struct ptd_step *step)
 		ptd_track_set_root(t, PTD_ORIGIN_USER);
 		t->cpu.stack.task = recorded_task(t) ?: t->cpu.stack.task;
 	}
+	follow_cursor(t);
 	ptd_track_report(t, &move);
 }
 
@@ -343,6 +386,6 @@ bool ptd_tracker_finish_learning(struct ptd_tracker *t)
 		 t->cpu.ring->cpu);
 	if (future && !future->task && ends_in_current_task(t))
 		future->task = &t->cpu.ring->task;
-	infer_outer_frames(t, false);
+	leave_stack(t, 0);
 	return !t->out_of_memory && ptd_lookahead_seal(t->learning);
 }

@@ -16,6 +16,7 @@ void ptd_tracker_init(struct ptd_tracker *tracker, const struct ptd_capture *cap
 		.sideband = ptd_ring_sideband(capture, ring),
 		.next_switch = PTD_NO_SWITCH,
 	};
+	ptd_task_cursor_init(&tracker->tasks, capture, ring);
 }
 
 void ptd_tracker_fini(struct ptd_tracker *tracker)
@@ -80,7 +81,7 @@ static inline void stamp_frame(struct ptd_tracker *t, struct ptd_frame *frame,
 	frame->entry = entry;
 	frame->pos = ptd_track_pos(t);
 	frame->index = t->cpu.index;
-	frame->when = ptd_flow_when(t->flow, &t->ticks, t->step);
+	frame->when = ptd_track_when(t);
 }
 
 static inline struct ptd_frame *push_frame(struct ptd_tracker *t, enum ptd_frame_kind kind,
@@ -141,6 +142,8 @@ static inline void note_fn_kind(struct ptd_tracker *t, const struct ptd_step *st
 		ptd_track_switch(t, step);
 	else if (step->fn_kind == PTD_FN_IDLE)
 		ptd_track_found_idle(t);
+	else if (step->fn_kind == PTD_FN_RENAMES && (step->flags & PTD_STEP_AT_ENTRY))
+		ptd_track_rename(t);
 }
 
 /* Control passed from @block to @step, in another symbol, other than by a return. */
@@ -440,20 +443,13 @@ static void watch_steps(struct ptd_tracker *t, const struct ptd_blocks *blocks, 
 {
 	for (; t->step < end; t->step++) {
 		const struct ptd_step *step = t->flow->steps.items[t->step];
-		bool may_hold_one = false;
+		struct ptd_place place = ptd_step_place(step);
 
-		for (size_t i = 0; i < t->listener.watched_count; i++)
-			may_hold_one |= t->listener.watched[i] - step->ip < step->size;
 		for (unsigned int n = 0; n < step->count; n++, t->cpu.index++) {
-			struct ptd_place place = { 0, step->sym };
-
-			place.ip = may_hold_one ? ptd_blocks_insn_ip(blocks, step, n) : 0;
-			for (size_t i = 0; may_hold_one && i < t->listener.watched_count; i++) {
-				if (t->listener.watched[i] == place.ip) {
-					report(t, PTD_MOVE_WATCHED, place, place);
-					break;
-				}
-			}
+			if (n)
+				place.ip += ptd_blocks_insn_size(blocks, step, n - 1, place.ip);
+			if (t->listener.watches(t->listener.ctx, step, place.ip))
+				report(t, PTD_MOVE_WATCHED, place, place);
 		}
 	}
 }
@@ -466,7 +462,7 @@ void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
 				  *end = transfer + flow->transfers.count;
 	const struct ptd_step **steps = flow->steps.items;
 	uint64_t first_index = t->cpu.index;
-	bool is_watching = t->listener.watched_count;
+	bool is_watching = t->listener.watches;
 
 	t->flow = flow;
 	t->ticks = (struct ptd_tick_cursor){ 0 };

@@ -7,8 +7,9 @@
 #define PTD_DECODE_STACK_TRACKER_H
 
 #include "decode/flow/engine.h"
-#include "decode/stack/inferred.h"
+#include "decode/stack/recall.h"
 #include "decode/stack/move.h"
+#include "decode/stack/task_cursor.h"
 
 struct ptd_tracker {
 	struct ptd_cpu cpu; /* comes first */
@@ -25,6 +26,7 @@ struct ptd_tracker {
 
 	/* The rest is private. */
 	const struct ptd_cpu_sideband *sideband;
+	struct ptd_task_cursor tasks; /* under perf */
 	PTD_VEC(struct ptd_stack) asleep;
 	size_t stack_count;
 	unsigned int unwinds; /* since stack_psb */

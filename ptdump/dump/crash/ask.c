@@ -121,30 +121,13 @@ bool ptd_crash_member(const char *type, const char *member, long *offset, long *
 	return true;
 }
 
-struct line_request {
-	uint64_t addr;
-	char text[PATH_MAX + BUFSIZE];
-};
-
-static bool do_line(void *arg)
+const char *ptd_crash_debug_path(const char *module)
 {
-	struct line_request *request = arg;
+	struct load_module *loaded;
 
-	return get_line_number(request->addr, request->text, FALSE);
-}
-
-bool ptd_crash_line(uint64_t addr, char *path, size_t size, int *line)
-{
-	struct line_request request = { .addr = addr };
-	const char *colon;
-
-	/* It answers "PATH: LINE", or with nothing. */
-	if (!ptd_crash_call(do_line, &request))
-		return false;
-	colon = strrchr(request.text, ':');
-	if (!colon)
-		return false;
-	snprintf(path, size, "%.*s", (int)(colon - request.text), request.text);
-	*line = (int)strtol(colon + 1, NULL, 10);
-	return true;
+	if (!*module)
+		return pc->namelist_debug ?: pc->debuginfo_file ?: pc->namelist;
+	if (!is_module_name((char *)module, NULL, &loaded) || !*loaded->mod_namelist)
+		return NULL;
+	return loaded->mod_namelist;
 }

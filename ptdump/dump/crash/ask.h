@@ -16,7 +16,10 @@ enum ptd_status ptd_crash_symbols(struct ptd_symtab *symtab, struct ptd_error *e
 
 /* With a NULL @member, the struct's own size. */
 bool ptd_crash_member(const char *type, const char *member, long *offset, long *size);
-/* @path is as the debuginfo has it. */
-bool ptd_crash_line(uint64_t addr, char *path, size_t size, int *line);
+/*
+ * The file that crash has debuginfo from, for the kernel proper if @module is "". NULL for a module
+ * that `mod -s` has not loaded. It only reads crash's tables, so any thread may call it.
+ */
+const char *ptd_crash_debug_path(const char *module);
 
 #endif

@@ -2,7 +2,7 @@
 /*
  * The back end on crash.
  *
- * crash gives physical memory, types and source lines. Where the dump allows, the rest comes from
+ * crash gives physical memory, types, and the paths of debuginfo. Where the dump allows, the rest comes from
  * the code that vmcore-ptdump uses, so that the two never disagree on a name or a missing page.
  */
 #include "dump/crash/crash.h"
@@ -13,7 +13,6 @@
 #include "dump/crash/ask.h"
 #include "dump/format/layout.h"
 #include "dump/kallsyms.h"
-#include "dump/lines.h"
 #include "dump/notes.h"
 #include "dump/paging.h"
 #include "dump/vmcoreinfo.h"
@@ -26,9 +25,8 @@ struct crash_dump {
 	struct ptd_paging paging; /* left zeroed if crash has to translate for us */
 	struct ptd_symtab symtab;
 	char info_in_memory[PTD_PAGE_SIZE];
-	struct ptd_source_lines lines;
-	bool has_tree;
-	char tree[PATH_MAX];
+	struct ptd_debuginfo debuginfo;
+	uint64_t stext;
 };
 
 static struct crash_dump *crash_of(struct ptd_dump *dump)
@@ -126,21 +124,25 @@ static const struct ptd_dump operations = {
 	.last_ip = last_ip,
 };
 
-/* Modules have lines too, once `mod -s` has loaded their debuginfo. */
-static bool find_line(struct ptd_source_lines *lines, const struct ptd_line_request *request,
-		      char *text, size_t size)
+/* crash has found KASLR's offset, whether or not the dump states it. */
+static enum ptd_status find_file(struct ptd_debuginfo *debuginfo, struct ptd_image *image,
+				 const char *build_id, const struct ptd_debug_file **file,
+				 struct ptd_error *err)
 {
-	struct crash_dump *self = (void *)((char *)lines - offsetof(struct crash_dump, lines));
-	char path[PATH_MAX];
-	uint64_t landmark;
-	int line;
+	struct crash_dump *self =
+		(void *)((char *)debuginfo - offsetof(struct crash_dump, debuginfo));
+	const char *path = ptd_crash_debug_path(image->module);
 
-	if (!self->has_tree && ptd_crash_symbol(PTD_LANDMARK_SYMBOL, &landmark) &&
-	    ptd_crash_line(landmark, self->tree, sizeof(self->tree), &line))
-		ptd_find_tree(self->tree);
-	self->has_tree = true;
-	return ptd_crash_line(request->addr, path, sizeof(path), &line) &&
-	       ptd_format_line(text, size, path, self->tree, line);
+	if (!path)
+		return PTD_OK;
+	PTD_TRY(ptd_debug_file_open(&image->file, path, err));
+	if (!*image->module)
+		image->shift = self->stext - ptd_debug_file_text_start(&image->file);
+	else if (*build_id && *image->file.build_id)
+		PTD_TRY(ptd_build_check(&(struct ptd_build){ image->module, build_id, "" },
+					&image->file, err));
+	*file = &image->file;
+	return PTD_OK;
 }
 
 /*
@@ -186,7 +188,7 @@ static void read_info_in_memory(struct crash_dump *self)
 		self->info_in_memory[0] = '\0';
 }
 
-enum ptd_status ptd_dump_crash_open(struct ptd_dump **dump, struct ptd_source_lines **lines,
+enum ptd_status ptd_dump_crash_open(struct ptd_dump **dump, struct ptd_debuginfo **debuginfo,
 				    const struct ptd_host *host, struct ptd_error *err)
 {
 	struct crash_dump *self = calloc(1, sizeof(*self));
@@ -196,9 +198,10 @@ enum ptd_status ptd_dump_crash_open(struct ptd_dump **dump, struct ptd_source_li
 		return ptd_fail_memory(err);
 	self->dump = operations;
 	self->input.fd = -1;
-	self->lines.find = find_line;
+	self->debuginfo.find_file = find_file;
+	ptd_crash_symbol("_stext", &self->stext);
 	*dump = &self->dump;
-	*lines = &self->lines;
+	*debuginfo = &self->debuginfo;
 
 	PTD_TRY(read_layout(self, host, err));
 	self->dump.max_pfn = self->layout.max_pfn;
@@ -240,6 +243,7 @@ void ptd_dump_crash_free(struct ptd_dump **dump)
 
 	if (!self)
 		return;
+	ptd_debuginfo_fini(&self->debuginfo);
 	ptd_symtab_fini(&self->symtab);
 	ptd_layout_fini(&self->layout);
 	ptd_input_fini(&self->input);

@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "dump/file/codec.h"
+#include "dump/format/input.h"
+
 static bool make_key(const FTSENT *file, struct ptd_debug_entry *entry)
 {
 	const char *name = file->fts_name, *suffix = strstr(name, ".ko");
@@ -69,33 +72,23 @@ void ptd_debug_folder_fini(struct ptd_debug_folder *folder)
 	ptd_vec_fini(&folder->entries);
 }
 
-enum ptd_status ptd_build_check(const struct ptd_build *build, const struct ptd_debug_file *file,
-				struct ptd_error *err)
+enum ptd_status ptd_debug_file_open_named(struct ptd_debug_file *file, const char *path,
+					  struct ptd_error *err)
 {
-	bool is_kernel = !strcmp(build->name, PTD_KERNEL_NAME);
-	const Elf_Data *rodata;
-	char banner[320];
+	PTD_AUTO(ptd_input_fini) struct ptd_input input = { .fd = -1 };
+	enum ptd_status status = ptd_input_open(&input, path, err);
+	uint8_t start[PTD_CODEC_MAGIC_BYTES] = { 0 };
+	const struct ptd_codec *codec;
 
-	if (*build->build_id && *file->build_id) {
-		if (!strncmp(build->build_id, file->build_id, strlen(file->build_id)))
-			return PTD_OK;
-		return ptd_fail(err, PTD_NOT_FOUND, "%s has build ID %s, but the %s (%s) has %s",
-				file->path, file->build_id,
-				is_kernel ? "kernel that crashed" : "module that was loaded",
-				is_kernel ? build->release : build->name, build->build_id);
-	}
-	if (!is_kernel)
-		return ptd_fail(
-			err, PTD_NOT_FOUND,
-			"%s cannot be shown to be the module that was loaded: %s has no build ID",
-			file->path, *file->build_id ? "the trace" : "it");
-	rodata = ptd_debug_file_section(file, ".rodata");
-	snprintf(banner, sizeof(banner), "Linux version %s (", build->release);
-	if (*build->release && rodata &&
-	    !memmem(rodata->d_buf, rodata->d_size, banner, strlen(banner)))
-		return ptd_fail(err, PTD_NOT_FOUND, "%s is not Linux %s, the kernel that crashed",
-				file->path, build->release);
-	return PTD_OK;
+	if (status != PTD_OK)
+		return ptd_context(err, status, "%s", path);
+	status = ptd_debug_file_open(file, path, err);
+	ptd_input_read_stored(&input, 0, start, sizeof(start));
+	codec = ptd_codec_find(start);
+	if (status == PTD_UNSUPPORTED && codec)
+		ptd_error_set(err, "elfutils gets no ELF file out of %s (%s); try %s -d", path,
+			      dwfl_errmsg(-1), codec->name);
+	return status;
 }
 
 /* Opening may mean unpacking, so the likeliest are tried first. 0 is not to be tried at all. */
@@ -124,7 +117,7 @@ enum ptd_status ptd_debug_folder_find(const struct ptd_debug_folder *folder,
 
 			if (likelihood(entry, build) != rank)
 				continue;
-			status = ptd_debug_file_open(&other, entry->path, why) ?:
+			status = ptd_debug_file_open_named(&other, entry->path, why) ?:
 					 ptd_build_check(build, &other, why);
 			refusal = refusal ?: status;
 			if (status != PTD_OK)

@@ -4,9 +4,7 @@
 #define PTD_DUMP_FILE_DEBUG_FOLDER_H
 
 #include "base/vec.h"
-#include "dump/file/debug_file.h"
-
-#define PTD_KERNEL_NAME "vmlinux"
+#include "dump/debug/debug_file.h"
 
 struct ptd_debug_entry {
 	char *path;
@@ -22,15 +20,9 @@ enum ptd_status ptd_debug_folder_list(struct ptd_debug_folder *folder, const cha
 				      const struct ptd_host *host, struct ptd_error *err);
 void ptd_debug_folder_fini(struct ptd_debug_folder *folder);
 
-struct ptd_build {
-	const char *name; /* PTD_KERNEL_NAME, or a module's */
-	const char *build_id; /* may be "" */
-	const char *release; /* of the kernel proper, or "" */
-};
-
-/* Refuses a file of another build. Where there is no build ID, only the release can be compared. */
-enum ptd_status ptd_build_check(const struct ptd_build *build, const struct ptd_debug_file *file,
-				struct ptd_error *err);
+/* As ptd_debug_file_open() does, for a file that a user named, and so may be anything. */
+enum ptd_status ptd_debug_file_open_named(struct ptd_debug_file *file, const char *path,
+					  struct ptd_error *err);
 
 /*
  * Opens the closed @file, with DWARF if any that fits has some. It stays closed if nothing has that

@@ -9,35 +9,40 @@
 #include "dump/file/dwarf.h"
 #include "dump/paging.h"
 
-static bool find_line(struct ptd_source_lines *lines, const struct ptd_line_request *request,
-		      char *text, size_t size)
+static enum ptd_status find_file(struct ptd_debuginfo *debuginfo, struct ptd_image *image,
+				 const char *build_id, const struct ptd_debug_file **file,
+				 struct ptd_error *err)
 {
-	struct ptd_vmlinux *self = (struct ptd_vmlinux *)lines;
-
-	if (*request->module)
-		return ptd_module_line(&self->modules, request, self->tree, text, size);
-	return self->dwarf && ptd_dwarf_line(self->dwarf, request->addr - request->kaslr_offset,
-					     self->tree, text, size);
-}
-
-static enum ptd_status check_lines(struct ptd_source_lines *lines, const char *build_id,
-				   const char *release, struct ptd_error *err)
-{
-	struct ptd_vmlinux *self = (struct ptd_vmlinux *)lines;
+	struct ptd_vmlinux *self = (struct ptd_vmlinux *)debuginfo;
 	Dwarf_Addr bias;
 
-	PTD_TRY(ptd_vmlinux_choose(self, build_id, release, err));
-	if (!self->needs_lines || self->dwarf)
-		return PTD_OK;
-	if (!self->kernel.session) {
-		ptd_warn(self->modules.host,
-			 "%s holds no vmlinux, so only modules have source lines", self->path);
-		return PTD_OK;
+	if (*image->module) {
+		PTD_TRY(ptd_debug_folder_find(&self->folder,
+					      &(struct ptd_build){ image->module, build_id, "" },
+					      &image->file, err));
+		*file = image->file.session ? &image->file : NULL;
+	} else if (self->kernel.session && ptd_debug_file_dwarf(&self->kernel, &bias, err)) {
+		image->shift = self->kaslr_offset;
+		*file = &self->kernel;
 	}
-	self->dwarf = ptd_debug_file_dwarf(&self->kernel, &bias, err);
-	if (!self->dwarf)
-		return ptd_context(err, PTD_UNSUPPORTED, "-l needs DWARF");
-	ptd_dwarf_find_tree(self->dwarf, self->tree);
+	return PTD_OK;
+}
+
+static enum ptd_status check_kernel(struct ptd_debuginfo *debuginfo,
+				    const struct ptd_kernel_identity *kernel, struct ptd_error *err)
+{
+	struct ptd_vmlinux *self = (struct ptd_vmlinux *)debuginfo;
+	Dwarf_Addr bias;
+
+	PTD_TRY(ptd_vmlinux_choose(self, kernel->build_id, kernel->release, err));
+	self->kaslr_offset = kernel->kaslr_offset;
+	if (!self->needs_lines)
+		return PTD_OK;
+	if (!self->kernel.session)
+		ptd_warn(self->host, "%s holds no vmlinux, so only modules have source lines",
+			 self->path);
+	else if (!ptd_debug_file_dwarf(&self->kernel, &bias, err))
+		return ptd_context(err, PTD_UNSUPPORTED, "source lines need DWARF");
 	return PTD_OK;
 }
 
@@ -50,19 +55,20 @@ enum ptd_status ptd_vmlinux_open(struct ptd_vmlinux **vmlinux, const char *path,
 	*vmlinux = self;
 	if (!self)
 		return ptd_fail_memory(err);
-	self->lines = (struct ptd_source_lines){ find_line, check_lines };
-	self->modules = (struct ptd_module_lines){ .folder = &self->folder, .host = host };
+	self->debuginfo.find_file = find_file;
+	self->debuginfo.check = check_kernel;
+	self->host = host;
 	self->path = path;
 	if (!stat(path, &info) && S_ISDIR(info.st_mode))
 		return ptd_debug_folder_list(&self->folder, path, host, err);
-	return ptd_debug_file_open(&self->kernel, path, err);
+	return ptd_debug_file_open_named(&self->kernel, path, err);
 }
 
 void ptd_vmlinux_free(struct ptd_vmlinux **vmlinux)
 {
 	if (!*vmlinux)
 		return;
-	ptd_module_lines_fini(&(*vmlinux)->modules);
+	ptd_debuginfo_fini(&(*vmlinux)->debuginfo);
 	ptd_debug_file_fini(&(*vmlinux)->kernel);
 	ptd_debug_folder_fini(&(*vmlinux)->folder);
 	free(*vmlinux);

@@ -3,21 +3,19 @@
 #ifndef PTD_DUMP_FILE_VMLINUX_H
 #define PTD_DUMP_FILE_VMLINUX_H
 
-#include <limits.h>
-
-#include "dump/file/module_lines.h"
+#include "dump/debug/debuginfo.h"
+#include "dump/file/debug_folder.h"
 #include "dump/file/types.h"
 #include "dump/symtab.h"
 
 struct ptd_vmlinux {
-	struct ptd_source_lines lines; /* usable once its `check` has passed */
+	struct ptd_debuginfo debuginfo; /* usable once its `check` has passed */
 	bool needs_lines; /* the caller may set this; `check` then fails if there are none */
 	const char *path;
+	const struct ptd_host *host;
 	struct ptd_debug_file kernel; /* from a folder: closed until it is chosen, or for good */
-	Dwarf *dwarf; /* the kernel's, for lines */
-	char tree[PATH_MAX]; /* where the sources were when it was built */
+	uint64_t kaslr_offset;
 	struct ptd_debug_folder folder; /* empty if @path is a file */
-	struct ptd_module_lines modules;
 };
 
 /* @path and @host must outlive @vmlinux, which the caller releases even after a failure. */

@@ -13,7 +13,7 @@
 #define DESC_FINALIZED 2
 #define MAX_RING_BITS 31
 #define MAX_RECORD_BYTES 2048
-#define MAX_LINES (PTD_MAX_LOG_BYTES / sizeof(struct ptd_log_line))
+#define MAX_LINES (PTD_MAX_LOG_BYTES / PTD_LOG_LINE_COST)
 
 struct log_reader {
 	struct ptd_kernel *kernel;
@@ -30,7 +30,7 @@ struct ring {
 
 static size_t cost(const struct ptd_log_line *line)
 {
-	return sizeof(*line) + strlen(line->text);
+	return PTD_LOG_LINE_COST + strlen(line->text);
 }
 
 static void close_up(struct log_reader *reader)
@@ -44,23 +44,34 @@ static void close_up(struct log_reader *reader)
 	reader->first = 0;
 }
 
-static enum ptd_status add_line(struct log_reader *reader, uint64_t ns, const char *text,
+static char *copy_escaped(const char *text, size_t len)
+{
+	char escaped[PTD_ESCAPED_SIZE(MAX_RECORD_BYTES)];
+
+	ptd_escape(escaped, sizeof(escaped), text, len);
+	return strdup(escaped);
+}
+
+/* Gives @line the @len bytes at @text, which it changes. */
+static enum ptd_status add_line(struct log_reader *reader, struct ptd_log_line line, char *text,
 				size_t len, struct ptd_error *err)
 {
 	__auto_type log = &reader->kernel->capture->log;
-	char escaped[PTD_ESCAPED_SIZE(MAX_RECORD_BYTES)];
-	struct ptd_log_line line = { .ns = ns };
+	char *tab = memchr(text, '\t', len);
 
-	ptd_escape(escaped, sizeof(escaped), text, len);
-	if (!ptd_vec_reserve(log, 1))
+	line.with_tabs = tab ? copy_escaped(text, len) : NULL;
+	for (; tab; tab = memchr(tab, '\t', text + len - tab))
+		*tab = ' ';
+	line.text = copy_escaped(text, len);
+	if (!line.text || !ptd_vec_push(log, line)) {
+		free(line.text);
+		free(line.with_tabs);
 		return ptd_fail_memory(err);
-	line.text = strdup(escaped);
-	if (!line.text)
-		return ptd_fail_memory(err);
-	log->items[log->count++] = line;
+	}
 	for (reader->bytes += cost(&line); reader->bytes > PTD_MAX_LOG_BYTES; reader->first++) {
 		reader->bytes -= cost(&log->items[reader->first]);
 		free(log->items[reader->first].text);
+		free(log->items[reader->first].with_tabs);
 		reader->lost_oldest = true;
 	}
 	if (reader->first > log->count / 2)
@@ -79,12 +90,11 @@ static enum ptd_status add_record(struct log_reader *reader, uint64_t ns, uint64
 		reader->incomplete = true;
 		return PTD_OK;
 	}
-	for (size_t at = 0, end; at < len; at = end + 1) {
-		for (end = at; end < len && text[end] != '\n'; end++) {
-			if (text[end] == '\t')
-				text[end] = ' ';
-		}
-		PTD_TRY(add_line(reader, ns, text + at, end - at, err));
+	for (size_t at = 0, end; !at || at < len; at = end + 1) {
+		for (end = at; end < len && text[end] != '\n'; end++)
+			;
+		PTD_TRY(add_line(reader, (struct ptd_log_line){ .ns = ns, .goes_on = at || !len },
+				 text + at, end - at, err));
 	}
 	return PTD_OK;
 }
@@ -113,10 +123,12 @@ static enum ptd_status read_descriptor(struct log_reader *reader, const struct r
 		reader->incomplete = true;
 		return PTD_OK;
 	}
-	/* An odd position marks a record with no text. */
-	if ((state & DESC_ID_MASK) != id || begin % 2 ||
+	if ((state & DESC_ID_MASK) != id ||
 	    (DESC_STATE(state) != DESC_COMMITTED && DESC_STATE(state) != DESC_FINALIZED))
 		return PTD_OK;
+	/* An odd position marks a record with no text. */
+	if (begin % 2)
+		return add_record(reader, ns, 0, 0, err);
 	/* A block that would run past the end is stored at the start. Each begins with its id. */
 	if (next & mask && begin >> ring->size_bits != next >> ring->size_bits)
 		begin = next & ~mask;
@@ -185,33 +197,22 @@ static enum ptd_status read_plain_ring(struct log_reader *reader, struct ptd_err
 	return PTD_OK;
 }
 
-static int by_time(const void *left, const void *right, void *lines)
+/* CPUs read the clock before they take a slot. Lines of one time must keep their order. */
+static int by_time(const void *left, const void *right)
 {
-	size_t a = *(const size_t *)left, b = *(const size_t *)right;
-	const struct ptd_log_line *line = lines;
+	const struct ptd_log_line *a = left, *b = right;
 
-	if (line[a].ns != line[b].ns)
-		return line[a].ns < line[b].ns ? -1 : 1;
-	return (a > b) - (a < b);
+	if (a->ns != b->ns)
+		return a->ns < b->ns ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
 }
 
-/* CPUs read the clock before they take a slot. Lines of one time must keep their order. */
-static enum ptd_status sort_lines(struct ptd_capture *capture, struct ptd_error *err)
+static void sort_lines(struct ptd_capture *capture)
 {
-	size_t count = capture->log.count;
-	PTD_AUTO(ptd_free_ptr) size_t *order = calloc(count + 1, sizeof(*order));
-	PTD_AUTO(ptd_free_ptr) struct ptd_log_line *lines = calloc(count + 1, sizeof(*lines));
-
-	if (!order || !lines)
-		return ptd_fail_memory(err);
-	for (size_t i = 0; i < count; i++) {
-		order[i] = i;
-		lines[i] = capture->log.items[i];
-	}
-	qsort_r(order, count, sizeof(*order), by_time, lines);
-	for (size_t i = 0; i < count; i++)
-		capture->log.items[i] = lines[order[i]];
-	return PTD_OK;
+	ptd_vec_for_each(line, &capture->log)
+		line->order = line - capture->log.items;
+	if (capture->log.count)
+		qsort(capture->log.items, capture->log.count, sizeof(*capture->log.items), by_time);
 }
 
 static void note_limits(const struct log_reader *reader)
@@ -237,8 +238,8 @@ enum ptd_status ptd_extract_log(struct ptd_kernel *kernel, struct ptd_error *err
 	note_limits(&reader);
 	if (status == PTD_OK && reader.incomplete)
 		status = ptd_fail(err, PTD_MISSING, "some of its pages are lost");
-	PTD_TRY(ptd_kernel_survive(kernel, status, PTD_LOST_LOG, err));
-	return sort_lines(kernel->capture, err);
+	sort_lines(kernel->capture);
+	return ptd_kernel_survive(kernel, status, PTD_LOST_LOG, err);
 }
 
 void ptd_extract_return_address(struct ptd_kernel *kernel)

@@ -1,28 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads what the kernel knew of itself, its CPUs and their tasks. */
+/* Reads what the kernel knew of itself and its CPUs. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "extract/kernel/steps.h"
 
 #define UTS_FIELD_BYTES 65
+#define UTS_HOST UTS_FIELD_BYTES
 #define UTS_RELEASE (2 * UTS_FIELD_BYTES)
-#define TASK_COMM_BYTES 16
+/* The year 10000. */
+#define MAX_DATE 253402300800
+
+/* kdump notes the time. Without that, it is the clock's last tick. */
+static uint64_t read_date(struct ptd_kernel *kernel)
+{
+	uint64_t keeper = ptd_kernel_symbol(kernel, "shadow_timekeeper"), date;
+	char text[32];
+
+	if (kernel->dump->vmcoreinfo(kernel->dump, "CRASHTIME", text, sizeof(text))) {
+		date = strtoull(text, NULL, 10);
+	} else {
+		if (!keeper)
+			keeper = ptd_kernel_member(kernel,
+						   ptd_kernel_symbol(kernel, "timekeeper_data") ?:
+							   ptd_kernel_symbol(kernel, "tk_core"),
+						   PTD_F_TK_TIMEKEEPER);
+		date = ptd_kernel_peek(kernel, keeper, PTD_F_TIMEKEEPER_SECONDS);
+	}
+	return date < MAX_DATE ? date : 0;
+}
 
 static void read_identity(struct ptd_kernel *kernel, struct ptd_machine *machine)
 {
+	uint64_t names = ptd_kernel_member(kernel, ptd_kernel_symbol(kernel, "init_uts_ns"),
+					   PTD_F_UTS_NAME);
 	struct ptd_dump *dump = kernel->dump;
 	char text[UTS_FIELD_BYTES];
-	bool found = dump->vmcoreinfo(dump, "OSRELEASE", text, sizeof(text));
 
-	if (!found) {
-		uint64_t names = ptd_kernel_member(kernel, ptd_kernel_symbol(kernel, "init_uts_ns"),
-						   PTD_F_UTS_NAME);
-
-		found = ptd_kernel_string(kernel, names + UTS_RELEASE, text, sizeof(text));
-	}
-	if (found)
+	if (dump->vmcoreinfo(dump, "OSRELEASE", text, sizeof(text)) ||
+	    ptd_kernel_string(kernel, names + UTS_RELEASE, text, sizeof(text)))
 		ptd_escape(machine->release, sizeof(machine->release), text, sizeof(text));
+	if (ptd_kernel_string(kernel, names + UTS_HOST, text, sizeof(text)))
+		ptd_escape(machine->host, sizeof(machine->host), text, sizeof(text));
+	machine->date = read_date(kernel);
 	ptd_build_id_of_kernel(dump, machine->build_id);
 	if (dump->vmcoreinfo(dump, "KERNELOFFSET", text, sizeof(text)))
 		machine->kaslr_offset = strtoull(text, NULL, 16);
@@ -157,42 +177,16 @@ bool ptd_kernel_is_offline(struct ptd_kernel *kernel, unsigned int cpu)
 	       !ptd_kernel_is_wiped(kernel, kernel->online_mask);
 }
 
-bool ptd_kernel_has_only(struct ptd_kernel *kernel, const struct ptd_cpuset *cpus)
+bool ptd_kernel_was_running(struct ptd_kernel *kernel, unsigned int cpu)
 {
 	/* A panic takes the other CPUs offline. */
+	return ptd_cpuset_has(&kernel->settled, (int)cpu) || !ptd_kernel_is_offline(kernel, cpu);
+}
+
+bool ptd_kernel_has_only(struct ptd_kernel *kernel, const struct ptd_cpuset *cpus)
+{
 	for (unsigned int cpu = 0; cpu < kernel->capture->machine.nr_cpus; cpu++)
-		if (!ptd_cpuset_has(cpus, (int)cpu) &&
-		    (ptd_cpuset_has(&kernel->settled, (int)cpu) ||
-		     !ptd_kernel_is_offline(kernel, cpu)))
+		if (!ptd_cpuset_has(cpus, (int)cpu) && ptd_kernel_was_running(kernel, cpu))
 			return false;
 	return true;
-}
-
-struct ptd_task ptd_extract_task(struct ptd_kernel *kernel, uint64_t task)
-{
-	struct ptd_task found = { .pid = -1 };
-	char comm[TASK_COMM_BYTES];
-	uint64_t pid;
-
-	/* A task with neither number nor name is a wiped page, and not the idle task. */
-	if (ptd_kernel_get(kernel, task, PTD_F_TASK_PID, &pid) && pid <= INT32_MAX &&
-	    ptd_kernel_read(kernel, ptd_kernel_member(kernel, task, PTD_F_TASK_COMM), comm,
-			    sizeof(comm)) &&
-	    (pid || comm[0])) {
-		found.pid = (int32_t)pid;
-		ptd_escape(found.comm, sizeof(found.comm), comm, sizeof(comm));
-	}
-	return found;
-}
-
-struct ptd_task ptd_extract_current_task(struct ptd_kernel *kernel, unsigned int cpu)
-{
-	uint64_t slot = ptd_kernel_symbol(kernel, "current_task");
-	uint64_t task;
-
-	if (!slot)
-		slot = ptd_kernel_member(kernel, ptd_kernel_symbol(kernel, "pcpu_hot"),
-					 PTD_F_HOT_CURRENT_TASK);
-	ptd_kernel_number(kernel, ptd_kernel_per_cpu(kernel, slot, cpu), 8, &task);
-	return ptd_extract_task(kernel, task);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Collects names for all of the kernel's code, from where /proc/kallsyms gets them. */
+/* Collects names for the kernel's code and variables, from where /proc/kallsyms gets them. */
 #include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,11 +12,15 @@
 #define MOD_RODATA 2
 #define MOD_INIT_TEXT 4
 #define SYMBOLS_PER_READ 128
+/* Strings have no symbols, and would seem to be part of whatever constant lies before them. */
+#define MAX_CONSTANT_BYTES 4096
 
 struct text {
 	struct ptd_kernel *kernel;
 	const char *module;
 	struct ptd_module_text at;
+	/* Of the kernel proper. */
+	uint64_t per_cpu_end, constants, constants_end, end;
 };
 
 /* The end of the part that holds @addr, or 0. */
@@ -30,13 +34,44 @@ static uint64_t end_of_text(const struct text *text, uint64_t addr)
 	return 0;
 }
 
+/* The tables of exported symbols are half of all names, and no code refers to them. */
+static bool is_variable(const char *name)
+{
+	return strncmp(name, "__ksym", 6) && strncmp(name, "__kstr", 6) &&
+	       strncmp(name, "__crc_", 6);
+}
+
+/* kallsyms has no sizes, so a variable reaches to the next symbol. */
+static bool add_kernel_variable(const struct text *text, uint64_t addr, const char *name)
+{
+	struct ptd_data_names *names = &text->kernel->capture->data_names;
+	uint64_t end = addr < text->per_cpu_end ? text->per_cpu_end : text->end;
+
+	if (names->table.count) {
+		struct ptd_data_name *last = ptd_vec_last(&names->table);
+
+		if (last->addr == addr)
+			return true;
+		last->size = PTD_MIN(last->size, addr - last->addr);
+	}
+	if (!name || !is_variable(name) || addr >= end ||
+	    (end == text->end && addr < text->at.parts[0].start))
+		return true;
+	if (addr >= text->constants && addr < text->constants_end)
+		end = addr + MAX_CONSTANT_BYTES;
+	return ptd_data_names_add(names, addr, end - addr, name);
+}
+
 static enum ptd_status add_kernel_symbol(void *ctx, uint64_t addr, char type, const char *name,
 					 struct ptd_error *err)
 {
+	bool is_code = type == 't' || type == 'T' || type == 'w' || type == 'W';
 	const struct text *text = ctx;
 
 	PTD_TRY(ptd_check_cancel(text->kernel->host, err));
-	if (!type || !strchr("tTwW", type))
+	if (!add_kernel_variable(text, addr, is_code ? NULL : name))
+		return ptd_fail_memory(err);
+	if (!is_code)
 		return PTD_OK;
 	return ptd_symbols_add(&text->kernel->capture->symbols, addr, end_of_text(text, addr), name,
 			       NULL, err);
@@ -51,8 +86,13 @@ static enum ptd_status add_kernel(struct ptd_kernel *kernel, struct ptd_error *e
 			{ ptd_kernel_symbol(kernel, "_sinittext"),
 			  ptd_kernel_symbol(kernel, "_einittext") },
 		},
+		.constants = ptd_kernel_symbol(kernel, "__start_rodata"),
+		.constants_end = ptd_kernel_symbol(kernel, "__end_rodata"),
+		.end = ptd_kernel_symbol(kernel, "_end"),
 	};
 
+	if (!ptd_kernel_symbol(kernel, "__per_cpu_start"))
+		text.per_cpu_end = ptd_kernel_symbol(kernel, "__per_cpu_end");
 	return kernel->dump->each_symbol(kernel->dump, add_kernel_symbol, &text, err);
 }
 
@@ -102,14 +142,27 @@ static enum ptd_status add_build_id(const struct text *text, uint64_t module, st
 	return PTD_OK;
 }
 
+static bool add_module_variable(const struct text *text, const Elf64_Sym *symbol, uint64_t strtab)
+{
+	char name[PTD_MAX_SYMBOL_LENGTH + 1];
+
+	return !symbol->st_size || !symbol->st_value ||
+	       !ptd_kernel_string(text->kernel, strtab + symbol->st_name, name, sizeof(name)) ||
+	       !*name || !is_variable(name) ||
+	       ptd_data_names_add(&text->kernel->capture->data_names, symbol->st_value,
+				  symbol->st_size, name);
+}
+
 static enum ptd_status add_module_symbol(const struct text *text, const Elf64_Sym *symbol,
 					 uint64_t strtab, struct ptd_error *err)
 {
 	uint64_t limit = end_of_text(text, symbol->st_value);
 	char name[PTD_MAX_SYMBOL_LENGTH + 1];
 
-	if (!limit || symbol->st_shndx == SHN_UNDEF || !symbol->st_name)
+	if (symbol->st_shndx == SHN_UNDEF || !symbol->st_name)
 		return PTD_OK;
+	if (!limit)
+		return add_module_variable(text, symbol, strtab) ? PTD_OK : ptd_fail_memory(err);
 	if (!ptd_kernel_string(text->kernel, strtab + symbol->st_name, name, sizeof(name)) ||
 	    !name[0])
 		return ptd_fail(err, PTD_MISSING, "a name is lost");
@@ -270,5 +323,6 @@ enum ptd_status ptd_extract_symbols(struct ptd_kernel *kernel, struct ptd_error 
 		note_lack_of_names(kernel, PTD_LOST_ALL_NAMES, kernel->dump->no_symbols);
 	else
 		PTD_TRY(add_all(kernel, err));
+	ptd_data_names_seal(&kernel->capture->data_names);
 	return ptd_symbols_seal(&kernel->capture->symbols, err);
 }

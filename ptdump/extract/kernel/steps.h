@@ -14,10 +14,13 @@ enum ptd_status ptd_extract_machine(struct ptd_kernel *kernel, struct ptd_error 
 /* False if the dump does not say. */
 bool ptd_kernel_feature(struct ptd_kernel *kernel, unsigned int feature, bool *present);
 bool ptd_kernel_is_offline(struct ptd_kernel *kernel, unsigned int cpu);
-/* Whether no CPU but @cpus was running. Needs the rings. */
+/* These two need the rings. The second tells whether no CPU but @cpus was running. */
+bool ptd_kernel_was_running(struct ptd_kernel *kernel, unsigned int cpu);
 bool ptd_kernel_has_only(struct ptd_kernel *kernel, const struct ptd_cpuset *cpus);
 struct ptd_task ptd_extract_task(struct ptd_kernel *kernel, uint64_t task);
 struct ptd_task ptd_extract_current_task(struct ptd_kernel *kernel, unsigned int cpu);
+/* Needs the rings, and the record of task switches. */
+enum ptd_status ptd_extract_live_tasks(struct ptd_kernel *kernel, struct ptd_error *err);
 
 /* Sets capture->bad_return. Needs the log, the symbols and the code. */
 void ptd_extract_return_address(struct ptd_kernel *kernel);
@@ -32,7 +35,6 @@ enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *er
 enum ptd_status ptd_extract_log(struct ptd_kernel *kernel, struct ptd_error *err);
 
 /* These need the timebase and the symbols. What cannot be read is left as unknown, unwarned of. */
-enum ptd_status ptd_extract_perf_records(struct ptd_kernel *kernel, struct ptd_error *err);
 enum ptd_status ptd_extract_sites(struct ptd_kernel *kernel, struct ptd_error *err);
 /* Needs the code, and the patches that are on record. */
 enum ptd_status ptd_extract_unfinished_patches(struct ptd_kernel *kernel, struct ptd_error *err);

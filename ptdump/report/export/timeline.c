@@ -68,7 +68,7 @@ static void draw_log(const struct ptd_canvas *canvas, struct ptd_lane lane)
 	ptd_vec_for_each(line, &capture->log) {
 		uint64_t ns = line->ns - canvas->origin_ns;
 
-		if (ns >= canvas->first_ns && ns <= canvas->last_ns)
+		if (ns >= canvas->first_ns && ns <= canvas->last_ns && *line->text)
 			put_mark(lane, ns, "log", line->text);
 	}
 }

@@ -261,7 +261,7 @@ static void catch_up(struct painter *p, uint64_t tsc)
 /* A switch shares its position with the last move of the task before, which -p must not show. */
 static bool is_other_task(const struct painter *p, const struct ptd_task *task)
 {
-	return p->scope->by_task && task && task->pid != p->canvas->question->query->pid;
+	return p->scope->by_task && task && !ptd_question_has_task(p->canvas->question, task);
 }
 
 static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move *move)
@@ -334,7 +334,7 @@ static enum ptd_status paint(struct ptd_canvas *canvas, const struct ptd_scope *
 		.lane = lane,
 		.is_timed = ptd_has_time(capture, ptd_ring_times(capture, scope->ring).since),
 		.slices = { .question = canvas->question, .on_end = end_slice, .ctx = &p },
-		.replay = ptd_scope_replay(canvas->question, scope, PTD_INFERRED_FRAMES),
+		.replay = ptd_scope_replay(canvas->question, scope, PTD_RECALLED_FRAMES),
 	};
 
 	p.replay.first = stretch->warm_from;

@@ -11,12 +11,15 @@ static void write_entry(struct ptd_out *out, const struct ptd_question *question
 			const struct ptd_stack_entry *entry, size_t number)
 {
 	const struct ptd_capture *capture = question->capture;
+	const struct ptd_place code = ptd_stack_entry_code(entry, number);
 	bool was_interrupted = entry->left_by >= PTD_FRAME_INTERRUPT;
 
-	if (entry->is_inferred && !entry[-1].is_inferred)
+	if (entry->is_recalled && !entry[-1].is_recalled)
 		ptd_out_puts(
 			out,
-			"        -- inferred from here on, from a task that went to sleep in the frame above --\n");
+			"        -- from here on, as this task left them when it last slept --\n");
+	if (entry->is_logged && !entry[-1].is_logged)
+		ptd_out_puts(out, "        -- from here on, only the kernel's log has them --\n");
 	if (was_interrupted)
 		ptd_out_printf(out, "        -- %s --\n",
 			       entry->left_by == PTD_FRAME_EXCEPTION ? "exception" : "interrupt");
@@ -31,9 +34,8 @@ static void write_entry(struct ptd_out *out, const struct ptd_question *question
 		ptd_out_same_code(out, &capture->symbols, entry->entered_as);
 		ptd_out_puts(out, ")");
 	}
-	/* A return address may belong to the line after the call's. */
-	ptd_out_source_line(out, question,
-			    entry->at.ip - (number && entry->left_by <= PTD_FRAME_MISSED));
+	ptd_out_inlined(out, question, code);
+	ptd_out_source_line(out, question, code.ip);
 }
 
 /* How many times the @cycle entries from @first on stand in a row. */
@@ -70,6 +72,7 @@ static const char *beyond_text(const struct ptd_backtrace *trace)
 void ptd_backtrace_write(struct ptd_out *out, const struct ptd_question *question,
 			 const struct ptd_backtrace *trace, uint64_t limit)
 {
+	bool ends_in_log = trace->entries.count && ptd_vec_last(&trace->entries)->is_logged;
 	size_t next = 0;
 
 	for (uint64_t rows = 0; next < trace->entries.count && rows < limit;) {
@@ -90,9 +93,9 @@ void ptd_backtrace_write(struct ptd_out *out, const struct ptd_question *questio
 		next += cycle * repeats;
 	}
 	if (next < trace->entries.count)
-		ptd_out_printf(out, "        -- %zu more frames; -v stack shows all --\n",
-			       trace->entries.count - next);
-	else
+		ptd_out_printf(out, "        -- %zu more frames; -v %s shows all --\n",
+			       trace->entries.count - next, ends_in_log ? "log" : "stack");
+	else if (!ends_in_log)
 		ptd_out_printf(out, "        -- %s --\n", beyond_text(trace));
 	if (trace->joined)
 		ptd_out_puts(

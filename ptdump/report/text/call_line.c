@@ -111,15 +111,17 @@ void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *questio
 		at = ptd_put_module(ptd_put_place(at, capture, move->to), capture, move->to.sym);
 		if (*suffix)
 			at = ptd_put_str(at, suffix);
-		if (!question->lines) {
+		if (!question->query->source_lines) {
 			ptd_out_end(out, ptd_put_str(at, "\n"));
 			return;
 		}
 	}
 	ptd_out_end(out, at);
-	if (line->fold)
+	if (line->fold == PTD_FOLD_DEEPER)
+		ptd_out_puts(out, "in deeper calls");
+	else if (line->fold)
 		write_fold(out, capture, line);
 	else if (!suffix)
 		write_event(out, capture, move);
-	ptd_out_source_line(out, question, move->from.ip);
+	ptd_out_source_line(out, question, line->fold == PTD_FOLD_DEEPER ? 0 : move->from.ip);
 }

@@ -25,6 +25,33 @@ static const struct {
 	{ "asm_exc_nmi", "an NMI" },
 };
 
+/* Scripts group crashes by these, so they never change. */
+static const char *const crash_kinds[PTD_CRASH_KINDS] = {
+	[PTD_CRASH_NONE] = "no crash",
+	[PTD_CRASH_PANIC] = "panic",
+	[PTD_CRASH_OOPS] = "oops",
+	[PTD_CRASH_BAD_ADDRESS] = "bad address",
+	[PTD_CRASH_PROTECTION] = "general protection fault",
+	[PTD_CRASH_BUG] = "BUG",
+	[PTD_CRASH_INVALID_OPCODE] = "invalid opcode",
+	[PTD_CRASH_DIVIDE_ERROR] = "divide error",
+	[PTD_CRASH_STACK_OVERFLOW] = "stack overflow",
+	[PTD_CRASH_DOUBLE_FAULT] = "double fault",
+	[PTD_CRASH_SOFT_LOCKUP] = "soft lockup",
+	[PTD_CRASH_HARD_LOCKUP] = "hard lockup",
+	[PTD_CRASH_RCU_STALL] = "RCU stall",
+	[PTD_CRASH_NMI] = "NMI",
+	[PTD_CRASH_HUNG_TASK] = "hung task",
+	[PTD_CRASH_WARN] = "WARN",
+	[PTD_CRASH_KASAN] = "KASAN",
+	[PTD_CRASH_LIST_CORRUPTION] = "list corruption",
+	[PTD_CRASH_USERCOPY] = "usercopy",
+	[PTD_CRASH_BUFFER_OVERFLOW] = "buffer overflow",
+	[PTD_CRASH_STACK_PROTECTOR] = "stack protector",
+	[PTD_CRASH_OUT_OF_MEMORY] = "out of memory",
+	[PTD_CRASH_MACHINE_CHECK] = "machine check",
+};
+
 /* "a page fault at foo+3" */
 static void write_interrupt(struct ptd_out *out, const struct ptd_capture *capture,
 			    const struct ptd_frame *frame)
@@ -153,7 +180,7 @@ static void write_faulting_return(struct ptd_out *out, const struct ptd_capture 
 	const struct ptd_transit *transit = &fault->interrupted;
 	const struct ptd_stack_entry *stack = state->trace.entries.items;
 	bool has_caller = !transit->retpoline && state->trace.entries.count > 1 &&
-			  stack[1].left_by == PTD_FRAME_CALL && !stack[1].is_inferred;
+			  stack[1].left_by == PTD_FRAME_CALL && !stack[1].is_logged;
 
 	if (transit->retpoline) {
 		ptd_out_puts(out, "  That RET carries out an indirect branch at ");
@@ -197,14 +224,28 @@ void ptd_write_final_returns(struct ptd_out *out, const struct ptd_question *que
 }
 
 void ptd_write_final_lines(struct ptd_out *out, const struct ptd_question *question,
-			   const struct ptd_final_state *state, const char *prefix)
+			   const struct ptd_final_state *state, const char *prefix, size_t limit)
 {
+	__auto_type lines = &state->calls.lines.all;
+	size_t first = lines->count - PTD_MIN(lines->count, limit);
 	unsigned int floor = UINT32_MAX;
 
-	ptd_vec_for_each(line, &state->lines.all)
-		floor = PTD_MIN(floor, ptd_call_line_level(line));
-	ptd_vec_for_each(line, &state->lines.all) {
+	for (size_t i = first; i < lines->count; i++)
+		floor = PTD_MIN(floor, ptd_call_line_level(&lines->items[i]));
+	for (size_t i = first; i < lines->count; i++) {
 		ptd_out_puts(out, prefix);
-		ptd_call_line_write(out, question, line, ptd_call_line_level(line) - floor);
+		ptd_call_line_write(out, question, &lines->items[i],
+				    ptd_call_line_level(&lines->items[i]) - floor);
+	}
+}
+
+void ptd_write_signature(struct ptd_out *out, const struct ptd_capture *capture,
+			 const struct ptd_signature *signature)
+{
+	ptd_out_puts(out, crash_kinds[signature->kind]);
+	for (size_t i = 0; i < signature->count; i++) {
+		const char *name = ptd_symbol_name(&capture->symbols, signature->functions[i]);
+
+		ptd_out_printf(out, "%s%.*s", i ? " < " : ": ", (int)strcspn(name, "."), name);
 	}
 }

@@ -3,6 +3,7 @@
 #include "report/text/format.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 #include "decode/flow/locate.h"
 #include "report/text/same_code.h"
@@ -101,7 +102,8 @@ void ptd_out_blamed_place(struct ptd_out *out, const struct ptd_capture *capture
 void ptd_out_task(struct ptd_out *out, const struct ptd_task *task)
 {
 	if (task && task->pid >= 0)
-		ptd_out_printf(out, "%d (%s)", task->pid, task->comm);
+		ptd_out_printf(out, "%d (%s%s)", task->pid, task->comm,
+			       task->is_name_unsure || !*task->comm ? "?" : "");
 	else
 		ptd_out_puts(out, "unknown");
 }
@@ -139,40 +141,59 @@ void ptd_out_gap(struct ptd_out *out, const struct ptd_capture *capture, enum pt
 	}
 }
 
-static struct ptd_line_request line_request(const struct ptd_capture *capture, uint64_t ip)
+struct ptd_source_frame ptd_source_line_at(const struct ptd_question *question, uint64_t ip)
 {
-	uint32_t sym = ptd_symbols_find(&capture->symbols, ip);
-	const struct ptd_symbol *symbol = &capture->symbols.table.items[sym];
-	struct ptd_line_request request = { .addr = ip,
-					    .kaslr_offset = capture->machine.kaslr_offset,
-					    .module = ptd_symbol_module(&capture->symbols, sym),
-					    .build_id = "",
-					    .function = ptd_symbol_name(&capture->symbols, sym),
-					    .size = symbol->size,
-					    .offset = ip - symbol->addr };
+	struct ptd_place place = { ip, 0 };
+	struct ptd_code_address address;
 
-	for (size_t i = 0; *request.module && i < capture->modules.count; i++)
-		if (!strcmp(capture->modules.items[i].name, request.module))
-			request.build_id = capture->modules.items[i].build_id;
-	return request;
-}
-
-static void write_source_line(struct ptd_out *out, const struct ptd_question *question, uint64_t ip)
-{
-	const struct ptd_line_request request = line_request(question->capture, ip);
-	char found[512], shown[PTD_ESCAPED_SIZE(sizeof(found))];
-
-	if (question->lines->find(question->lines, &request, found, sizeof(found))) {
-		ptd_escape(shown, sizeof(shown), found, sizeof(found));
-		ptd_out_printf(out, "  %s", shown);
-	}
+	if (!question->query->source_lines || !question->debuginfo || !ip)
+		return (struct ptd_source_frame){ 0 };
+	place.sym = ptd_symbols_find(&question->capture->symbols, ip);
+	address = ptd_code_address_of(question->capture, place);
+	return ptd_debuginfo_line(question->debuginfo, &address);
 }
 
 void ptd_out_source_line(struct ptd_out *out, const struct ptd_question *question, uint64_t ip)
 {
-	if (question->lines && ip)
-		write_source_line(out, question, ip);
+	struct ptd_source_frame found = { 0 };
+
+	if (question->query->source_lines)
+		found = ptd_source_line_at(question, ip);
+	if (found.file)
+		ptd_out_printf(out, "  %s:%ld", found.file->name, found.line);
 	ptd_out_puts(out, "\n");
+}
+
+void ptd_out_inlined(struct ptd_out *out, const struct ptd_question *question,
+		     struct ptd_place place)
+{
+	struct ptd_source_frames frames;
+
+	ptd_frames_at(question->debuginfo, question->capture, place, false, &frames);
+	for (size_t i = frames.count; i > 1; i--)
+		ptd_out_printf(out, "%s%s%s", i == frames.count ? " (inlined: " : " > ",
+			       frames.items[i - 2].function, i == 2 ? ")" : "");
+}
+
+const char *ptd_date_text(char text[PTD_TIME_SIZE], const struct ptd_machine *machine)
+{
+	const time_t date = (time_t)machine->date;
+	struct tm parts;
+
+	return date && gmtime_r(&date, &parts) && strftime(text, PTD_TIME_SIZE, "%FT%TZ", &parts) ?
+		       text :
+		       NULL;
+}
+
+void ptd_out_log_text(struct ptd_out *out, const struct ptd_log_line *line)
+{
+	static const char escaped_tab[] = "\\x09";
+	const char *text = line->with_tabs ?: line->text;
+
+	for (const char *tab; line->with_tabs && (tab = strstr(text, escaped_tab));
+	     text = tab + strlen(escaped_tab))
+		ptd_out_printf(out, "%.*s\t", (int)(tab - text), text);
+	ptd_out_puts(out, text);
 }
 
 void ptd_out_ring_times(struct ptd_out *out, const struct ptd_capture *capture,
@@ -206,7 +227,7 @@ void ptd_out_ring_times(struct ptd_out *out, const struct ptd_capture *capture,
 void ptd_out_heading(struct ptd_out *out, const struct ptd_question *question,
 		     const struct ptd_scope *scope)
 {
-	if (question->scopes.count < 2)
+	if (question->scopes.count < 2 || question->query->json)
 		return;
 	ptd_out_puts(out, scope == question->scopes.items ? "== " : "\n== ");
 	ptd_out_ring(out, scope->ring);

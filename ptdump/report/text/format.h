@@ -9,6 +9,7 @@
 
 #define PTD_POS_SIZE 80
 #define PTD_STAMP_COLUMNS 34
+#define PTD_SOURCE_TEXT_SIZE 1024
 #define PTD_SHORT_NAME 48
 
 /* Room for one symbol's name and module, with an offset. */
@@ -62,6 +63,20 @@ static inline char *ptd_put_module(char *at, const struct ptd_capture *capture, 
 	return at;
 }
 
+static inline const char *ptd_branch_name(enum ptd_step_kind kind)
+{
+	static const char *const names[] = {
+		[PTD_STEP_JUMP] = "jmp",	  [PTD_STEP_CONDITIONAL] = "jcc",
+		[PTD_STEP_CALL] = "call",	  [PTD_STEP_RETURN] = "ret",
+		[PTD_STEP_JUMP_INDIRECT] = "jmp", [PTD_STEP_CALL_INDIRECT] = "call",
+		[PTD_STEP_IRET] = "iret",	  [PTD_STEP_FAR] = "far",
+		[PTD_STEP_VM_ENTRY] = "vmentry",  [PTD_STEP_INTERRUPT] = "interrupt",
+		[PTD_STEP_ABORT] = "abort",
+	};
+
+	return names[kind];
+}
+
 /* Pads what was put since @start to @width columns. */
 static inline char *ptd_put_padding(char *at, const char *start, size_t width)
 {
@@ -95,7 +110,7 @@ void ptd_out_full_place(struct ptd_out *out, const struct ptd_capture *capture,
 /* The same, with the other functions that it may be in. */
 void ptd_out_blamed_place(struct ptd_out *out, const struct ptd_capture *capture,
 			  struct ptd_place place);
-/* "101 (sh)" or "unknown". */
+/* "101 (sh)" or "unknown". A name that is unsure, or unknown, ends in "?". */
 void ptd_out_task(struct ptd_out *out, const struct ptd_task *task);
 /* "CPU 3", or what a ring that has none is called. */
 void ptd_out_ring(struct ptd_out *out, const struct ptd_ring *ring);
@@ -104,6 +119,15 @@ void ptd_out_gap(struct ptd_out *out, const struct ptd_capture *capture, enum pt
 		 struct ptd_place place, union ptd_gap_detail detail);
 /* "2.301245 s" */
 void ptd_out_duration(struct ptd_out *out, const struct ptd_capture *capture, uint64_t ticks);
+/* With -l, the line of @ip. Otherwise it has no file. */
+struct ptd_source_frame ptd_source_line_at(const struct ptd_question *question, uint64_t ip);
+/* " (inlined: outer > inner)", if debuginfo is at hand and there are any. */
+void ptd_out_inlined(struct ptd_out *out, const struct ptd_question *question,
+		     struct ptd_place place);
+/* "2026-03-04T05:06:07Z", or NULL if it is not known. */
+const char *ptd_date_text(char text[PTD_TIME_SIZE], const struct ptd_machine *machine);
+/* With its tabs. */
+void ptd_out_log_text(struct ptd_out *out, const struct ptd_log_line *line);
 /* With -l, "  file:line" if @ip has one. Then ends the line. */
 void ptd_out_source_line(struct ptd_out *out, const struct ptd_question *question, uint64_t ip);
 /* What @ring covers, as "14.9-15.1 (200 ms)" less what is overwritten in between; or why not. */

@@ -74,6 +74,21 @@ static void write_freeze(struct ptd_out *out, const struct ptd_capture *capture)
 			".\n");
 }
 
+static void write_origin(struct ptd_out *out, const struct ptd_capture *capture)
+{
+	const char *host = capture->machine.host;
+	char text[PTD_TIME_SIZE];
+	const char *date = ptd_date_text(text, &capture->machine);
+
+	if (*host || date)
+		ptd_out_printf(out, "Host %s%s%s\n", *host ? host : "unknown", date ? ", at " : "",
+			       date ?: "");
+	if (capture->is_shared)
+		ptd_out_puts(
+			out,
+			"This was saved with --share: it has no log, no host or task names, and no user addresses.\n");
+}
+
 void ptd_machine_write(struct ptd_out *out, const struct ptd_capture *capture)
 {
 	const struct ptd_machine *machine = &capture->machine;
@@ -83,6 +98,7 @@ void ptd_machine_write(struct ptd_out *out, const struct ptd_capture *capture)
 		ptd_out_printf(out, ", %u CPU%s", machine->nr_cpus,
 			       machine->nr_cpus > 1 ? "s" : "");
 	ptd_out_puts(out, "\n");
+	write_origin(out, capture);
 	if (capture->freeze.reason)
 		write_freeze(out, capture);
 	if (capture->timebase.mult && !capture->timebase.is_dmesg)

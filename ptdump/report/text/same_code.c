@@ -62,8 +62,7 @@ static bool is_alias(const char *a, const char *b)
 	return len == find_stem(&b) && !memcmp(a, b, len);
 }
 
-/* The next twin of @sym after @last, or PTD_NO_SYMBOL. */
-static uint32_t next_twin(const struct ptd_symbols *symbols, uint32_t sym, uint32_t last)
+uint32_t ptd_next_twin(const struct ptd_symbols *symbols, uint32_t sym, uint32_t last)
 {
 	const struct ptd_symbol *table = symbols->table.items;
 
@@ -80,14 +79,14 @@ static uint32_t next_twin(const struct ptd_symbols *symbols, uint32_t sym, uint3
 
 bool ptd_shares_code(const struct ptd_symbols *symbols, uint32_t sym)
 {
-	return next_twin(symbols, sym, sym);
+	return ptd_next_twin(symbols, sym, sym);
 }
 
 void ptd_out_same_code(struct ptd_out *out, const struct ptd_symbols *symbols, uint32_t sym)
 {
 	unsigned int count = 0;
 
-	for (uint32_t twin = sym; (twin = next_twin(symbols, sym, twin)); count++)
+	for (uint32_t twin = sym; (twin = ptd_next_twin(symbols, sym, twin)); count++)
 		if (count < MAX_LISTED)
 			ptd_out_printf(out, count ? ", %s" : " (same code as %s",
 				       ptd_symbol_name(symbols, twin));

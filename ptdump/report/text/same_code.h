@@ -6,6 +6,8 @@
 #include "base/out.h"
 #include "capture/symbols.h"
 
+/* The next twin of @sym after @last, which is @sym at first; or PTD_NO_SYMBOL. */
+uint32_t ptd_next_twin(const struct ptd_symbols *symbols, uint32_t sym, uint32_t last);
 bool ptd_shares_code(const struct ptd_symbols *symbols, uint32_t sym);
 /* " (same code as b, c)", or nothing if @sym has no twins. */
 void ptd_out_same_code(struct ptd_out *out, const struct ptd_symbols *symbols, uint32_t sym);

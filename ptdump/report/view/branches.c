@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The branches view: every taken branch and interrupt, with thunks shown as they ran. */
-#include "report/text/list_view.h"
+#include "report/list/list_view.h"
 #include "report/view/views.h"
 
 #define KIND_COLUMNS 10
-
-static const char *const kind_names[] = {
-	[PTD_STEP_JUMP] = "jmp",	  [PTD_STEP_CONDITIONAL] = "jcc",
-	[PTD_STEP_CALL] = "call",	  [PTD_STEP_RETURN] = "ret",
-	[PTD_STEP_JUMP_INDIRECT] = "jmp", [PTD_STEP_CALL_INDIRECT] = "call",
-	[PTD_STEP_IRET] = "iret",	  [PTD_STEP_FAR] = "far",
-	[PTD_STEP_VM_ENTRY] = "vmentry",  [PTD_STEP_INTERRUPT] = "interrupt",
-	[PTD_STEP_ABORT] = "abort",
-};
 
 static char *put_end(char *at, const struct ptd_capture *capture, struct ptd_place place)
 {
@@ -33,7 +24,8 @@ static void write_branch(const struct ptd_output *output, const struct ptd_entry
 
 	if (!at)
 		return;
-	at = ptd_put_padding(ptd_put_str(at, kind_names[entry->branch.kind]), at, KIND_COLUMNS);
+	at = ptd_put_padding(ptd_put_str(at, ptd_branch_name(entry->branch.kind)), at,
+			     KIND_COLUMNS);
 	at = ptd_put_str(put_end(at, capture, from), " -> ");
 	ptd_out_end(output->out,
 		    entry->branch.has_to ? put_end(at, capture, to) : ptd_put_str(at, "?"));

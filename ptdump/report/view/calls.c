@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls view: indented calls, with loops folded. */
 #include "report/text/call_line.h"
-#include "report/text/list_view.h"
+#include "report/list/list_view.h"
 #include "report/view/views.h"
 
 #define POSITION_EVERY 512 /* instructions */

@@ -2,6 +2,7 @@
 /* The info view: how each ring was recorded and found. */
 #include <inttypes.h>
 
+#include "report/json/objects.h"
 #include "report/text/recording.h"
 #include "report/view/views.h"
 
@@ -115,6 +116,13 @@ enum ptd_status ptd_view_info(const struct ptd_question *question, struct ptd_ou
 {
 	const struct ptd_machine *machine = &question->capture->machine;
 
+	if (question->query->json) {
+		ptd_json_write_entry(out, "machine", ptd_json_machine(question));
+		ptd_vec_for_each(scope, &question->scopes)
+			ptd_json_write_entry(out, "ring",
+					     ptd_json_ring(question->capture, scope->ring));
+		return PTD_OK;
+	}
 	ptd_machine_write(out, question->capture);
 	if (machine->family)
 		ptd_out_printf(out, "CPU family %u, model %u, stepping %u; TSC at %u kHz\n",

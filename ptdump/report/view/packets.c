@@ -2,7 +2,7 @@
 /* The packets view, which is also decode.N. */
 #include <inttypes.h>
 
-#include "report/text/list_view.h"
+#include "report/list/list_view.h"
 #include "report/text/packet_line.h"
 #include "report/view/views.h"
 
@@ -24,6 +24,8 @@ static void end_ring(struct ptd_out *out, const struct ptd_lister *lister)
 {
 	const struct ptd_ring *ring = lister->scope->ring;
 
+	if (lister->question->query->json)
+		return;
 	if (ptd_next_psb(ring, 0) == ring->length)
 		ptd_out_puts(out, "no sync point\n");
 	if (lister->is_whole && lister->undecoded)

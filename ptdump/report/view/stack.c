@@ -1,7 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stack view: each CPU's call stack at the view's end. */
+#include "report/json/values.h"
 #include "report/text/backtrace.h"
 #include "report/view/views.h"
+
+static bool has_begun(const struct ptd_cpu *cpu)
+{
+	return cpu->here.ip || cpu->saw_gap || cpu->index;
+}
+
+static void write_json(struct ptd_out *out, const struct ptd_question *question,
+		       const struct ptd_cpu *cpu, const struct ptd_backtrace *trace)
+{
+	const struct ptd_ring *ring = cpu->ring;
+	bool has_stack = has_begun(cpu) && (!cpu->is_away || cpu->away_for != PTD_GAP_USER);
+	json_t *head = json_pack(
+		"{so ss so so so ss?}", "cpu", ptd_json_cpu(ring), "ring", ring->name, "error",
+		ptd_ring_failed(ring) ? ptd_json_finding(&ring->failure) : json_null(), "time",
+		ptd_json_time(question->capture, cpu->when.since), "position",
+		has_begun(cpu) ? ptd_json_position(ring, cpu->pos) : json_null(), "gap",
+		has_begun(cpu) && cpu->is_away ? ptd_gaps[cpu->away_for].name : NULL);
+
+	ptd_json_write_entry(
+		out, "stack",
+		ptd_json_join(head, ptd_json_backtrace(
+					    question, trace,
+					    has_stack ? question->query->count ?: UINT64_MAX : 0)));
+}
 
 static void write_stack(struct ptd_out *out, const struct ptd_question *question,
 			const struct ptd_cpu *cpu, const struct ptd_backtrace *trace)
@@ -15,7 +40,7 @@ static void write_stack(struct ptd_out *out, const struct ptd_question *question
 		ptd_out_puts(out, "\n");
 		return;
 	}
-	if (!cpu->here.ip && !cpu->saw_gap && !cpu->index) {
+	if (!has_begun(cpu)) {
 		ptd_out_puts(out, ": no kernel code was traced by then\n");
 		return;
 	}
@@ -42,8 +67,9 @@ enum ptd_status ptd_view_stack(const struct ptd_question *question, struct ptd_o
 			continue;
 		PTD_TRY(ptd_scope_seek_end(question, scope, &cursor, err));
 		ptd_out_puts(out, separator);
-		write_stack(out, question, ptd_replay_cpu(&cursor.replay), &cursor.trace);
-		separator = "\n";
+		(question->query->json ? write_json : write_stack)(
+			out, question, ptd_replay_cpu(&cursor.replay), &cursor.trace);
+		separator = question->query->json ? "" : "\n";
 	}
 	return PTD_OK;
 }

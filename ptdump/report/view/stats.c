@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "query/counts.h"
-#include "report/text/format.h"
+#include "report/json/values.h"
 #include "report/view/views.h"
 
 #define DEFAULT_FUNCTIONS 15
@@ -42,6 +42,34 @@ static void write_stats(struct ptd_out *out, const struct ptd_stats *stats)
 	}
 }
 
+static void write_json(struct ptd_out *out, const struct ptd_stats *stats)
+{
+	const struct ptd_capture *capture = stats->question->capture;
+	uint64_t shown = stats->question->query->count ?: DEFAULT_FUNCTIONS;
+	json_t *gaps = json_object(), *functions = json_array();
+
+	for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
+		if (stats->total.gaps[gap])
+			gaps = ptd_json_join(gaps, json_pack("{sI}", ptd_gaps[gap].name,
+							     (json_int_t)stats->total.gaps[gap]));
+	for (size_t i = 0; i < PTD_MIN(stats->functions.count, shown); i++) {
+		uint32_t sym = stats->functions.items[i].sym;
+		struct ptd_place start = { capture->symbols.table.items[sym].addr, sym };
+
+		ptd_json_append(&functions,
+				json_pack("{so sI}", "function",
+					  sym ? ptd_json_place(capture, start) : json_null(),
+					  "instructions",
+					  (json_int_t)stats->functions.items[i].insns));
+	}
+	ptd_json_write_entry(
+		out, "stats",
+		json_pack("{so ss sI sI so so}", "cpu", ptd_json_cpu(stats->scope->ring), "ring",
+			  stats->scope->ring->name, "instructions", (json_int_t)stats->insns,
+			  "interrupts", (json_int_t)stats->total.interrupts, "gaps", gaps,
+			  "functions", functions));
+}
+
 enum ptd_status ptd_view_stats(const struct ptd_question *question, struct ptd_out *out,
 			       struct ptd_error *err)
 {
@@ -49,8 +77,9 @@ enum ptd_status ptd_view_stats(const struct ptd_question *question, struct ptd_o
 
 	ptd_vec_for_each(scope, &question->scopes) {
 		PTD_TRY(ptd_stats_count(&stats, scope, err));
-		ptd_out_puts(out, scope == question->scopes.items ? "" : "\n");
-		write_stats(out, &stats);
+		if (scope != question->scopes.items && !question->query->json)
+			ptd_out_puts(out, "\n");
+		(question->query->json ? write_json : write_stats)(out, &stats);
 	}
 	return PTD_OK;
 }

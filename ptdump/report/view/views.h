@@ -3,16 +3,17 @@
 #ifndef PTD_REPORT_VIEW_VIEWS_H
 #define PTD_REPORT_VIEW_VIEWS_H
 
-#include "query/lead_up.h"
+#include "query/summary/summary.h"
 
 typedef enum ptd_status ptd_view_fn(const struct ptd_question *question, struct ptd_out *out,
 				    struct ptd_error *err);
 
 ptd_view_fn ptd_view_summary, ptd_view_info, ptd_view_stats, ptd_view_calls, ptd_view_stack,
-	ptd_view_callers, ptd_view_branches, ptd_view_insns, ptd_view_packets;
+	ptd_view_callers, ptd_view_branches, ptd_view_insns, ptd_view_packets, ptd_view_log,
+	ptd_view_tasks, ptd_view_lines;
 
 /* The summary, of what has been read already. */
 void ptd_summary_write(struct ptd_out *out, const struct ptd_question *question,
-		       const struct ptd_final_states *states, const struct ptd_lead_ups *lead_ups);
+		       const struct ptd_summary *summary);
 
 #endif
