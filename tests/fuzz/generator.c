@@ -267,14 +267,32 @@ static uint64_t take_tsc(struct story *story)
 	return how == 255 ? take(story, 8) : story->tsc + how;
 }
 
+static void add_change(struct story *story, struct cpu *cpu, struct ptd_task task, uint64_t tsc)
+{
+	struct ptd_sideband *sideband = &story->capture.sideband;
+	struct ptd_task_changes *changes = &sideband->changes.items[cpu->ring->cpu];
+	struct ptd_task_change change = { tsc - tsc % 16, tsc, task.pid, sideband->tasks.count,
+					  .slept_at = tsc % 5 };
+
+	change.kind = !changes->all.count ? PTD_CHANGE_LAPSE :
+		      tsc % 7		  ? PTD_CHANGE_SWITCH :
+					    tsc % 3;
+	fuzz_require(ptd_vec_push(&sideband->tasks, task));
+	if (changes->all.count < PTD_MAX_TASK_CHANGES)
+		fuzz_require(ptd_vec_push(&changes->all, change));
+}
+
 static void switch_task(struct story *story, struct cpu *cpu)
 {
 	struct ptd_switch entry = { take_tsc(story),
 				    cpu->task,
-				    { take(story, 1) % 4, "a\"\\x0a" } };
+				    { take(story, 1) % 4, .comm = "a\"\\x0a" } };
 
 	cpu->task = cpu->ring->task = entry.next;
-	fuzz_require(ptd_vec_push(&cpu->sideband->switches, entry));
+	if (cpu->sideband->traced)
+		fuzz_require(ptd_vec_push(&cpu->sideband->switches, entry));
+	else
+		add_change(story, cpu, entry.next, entry.tsc);
 }
 
 static void serialise(struct story *story, struct cpu *cpu)
@@ -315,13 +333,20 @@ static void load_or_unload(struct story *story, struct cpu *cpu)
 
 static void print(struct story *story, struct cpu *cpu)
 {
-	static const char *const lines[] = { "a \"line\"", "Oops: 0000 [#1]",
-					     "RIP: 0010:third+0x8/0x20 [mod]" };
+	static const char *const lines[] = {
+		"a \"line\"",
+		"Oops: 0000 [#1]",
+		"RIP: 0010:third+0x8/0x20 [mod]",
+		"Call Trace:",
+		" second+0x8/0x20",
+		" first+0x10/0x20",
+		"watchdog: BUG: soft lockup - CPU#0",
+	};
 	const char *line = lines[story->capture.log.count % PTD_ARRAY_SIZE(lines)];
 
 	(void)cpu;
 	fuzz_require(ptd_vec_push(&story->capture.log,
-				  (struct ptd_log_line){ story->tsc, strdup(line) }));
+				  (struct ptd_log_line){ story->tsc, .text = strdup(line) }));
 }
 
 static void (*const events[])(struct story *story, struct cpu *cpu) = {
@@ -342,6 +367,8 @@ static void add_code(struct story *story)
 					      TEXT + CODE_BYTES - SLOT, names[i],
 					      i + 2 < PTD_ARRAY_SIZE(names) ? NULL : "mod", &err));
 	fuzz_require(!ptd_symbols_seal(&capture->symbols, &err));
+	fuzz_require(ptd_data_names_add(&capture->data_names, TEXT + CODE_BYTES, 4096, "shelf"));
+	ptd_data_names_seal(&capture->data_names);
 	for (uint64_t i = 0; i < 3; i++)
 		fuzz_require(
 			ptd_vec_push(&capture->code.pages,
@@ -360,7 +387,7 @@ static void add_cpu(struct story *story, int number, bool has_logger)
 	cpu->ring = &capture->rings.items[capture->rings.count++];
 	*cpu->ring = (struct ptd_ring){
 		.recorder = has_logger ? PTD_RECORDER_LOGGER : PTD_RECORDER_PERF_SNAPSHOT,
-		.task = { 1, "init" },
+		.task = { 1, .comm = "init" },
 		.size = MAX_TRACE,
 		.wrapped = flags & 1,
 		.head_inferred = flags & 2,
@@ -375,6 +402,8 @@ static void add_cpu(struct story *story, int number, bool has_logger)
 	*cpu->sideband = (struct ptd_cpu_sideband){ .traced = has_logger,
 						    .switches_lost = flags >> 6 & 1,
 						    .syncs_lost = flags >> 7 };
+	fuzz_require(has_logger ||
+		     ptd_vec_push(&capture->sideband.changes, (struct ptd_task_changes){ 0 }));
 	cpu->ip = TEXT;
 	cpu->task = cpu->ring->task;
 	put_psb(story, cpu);

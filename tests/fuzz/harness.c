@@ -47,6 +47,22 @@ static const char *const commands[] = {
 	"-F OUTDIR",
 	"-F -x timeline -a OUTDIR",
 	"-F -x perf OUTDIR",
+	"--share OUTDIR",
+	"-J -a",
+	"-J -v info",
+	"-J -v stats -a",
+	"-J -v calls -a -n all -d 1",
+	"-v calls -a -m -d 0 -f second",
+	"-J -v stack -a",
+	"-v callers -a -g -f second",
+	"-J -v callers -a -m -f first+8",
+	"-J -v branches -a -n all",
+	"-J -v insns -a -n all",
+	"-J -v packets -a -n all",
+	"-v log",
+	"-J -v log -n 3",
+	"-v tasks -a -n all",
+	"-J -v tasks -m -p a*",
 };
 
 void fuzz_fail(const char *what, const char *file, int line)
@@ -183,7 +199,9 @@ enum ptd_status fuzz_run(struct ptd_options *options, const struct ptd_source *s
 	fuzz_require(out >= 0);
 	options->threads = PTD_MIN(options->threads ?: 1, 3);
 	if (options->outdir)
-		options->outdir = path_of(outdir, "out");
+		options->outdir = path_of(outdir, options->share ? "shared" : "out");
+	if (options->share)
+		nftw(outdir, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 	status = ptd_command_run(options, &session, out, &fuzz_host, &partial, &err);
 	fuzz_check_status(status, &err);
 	check_output(out);

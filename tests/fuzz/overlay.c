@@ -230,7 +230,7 @@ void overlay_run(struct overlay *overlay, struct fuzz_input input)
 	overlay->edit_count = 0;
 	while (input.size && overlay->edit_count < OVERLAY_MAX_EDITS)
 		overlay->edits[overlay->edit_count++] = take_edit(overlay, &input);
-	if (choice < 0xe0 || !overlay->is_decoded)
+	if (choice < 0xd0 || !overlay->is_decoded)
 		choice %= FUZZ_CAPTURE_CHOICES;
 	fuzz_run_choice(choice, &(struct ptd_source){ .dump = &overlay->dump });
 }

@@ -16,6 +16,7 @@
 #define OTHER_LINES 10
 #define MAX_LINES 1000
 /* A function that was entered later than this before a watchdog's interrupt is no lockup. */
+#define MAX_LOOP_DEPTH 64
 #define MIN_DWELLING_INSNS 1000
 
 struct state_reader {
@@ -27,6 +28,7 @@ struct state_reader {
 	struct ptd_move start; /* of the stack that is in use */
 	bool has_moved;
 	const struct ptd_task *task, *task_before;
+	uint64_t looped[MAX_LOOP_DEPTH]; /* by depth: the index of the last branch back */
 };
 
 static bool is_in_code(const struct ptd_crash_code *code, const struct ptd_symbols *symbols,
@@ -79,6 +81,8 @@ static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move 
 		state->damage = ptd_gaps[move->gap].is_damage ? move->gap : state->damage;
 	} else if (move->kind == PTD_MOVE_ENTER) {
 		state->has_stray = false;
+	} else if (move->kind == PTD_MOVE_LOOP && move->depth < MAX_LOOP_DEPTH) {
+		reader->looped[move->depth] = move->index;
 	}
 	if (!reader->has_moved || move->kind == PTD_MOVE_ENTER || move->kind == PTD_MOVE_SWITCH ||
 	    (move->kind == PTD_MOVE_RESUME && move->restarts)) {
@@ -126,11 +130,25 @@ static struct ptd_pos last_calls_end(const struct ptd_question *question,
 	return ending->kind == PTD_END_STOPPED ? ending->frame.pos : PTD_POS_MAX;
 }
 
-static void find_dwelling(struct ptd_final_state *state, const struct ptd_cpu *cpu,
-			  const struct ptd_move *start)
+/* Of the functions from @level in to @last, the first that has looped since it was entered. */
+static size_t find_looper(const struct state_reader *reader, const struct ptd_cpu *cpu,
+			  size_t level, size_t last)
+{
+	size_t outer = ptd_cpu_depth(cpu) - cpu->stack.frames.count;
+
+	for (size_t i = level; i <= last && outer + i < MAX_LOOP_DEPTH; i++)
+		if (reader->looped[outer + i] >
+		    (i ? cpu->stack.frames.items[i - 1].index : reader->start.index))
+			return i;
+	return level;
+}
+
+static void find_dwelling(const struct state_reader *reader, const struct ptd_cpu *cpu)
 {
 	const struct ptd_frame *frames = cpu->stack.frames.items, *alarm;
 	size_t level = 0, outer = ptd_cpu_depth(cpu) - cpu->stack.frames.count;
+	const struct ptd_move *start = &reader->start;
+	struct ptd_final_state *state = reader->state;
 	uint64_t span;
 
 	while (level < cpu->stack.frames.count &&
@@ -142,6 +160,7 @@ static void find_dwelling(struct ptd_final_state *state, const struct ptd_cpu *c
 	span = alarm->index - PTD_MIN(alarm->index, start->index);
 	while (level && alarm->index - frames[level - 1].index < span / 2)
 		level--;
+	level = find_looper(reader, cpu, level, alarm - frames);
 	if (span < MIN_DWELLING_INSNS || state->trace.entries.count <= outer + level + 1)
 		return;
 	state->dwelling = (struct ptd_dwelling){
@@ -225,7 +244,7 @@ static bool take_results(struct state_reader *reader, const struct ptd_question 
 							   state->task_before;
 	}
 	if (state->scope->ending.has_alarm && ptd_final_state_ends_at_frame(question, state))
-		find_dwelling(state, cpu, &reader->start);
+		find_dwelling(reader, cpu);
 	is_in_scheduler = find_trait(&cpu->capture->symbols, &state->trace, PTD_FN_SCHEDULES);
 	return ptd_call_reader_pick(reader->calls, cpu, PTD_MIN(wanted, MAX_LINES), is_in_scheduler,
 				    &state->calls);

@@ -25,12 +25,19 @@ static void describe_query(struct ptd_out *out, const struct ptd_query *query)
 		ptd_out_printf(out, " from=%" PRId64, query->from_ns);
 	if (query->span)
 		ptd_out_printf(out, " ns=%" PRId64, query->to_ns);
-	if (query->has_pid)
-		ptd_out_printf(out, " pid=%d", query->pid);
+	if (query->task.kind == PTD_TASK_BY_PID)
+		ptd_out_printf(out, " pid=%" PRIu64, query->task.number);
+	if (query->task.kind == PTD_TASK_BY_ADDRESS)
+		ptd_out_printf(out, " task@%" PRIx64, query->task.number);
+	if (query->task.kind == PTD_TASK_BY_NAME)
+		ptd_out_printf(out, " task=%s", query->task.name);
+	if (query->has_depth)
+		ptd_out_printf(out, " depth=%u", query->depth);
 	ptd_vec_for_each(name, &query->only)
 		ptd_out_printf(out, " only=%s", *name);
 	ptd_vec_for_each(name, &query->except)
 		ptd_out_printf(out, " except=%s", *name);
+	ptd_out_printf(out, "%s%s", query->json ? " json" : "", query->group ? " group" : "");
 	ptd_out_printf(out, "%s%s%s", query->to_trace_end ? " all" : "",
 		       query->merge ? " merge" : "", query->source_lines ? " lines" : "");
 }
@@ -108,6 +115,22 @@ TEST(numbers)
 	      { "-j|1024", "jobs=1024" }, { "-j|0", "!from 1 to 1024" });
 }
 
+TEST(tasks_and_depths)
+{
+	CHECK(PTD_IN_CRASH, { "-vcalls|-p| 112\r", "view=calls pid=112" },
+	      { "-vcalls|-p|kworker/0:1", "view=calls task=kworker/0:1" },
+	      { "-vcalls|-p|112 (sh)", "view=calls pid=112" },
+	      { "-vcalls|-p|\"sh\"", "view=calls task=sh" },
+	      { "-vcalls|-p|ffff888003a1c000", "view=calls task@ffff888003a1c000" },
+	      { "-vcalls|-p|0xFFFF888003A1C000", "view=calls task@ffff888003a1c000" },
+	      { "-vcalls|-p|", "!empty" }, { "-vcalls|-d0", "view=calls depth=0" },
+	      { "-vcalls|--depth| 3\r|--json", "view=calls depth=3 json" },
+	      { "-vcalls|-d-1", "!nearest is 0" }, { "-vcalls|-dx", "!from 0" },
+	      { "-vinsns|-d1", "!does not apply" },
+	      { "-vcallers|-ff|--group", "view=other only=f group" },
+	      { "-vcalls|-g", "!does not apply" }, { "--share", "!needs an OUTDIR" });
+}
+
 TEST(positions)
 {
 	CHECK(PTD_IN_CRASH, { "-e|1:7a3c0+1234", "end=1:7a3c0+1234" },
@@ -150,7 +173,8 @@ TEST(options_and_operands)
 	      { "--split|b|a|out", "source=a source=b outdir=out" }, { "-a", "!no SOURCE" },
 	      { "--all=1|dump", "!takes no value" }, { "a|b|c", "!--split" },
 	      { "--check|dump", "!no other argument" }, { "--check|-J|-a", "!no other argument" },
-	      { "-J|dump", "!-J is for --check" }, { "dump|", "!a path is empty" });
+	      { "-J|dump", "json source=dump" }, { "--list|a|b|c", "source=a source=b source=c" },
+	      { "dump|", "!a path is empty" });
 }
 
 TEST(options_that_do_not_go_together)
@@ -166,6 +190,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cpu_lists),
 		cmocka_unit_test(numbers),
+		cmocka_unit_test(tasks_and_depths),
 		cmocka_unit_test(positions),
 		cmocka_unit_test(time_spans),
 		cmocka_unit_test(options_and_operands),

@@ -32,8 +32,9 @@ static void switched(int number, uint64_t tsc, int from, int to)
 	struct ptd_cpu_sideband *sideband = logged(number);
 
 	scene.sideband.switch_fn = address("log_switch");
-	assert_true(ptd_vec_push(&sideband->switches,
-				 (struct ptd_switch){ tsc, { from, "task" }, { to, "task" } }));
+	assert_true(ptd_vec_push(
+		&sideband->switches,
+		(struct ptd_switch){ tsc, { from, .comm = "task" }, { to, .comm = "task" } }));
 }
 
 static void code_event(uint64_t tsc, const char *place, bool gone, const char *name)
@@ -229,7 +230,7 @@ SCENE(a_task_last_seen_is_not_passed_off_as_the_final_one)
 {
 	code("a: jz a", SWITCHING);
 	switched(0, 500, 1, 2);
-	cpu(0)->task = (struct ptd_task){ 2, "task" };
+	cpu(0)->task = (struct ptd_task){ 2, .comm = "task" };
 	packets("psb a 100; tnt TT; missing 64");
 	expect_has(run("-v summary"), "task 1 (task); at the dump it was 2 (task)");
 }

@@ -129,7 +129,8 @@ SCENE(a_merge_in_sure_order_has_no_doubt)
 	const char *merged;
 
 	with_two_cpus(3000);
-	assert_true(ptd_vec_push(&scene.log, (struct ptd_log_line){ 2500, strdup("between") }));
+	assert_true(
+		ptd_vec_push(&scene.log, (struct ptd_log_line){ 2500, .text = strdup("between") }));
 	merged = run("-v branches -m");
 	expect_lacks(merged, "order unknown");
 	expect_has(merged, " a\n[    0.000002] between\n-- CPU 1's trace starts at 0.000003000\n");
@@ -145,7 +146,8 @@ SCENE(a_log_on_another_clock_is_left_out)
 {
 	with_two_cpus(3000);
 	scene.timebase.is_dmesg = false;
-	assert_true(ptd_vec_push(&scene.log, (struct ptd_log_line){ 2500, strdup("between") }));
+	assert_true(
+		ptd_vec_push(&scene.log, (struct ptd_log_line){ 2500, .text = strdup("between") }));
 	expect_lacks(run("-v branches -m"), "between");
 }
 

@@ -105,7 +105,7 @@ SCENE(without_times_they_end_where_they_were_stopped)
 
 static void logged(uint64_t ns, const char *text)
 {
-	assert_true(ptd_vec_push(&scene.log, (struct ptd_log_line){ ns, strdup(text) }));
+	assert_true(ptd_vec_push(&scene.log, (struct ptd_log_line){ ns, .text = strdup(text) }));
 }
 
 static void log_an_oops(uint64_t ns)
