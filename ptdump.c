@@ -10,7 +10,7 @@
 
 static const char introduction[] =
 	"  Shows how each CPU reached the crash, from the Intel Processor Trace that\n"
-	"  the kernel's logger or \"perf record -a -S -e intel_pt//\" left in the dump.\n"
+	"  the kernel's logger or \"perf record -a -S -e intel_pt//k\" left in the dump.\n"
 	"  With no arguments it prints a summary. With OUTDIR it saves each CPU's raw\n"
 	"  trace (dump.N), packets (decode.N) and calls (calls.N), with all that\n"
 	"  vmcore-ptdump needs to decode them again without the dump.\n";

@@ -13,7 +13,7 @@
 #include "extract/ring/head_check.h"
 #include "extract/ring/search.h"
 
-#define PERF_COMMAND "perf record -a -S -e intel_pt//k -o /dev/null"
+#define PERF_COMMAND "perf record -a -S --switch-events -e intel_pt//k -o /dev/null"
 
 static bool any_stopped_by_vmx(struct ptd_kernel *kernel)
 {

@@ -60,19 +60,19 @@ has_logger() {
 	"$RECORD" start
 	run -0 "$RECORD" run
 	[[ $output == *'last resort'*ptdump-dkms* ]]
-	grep -qx 'perf record -a -S .* --no-bpf-event -e intel_pt//k -m 8,1M' calls
+	grep -qx 'perf record -a -S .* --no-bpf-event --switch-events -e intel_pt//k -m 32,1M' calls
 	echo 1249 >sys/bus/event_source/devices/intel_pt/caps/mtc_periods
 	"$RECORD" run
-	grep -q ' -e intel_pt/mtc_period=9/k -m 8,1M$' calls
+	grep -q ' -e intel_pt/mtc_period=9/k -m 32,1M$' calls
 	PTDUMP_PERF_ARGS='-e intel_pt// --filter *' "$RECORD" run
-	grep -q -- '--no-bpf-event -e intel_pt// --filter \*$' calls
+	grep -q -- '--no-bpf-event --switch-events -e intel_pt// --filter \*$' calls
 }
 
 @test "perf gets its arguments from a line that systemd passes over" {
 	mkdir -p etc/default
 	printf '\357\273\277export PTDUMP_PERF_ARGS = "-e intel_pt//k -m 8,4M"\r\n' >etc/default/ptdump
 	"$RECORD" run
-	grep -q -- '--no-bpf-event -e intel_pt//k -m 8,4M$' calls
+	grep -q -- '--no-bpf-event --switch-events -e intel_pt//k -m 8,4M$' calls
 }
 
 @test "a logger that refuses is quoted, and perf takes over" {
