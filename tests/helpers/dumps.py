@@ -83,6 +83,10 @@ class Dump:
     def view(self, *arguments, **options):
         return ptdump(*arguments, self.saved, **options).stdout
 
+    def entries(self, *arguments):
+        """A view's entries, as -J gives them."""
+        return [json.loads(line) for line in self.view("-J", *arguments).splitlines()]
+
     def crash_command(self, release=None):
         """Debian 12's crash where it can open the dump, else Debian 13's."""
         if not release:

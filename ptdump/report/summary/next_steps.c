@@ -68,8 +68,8 @@ static void suggest_code(const struct suggester *s, const struct ptd_final_state
 		merges |= state->visit.is_seen && has_times(capture, state) &&
 			  has_times(capture, states->crashed);
 	begin_step(s,
-		   merges ? "the code that crashed, on all CPUs in order of time" :
-			    "more of what the code that crashed did",
+		   merges ? "the last code, on all CPUs in order of time" :
+			    "more of what the last code did",
 		   merges ? "-v calls -m" : "-v calls");
 	if (!merges)
 		add_cpu(s, states->crashed);

@@ -95,9 +95,10 @@ void ptd_write_waiters(struct ptd_out *out, const struct ptd_question *question,
 
 static void write_code(struct ptd_out *out, const struct ptd_crash_code *code)
 {
-	ptd_out_printf(out,
-		       code->module ? "code of [%s]" : "the crashing function%s or its callers",
-		       code->module ?: "");
+	if (code->module)
+		ptd_out_printf(out, "code of [%s]", code->module);
+	else
+		ptd_out_puts(out, "one of the innermost functions above");
 }
 
 static void write_visit(struct ptd_out *out, const struct ptd_capture *capture,
@@ -112,7 +113,7 @@ static void write_visit(struct ptd_out *out, const struct ptd_capture *capture,
 	if (seen && seen < crash) {
 		ptd_out_puts(out, " about ");
 		ptd_out_duration(out, capture, crash - seen);
-		ptd_out_puts(out, " before the crash,");
+		ptd_out_puts(out, " earlier,");
 	}
 	ptd_out_printf(out, " at %s", ptd_pos_text(pos, state->scope->ring, visit->last.pos));
 	for (size_t i = 0; i < visit->called_count; i++)

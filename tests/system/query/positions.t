@@ -18,8 +18,8 @@ def frames_of(text):
 
 
 def check_level(level, frames):
-    """Lines are indented by all frames but those that are inferred, or seen only much later."""
-    known = "\n".join(frames).partition("-- inferred from here on")[0]
+    """Lines are indented by all frames but those that are recalled, or seen only much later."""
+    known = "\n".join(frames).partition("-- from here on")[0]
     callers = int(re.findall(r"#(\d+)", known)[-1])
     if "recursion in" in known:
         return False
@@ -46,7 +46,7 @@ def check_positions(name, cpu):
         assert re.search(r", task .*", stack)[0] == re.search(r", task .*", entry)[0], position
         assert [re.match(r"[\w.]+", row.split()[1])[0] for row in frames[:2]] == [callee, caller]
         same_level += check_level((call[0].index("[+") - STAMP_COLUMNS) // 2, frames)
-    tap.note(f"{same_level} of {POSITIONS} lines are indented by every frame that is not inferred")
+    tap.note(f"{same_level} of {POSITIONS} lines are indented by every frame that is not recalled")
     assert same_level > 0.7 * POSITIONS
 
 

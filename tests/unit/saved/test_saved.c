@@ -6,6 +6,7 @@
 
 #include "capture_case.h"
 #include "saved/store.h"
+#include "saved/store_triage.h"
 
 static uint64_t text_start(const struct capture_case *test)
 {
@@ -225,17 +226,21 @@ static void no_cut_or_changed_byte_gets_through_unchecked(void **state)
 {
 	struct capture_case *test = *state;
 	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
-	size_t without_modules;
+	PTD_AUTO(ptd_out_fini) struct ptd_out triage = { 0 };
+	size_t without_triage;
 	uint8_t *bytes;
 
 	ptd_store_write(&test->capture, false, &out);
-	/* The last section, a number and an empty list here, is one that a whole file may lack. */
-	without_modules = out.text.count - 2;
-	ptd_out_puts(&out, "\13a later release's section");
+	/* A whole file may lack the last section, or also the number and empty list before it. */
+	ptd_store_triage(&(struct ptd_wire){ .out = &triage }, &test->capture);
+	without_triage = out.text.count - triage.text.count - 1;
+	ptd_out_puts(&out, "\14a later release's section");
 	bytes = (uint8_t *)out.text.items;
 	assert_int_equal(parse(bytes, out.text.count), PTD_OK);
 	for (size_t at = 0; at < out.text.count - sizeof("a later release's section"); at++) {
-		assert_int_equal(parse(bytes, at), at == without_modules ? PTD_OK : PTD_CORRUPT);
+		assert_int_equal(parse(bytes, at),
+				 at == without_triage || at == without_triage - 2 ? PTD_OK :
+										    PTD_CORRUPT);
 		for (unsigned int bit = 0; bit < 8; bit++) {
 			bytes[at] ^= 1u << bit;
 			assert_int_not_equal(parse(bytes, out.text.count), PTD_SYSTEM);

@@ -131,8 +131,9 @@ SCENE(where_the_report_is_all_the_log_tells_the_crash)
 	cpu(2);
 	packets("psb spin 100; tnt T; psb spin 300; tnt T");
 	expect_has(run("-v summary"), "dereference\n  [0.000000] Oops: 0000 [#1] SMP\n");
-	expect_has(run("-v summary"),
-		   "Comm: sh\n  [0.000000] RIP: 0010:victim+0x2/0x9\nTo keep the cause");
+	expect_has(
+		run("-v summary"),
+		"Comm: sh\n  [0.000000] RIP: 0010:victim+0x2/0x9\nSignature: bad address\nTo keep");
 	expect_lacks(run("-v summary"), "survived.c");
 	expect_lacks(run("-v summary"), "No crash is seen");
 	expect_has(run("-v summary"), "CPU 1\n  Its ring begins after the crash");

@@ -135,24 +135,49 @@ static void sleep_for(unsigned int kib)
 	packets("tnt N; tip schedule.1; tip nap.1; tip a.1; tip mid.1; tnt T");
 }
 
-SCENE(frames_are_inferred_only_from_the_same_zone)
+/* Another task may have slept in the same place, and moved here. */
+SCENE(a_woken_task_gets_no_frames_from_a_sleep_that_merely_fits)
 {
 	with_a_sleeper();
-	sleep_for(1500);
-	expect_lacks(run("-v stack"), "top");
-	/* Nor does an index that has read it all. */
-	scene_keeps_indexes = true;
+	sleep_for(16);
 	expect_has(run("-v callers -f nap"), "top");
 	expect_lacks(run("-v stack"), "top");
 }
 
-SCENE(frames_are_inferred_from_the_start_of_the_zone)
+static void changed(enum ptd_change_kind kind, uint64_t tsc, int32_t pid, uint32_t slept_at)
+{
+	struct ptd_sideband *sideband = &scene.sideband;
+	struct ptd_task_change change = { tsc, tsc, pid, sideband->tasks.count, slept_at, kind };
+
+	assert_true(sideband->changes.count ||
+		    ptd_vec_push(&sideband->changes, (struct ptd_task_changes){ 0 }));
+	assert_true(ptd_vec_push(&sideband->tasks, (struct ptd_task){ .pid = pid }));
+	assert_true(ptd_vec_push(&sideband->changes.items->all, change));
+}
+
+/* Task 7 sleeps, task 8 runs, and task @woken returns through the same functions as 7 would. */
+static void wake(int32_t woken, uint32_t slept_at)
 {
 	with_a_sleeper();
-	sleep_for(1500);
-	sleep_for(900);
-	expect_has(run("-v stack"), "inferred");
-	expect_has(run("-v stack"), "top");
+	changed(PTD_CHANGE_LAPSE, 0, 7, 0);
+	changed(PTD_CHANGE_SWITCH, 100000, 8, 0);
+	changed(PTD_CHANGE_SWITCH, 200000, woken, slept_at);
+	packets("psb top 50000; tip a; psb schedule 100000; tip other; psb other 200000");
+	packets("tnt N; tip schedule.1; tip nap.1; tip a.1; tip mid.1; tnt T");
+}
+
+SCENE(a_woken_task_gets_the_frames_of_its_own_sleep)
+{
+	wake(7, 1);
+	expect_has(run("-v stack"), "task 7");
+	expect_has(run("-v stack"), "when it last slept --\n    #1  top.1");
+}
+
+SCENE(a_task_from_another_cpu_gets_no_frames)
+{
+	wake(9, 0);
+	expect_has(run("-v stack"), "task 9");
+	expect_lacks(run("-v stack"), "top");
 }
 
 SCENE(a_second_ring_of_one_task_can_be_named)
@@ -207,8 +232,9 @@ int main(void)
 		scene_test(a_second_question_gets_the_answer_that_it_gets_alone),
 		scene_test(a_stray_return_is_seen_however_old_its_call_is),
 		scene_test(a_return_out_of_unseen_calls_indents_the_lines_before_it),
-		scene_test(frames_are_inferred_only_from_the_same_zone),
-		scene_test(frames_are_inferred_from_the_start_of_the_zone),
+		scene_test(a_woken_task_gets_no_frames_from_a_sleep_that_merely_fits),
+		scene_test(a_woken_task_gets_the_frames_of_its_own_sleep),
+		scene_test(a_task_from_another_cpu_gets_no_frames),
 		scene_test(a_second_ring_of_one_task_can_be_named),
 		scene_test(the_cursor_steps_both_ways_over_periods),
 	};

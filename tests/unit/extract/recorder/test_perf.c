@@ -314,7 +314,7 @@ static void assert_no_trace(struct capture_case *test, const char *why)
 {
 	assert_int_equal(case_build(test), PTD_NO_TRACE);
 	assert_says(test->err.message, why);
-	assert_says(test->err.message, "perf record -a -S -e intel_pt//");
+	assert_says(test->err.message, "perf record -a -S --switch-events -e intel_pt//k");
 }
 
 static void no_trace_says_why(void **state)
