@@ -192,7 +192,7 @@ enum ptd_status ptd_result_write(const struct ptd_options *options, struct ptd_q
 
 	PTD_TRY(ptd_question_choose(question, cpus, err));
 	if (saves_first)
-		PTD_TRY(commit(question, NULL, NULL, outdir, err));
+		PTD_TRY(commit_raw(question, outdir, err));
 	status = write_all(options, question, debuginfo, cpus, outdir, out, err);
 	if (saves_first && (status == PTD_SYSTEM || status == PTD_CANCELLED))
 		ptd_warn(question->engine->host, "%s has the whole trace, as -r saves it",

@@ -129,7 +129,8 @@ static void take_gap(struct ptd_slices *slices, const struct ptd_move *move)
 
 static bool is_same_task(const struct ptd_slice *slice, const struct ptd_task *task)
 {
-	return slice->task.pid == (task ? task->pid : -1);
+	return task ? slice->task.pid == task->pid && !strcmp(slice->task.comm, task->comm) :
+		      slice->task.pid == -1;
 }
 
 /* Ends the slices that @move has left. */

@@ -164,7 +164,7 @@ void ptd_check_recorder(struct ptd_checklist *checklist, const char *root)
 		ptd_checklist_add(
 			checklist, PTD_NOTE, "last resort",
 			has_logger ? "stop perf, and " START_UNIT : GET_MODULE,
-			"perf traces on through the crash's report, which can overwrite the cause, and leaves most tasks and changes to code unknown");
+			"perf traces on through the crash's report, which can overwrite the cause, and leaves some tasks and changes to code unknown");
 	} else {
 		ptd_checklist_add(checklist, PTD_NO, "recorder",
 				  has_logger ? START_UNIT :
