@@ -6,7 +6,8 @@ load ../../helpers/helpers
 setup_file() {
 	MAKEFLAGS='' make -s -C "$ROOT" install PREFIX="$BATS_FILE_TMPDIR" >/dev/null
 	xz -dc "$SAMPLE" >"$BATS_FILE_TMPDIR/vmcore"
-	"$PROGRAM" "$BATS_FILE_TMPDIR/vmcore" >"$BATS_FILE_TMPDIR/summary.txt"
+	# The commands that a summary suggests name the saved folder beside it.
+	(cd "$BATS_FILE_TMPDIR" && ln -s vmcore ptdump && "$PROGRAM" ptdump >summary.txt)
 }
 
 setup() {
