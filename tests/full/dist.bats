@@ -47,7 +47,7 @@ setup() {
 	use_lab_dump stock-6.1-smash
 	PTDUMP_SESSIONS='' EXTENSION=$TREE/lib64/crash/extensions/ptdump.so in_crash 8.0.2 'ptdump out'
 	same_rings out
-	"$PROGRAM" "$VMCORE" | diff - out/summary.txt
+	diff <("$PROGRAM" "$VMCORE" | without_source) <(without_source <out/summary.txt)
 }
 
 @test "neither asks for another library, or a symbol newer than glibc 2.28's" {

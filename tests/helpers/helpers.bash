@@ -72,6 +72,11 @@ in_crash() {
 		"$ROOT/tests/helpers/in-crash" "$crash" "$VMLINUX" "$VMCORE"
 }
 
+# Filters a summary. Its suggested commands name the program and its source; this leaves their options.
+without_source() {
+	sed -E '/^  vmcore-ptdump -/ { s/vmcore-//; s/( --vmlinux [^ ]+)? [^ ]+$//; }'
+}
+
 # same_rings OUTDIR [EXPECT]: OUTDIR has exactly the dump.N files of EXPECT, or of DUMP/expect.
 same_rings() {
 	local expect=${2:-$DUMP/expect} ring

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs what we build, and other programs, for the Python tests."""
 import os
+import re
 import subprocess
 
 from tap import ROOT
@@ -36,3 +37,8 @@ def with_libipt(version):
     environment = os.environ | {"LD_LIBRARY_PATH": folder}
     assert folder in output("ldd", PROGRAM, env=environment)
     return environment
+
+
+def without_source(text):
+    """A summary's suggested commands name the program and its source. This leaves their options."""
+    return re.sub(r"^  vmcore-ptdump (-.*) \S+$", r"  ptdump \1", text, flags=re.M)

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import dumps
-from programs import EXTEND
+from programs import EXTEND, without_source
 from tap import differs, unless
 
 RECORD = "intel_pt_log_record"
@@ -33,7 +33,7 @@ def rings_and_summary(dump):
     with tempfile.TemporaryDirectory() as out:
         yield from _exact(dump, out, dump.crash(EXTEND, f"ptdump {out}"))
         yield "the summary is the same in crash and alone", differs(
-            Path(out, "summary.txt").read_text(), dump.view())
+            without_source(Path(out, "summary.txt").read_text()), without_source(dump.view()))
 
 
 def rings_and_switches(scenario):

@@ -9,7 +9,7 @@ import dumps
 import kept_flow
 from logger import freezes, guests, module
 from logger.crashes import crashing
-from programs import ptdump
+from programs import ptdump, without_source
 from tap import differs, unless
 
 SOFT = "softlockup_panic=1 watchdog_thresh=1"
@@ -61,7 +61,8 @@ def _saved_whole(dump):
     with tempfile.TemporaryDirectory() as folder:
         ptdump("-c", "1", dump.vmcore, folder)
         yield "a decoded folder gives the same summary", differs(
-            ptdump(folder).stdout, Path(folder, "summary.txt").read_text())
+            without_source(ptdump(folder).stdout),
+            without_source(Path(folder, "summary.txt").read_text()))
         yield "and is not partial", differs(
             json.loads(Path(folder, "manifest.json").read_text())["partial"], False)
 

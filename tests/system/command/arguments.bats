@@ -22,14 +22,14 @@ refuses() {
 }
 
 @test "a name is taken as views and oopses print it" {
-	run -0 "$PROGRAM" -v callers -f packet_handle "$SAVED"
+	run -0 "$PROGRAM" -v calls -f packet_handle "$SAVED"
 	want=$output
-	[[ $want == *'#1  packet_receive+'* ]]
+	[[ $want == *'-> packet_copy_fields'* ]]
 	for name in ' packet_handle ' 'packet_handle()' 'packet_handle [bugs]' \
 		'packet_handle+0x29/0x30 [bugs]' '? packet_handle+0x29/0x30' $'packet_handle\r' \
 		'[   15.1]  ? packet_handle+0x29/0x30 [bugs]' 'RIP: 0010:packet_handle+0x29/0x30' \
 		'packet_h?ndle' 'pack*_handl[a-z]'; do
-		run -0 --separate-stderr "$PROGRAM" -v callers -f "$name" "$SAVED"
+		run -0 --separate-stderr "$PROGRAM" -v calls -f "$name" "$SAVED"
 		[[ $output == "$want" ]]
 	done
 	run -0 "$PROGRAM" -v calls -f bugs "$SAVED"
@@ -44,7 +44,7 @@ refuses() {
 	refuses 1 "named 'pack*zzz'" -v calls -f 'pack*zzz' "$SAVED"
 }
 
-@test "in the callers view, a name with an offset is that instruction" {
+@test "a name with an offset is that instruction" {
 	use_shared_dump linux-6.1-stack-smash
 	# Its README gives the count.
 	for name in victim_parse_header+31 'victim_parse_header+0x1f [victim]'; do
@@ -53,8 +53,8 @@ refuses() {
 	done
 	refuses 1 'no instruction of victim_parse_header begins at +30' \
 		-v callers -f victim_parse_header+30 "$VMCORE"
-	run -0 --separate-stderr "$PROGRAM" -v calls -f victim_parse_header+31 "$VMCORE"
-	[[ $stderr == *'this takes all of victim_parse_header'* ]]
+	run -0 "$PROGRAM" -v insns -f victim_parse_header+31 "$VMCORE"
+	(($(grep -c '^ffff' <<<"$output") == 48))
 }
 
 @test "a function that never ran is no error" {

@@ -12,7 +12,7 @@ import tap
 from damage import oracle
 from damage.victim import BRANCHES, PAGE, Victim
 from exact_flow import compare
-from programs import ptdump
+from programs import ptdump, without_source
 
 TWINS = "decoy_red", "decoy_green", "decoy_blue"
 FLIPS = [name for name in dumps.names("changed-code") if name.endswith("-flips")]
@@ -36,6 +36,7 @@ def twins(_):
     dump = dumps.named("stock-6.1-flips")
     for view in [], ["-v", "stack"], ["-v", "callers", "-f", "decoy_green"]:
         lines = [line for line in dump.view(*view).splitlines() if " -> " not in line
+                 and not line.startswith("Signature: ")
                  and any(twin in line for twin in TWINS)]
         assert lines and all(twin in line for twin in TWINS for line in lines), lines
     assert "same code" not in dump.view("-v", "callers", "-f", "memcpy", "-n", 20)
@@ -61,7 +62,8 @@ def left_out(work):
     ptdump("-c", 1, dump.vmcore, work / "one")
     want = dump.view("-c", 1)
     assert "CPU 0 crashed, and was left out" in want
-    assert (work / "one/summary.txt").read_text() == ptdump(work / "one").stdout == want
+    for summary in (work / "one/summary.txt").read_text(), ptdump(work / "one").stdout:
+        assert without_source(summary) == without_source(want)
 
 
 @tap.test

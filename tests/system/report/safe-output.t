@@ -14,7 +14,7 @@ from pathlib import Path
 import tap
 from damage.oracle import is_text
 from damage.victim import PAGE, Victim
-from programs import PROGRAM
+from programs import PROGRAM, without_source
 
 # Each is a letter that tells where it was put, and then what terminals, JSON and shells act on.
 TASK = b"T\x1b[2J\n\"'\\`>x`\xff\x9b"
@@ -23,7 +23,7 @@ SYMBOL = b"S\x1b[m\n\t\"';>x\x7f"
 RELEASE = b"R\x1bc\"\\\x07"
 LOG = b"L\x1b]0;x\x07\r\"\xfe"
 VIEWS = ["summary", "info", "stats", "calls", "calls -m", "stack", "callers -f do_syscall_64",
-         "branches", "insns", "packets"]
+         "branches", "insns", "packets", "tasks", "log", "stack -J", "calls -J", "tasks -J"]
 EXPORTS = ["-x", "timeline", "-x", "perf"]
 STAGE = ".ptdump-unfinished"
 
@@ -87,9 +87,9 @@ def views(dump, out):
     run("-r", dump, out)
     shown = {}
     for view in VIEWS:
-        count = [] if view in ("summary", "info", "stack") else ["-n", "20000"]
+        count = [] if view.split()[0] in ("summary", "info", "stack") else ["-n", "20000"]
         shown[view] = run("-v", *view.split(), *count, dump)
-        assert run("-v", *view.split(), *count, out) == shown[view]
+        assert without_source(run("-v", *view.split(), *count, out)) == without_source(shown[view])
     for view in "summary", "stats", "calls", "calls -m", "stack", "branches", "insns":
         assert shows(shown[view], MODULE) and shows(shown[view], SYMBOL), view
     for view in "summary", "info", "calls", "callers -f do_syscall_64":

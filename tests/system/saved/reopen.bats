@@ -8,12 +8,12 @@ same_views() {
 	local view
 
 	for view in summary info stats "calls -n all -a" "calls -m -n 5000" stack "callers -f $3" \
-		"branches -n 5000" "insns -n 50000" "packets -n 5000"; do
+		"branches -n 5000" "insns -n 50000" "packets -n 5000" log tasks; do
 		# shellcheck disable=SC2086 # a view comes with its options
-		"$PROGRAM" -v $view "$1" >"$BATS_TEST_TMPDIR/a"
+		"$PROGRAM" -v $view "$1" | without_source >"$BATS_TEST_TMPDIR/a"
 		[[ -s $BATS_TEST_TMPDIR/a ]]
 		# shellcheck disable=SC2086
-		"$PROGRAM" -v $view "$2" | cmp - "$BATS_TEST_TMPDIR/a"
+		"$PROGRAM" -v $view "$2" | without_source | cmp - "$BATS_TEST_TMPDIR/a"
 	done
 }
 

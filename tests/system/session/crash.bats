@@ -6,6 +6,7 @@ load ../../helpers/helpers
 VIEWS=(
 	'' '-v info' '-v stats' '-v stack' '-v calls -n 2000' '-v branches -n 2000 -a'
 	'-v insns -n 2000' '-v packets -n 2000' '-v callers -f schedule' '-v calls -m -n 500'
+	'-v log' '-v tasks' '-v lines -n 2000' '-v calls -d 1 -J' '-v callers -g -f schedule'
 	'-v insns -n 20000 -l'
 )
 
@@ -31,7 +32,8 @@ does_the_main_job() {
 	for i in "${!VIEWS[@]}"; do
 		[[ -s view.$i ]] || fail "ptdump ${VIEWS[i]} printed nothing"
 		# shellcheck disable=SC2086 # a list of options
-		"$PROGRAM" ${VIEWS[i]} --vmlinux "$VMLINUX" "$VMCORE" | diff - "view.$i" >differences ||
+		"$PROGRAM" ${VIEWS[i]} --vmlinux "$VMLINUX" "$VMCORE" | without_source |
+			diff - "view.$i" >differences ||
 			fail "ptdump ${VIEWS[i]} differs:" "$(head -n 20 differences)"
 	done
 	grep -Eq ' [a-z0-9_/]+\.[chS]:[0-9]+' "view.$i"
@@ -87,7 +89,7 @@ does_the_main_job() {
 	TMPDIR=$PWD/tmp PTDUMP_SESSIONS='' run -0 in_crash 8.0.2 "${commands[@]}" 'ptdump -s'
 	for i in "${!questions[@]}"; do
 		# shellcheck disable=SC2086 # a list of options
-		"$PROGRAM" ${questions[i]} "$VMCORE" >alone
+		"$PROGRAM" ${questions[i]} --vmlinux "$VMLINUX" "$VMCORE" | without_source >alone
 		[[ -s alone ]] && cmp alone "view.$i" || fail "ptdump ${questions[i]} differs"
 	done
 	[[ $(grep -c 'temporary file' <<<"$output") == 1 ]]

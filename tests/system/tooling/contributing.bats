@@ -9,7 +9,7 @@ load ../../helpers/helpers
 	mkdir tests && touch tests/tests.mk
 	awk '/^```c$/ { found = !seen++; next } /^```/ { found = 0 } found' "$ROOT/CONTRIBUTING.md" \
 		>ptdump/report/view/interrupts.c
-	sed -i 's/ptd_view_packets;/ptd_view_packets, ptd_view_interrupts;/' ptdump/report/view/views.h
+	sed -i 's/ptd_view_packets,/& ptd_view_interrupts,/' ptdump/report/view/views.h
 	sed -i 's/PTD_VIEW_PACKETS,/& PTD_VIEW_INTERRUPTS,/' ptdump/query/query.h
 	sed -i '/\[PTD_VIEW_PACKETS\]/i [PTD_VIEW_INTERRUPTS] = { "interrupts", ptd_view_interrupts, "" },' \
 		ptdump/command/options.c

@@ -43,7 +43,7 @@ def same_lines(name, *arguments):
     lines = [line for line in one.view(*arguments).splitlines()
              if line and not re.match(r"== |.*-- (order unknown|CPU \d+'s trace starts)", line)]
     entries = [entry for entry in by_jq(one, *arguments)
-               if entry["kind"] not in ("order-unknown", "trace-starts")]
+               if entry["kind"] not in ("order-unknown", "trace-start")]
     assert len(lines) == len(entries) > 0, (len(lines), len(entries))
     for line, entry in zip(lines, entries):
         assert all(fact in line for fact in facts(entry)), (line, entry)

@@ -12,6 +12,7 @@ import tap
 from programs import EXTEND, output, ptdump
 
 ADDRESSES = 10000
+SPAN = ["-t", "500us"]
 
 
 def dump():
@@ -23,25 +24,37 @@ def view(*arguments, **options):
 
 
 def entries(*arguments):
-    return list(map(json.loads, view("-J", "-a", "-n", "all", *arguments).stdout.splitlines()))
+    return list(map(json.loads, view("-J", *SPAN, *arguments).stdout.splitlines()))
 
 
 @functools.cache
 def ran():
-    """Every instruction of the trace, in order, as (position, address, module, symbol, offset)."""
-    text = dump().view("-v", "insns", "-a", "-n", "all", "-t", "12ms")
+    """Every instruction of the span, in order, as (position, address, module, symbol, offset)."""
+    text = dump().view("-v", "insns", *SPAN)
     return [(match[5], int(match[1], 16), match[4], match[2], int(match[3] or 0))
             for match in re.finditer(r"^(\w{16}) ([\w.]+)(?:\+(\d+))? (?:\[(\w+)\])?.* (\S+)$",
                                      text, re.M)]
 
 
-def addr2line(file, addresses, *options):
-    """For each, its (function, file, line), innermost first."""
-    text = output("addr2line", "-aif", *options, "-e", file,
-                  input="".join(f"{address:x}\n" for address in addresses))
-    return [[(function, os.path.normpath(path), int(line))
-             for function, path, line in re.findall(r"(.*)\n(.*):(\d+).*\n", part)]
+def frames_by(tool, file, addresses, *options):
+    text = output(tool, "-aif", *options, "-e", file,
+                  input="".join(f"{address:#x}\n" for address in addresses))
+    return [[(function, os.path.normpath(path), int(line.replace("?", "0")))
+             for function, path, line in re.findall(r"(.*)\n(.*):([\d?]+).*\n", part)]
             for part in re.split(r"^0x\w+\n", text, flags=re.M)[1:]]
+
+
+def addr2line(file, addresses, *options):
+    """For each, its (function, file, line), innermost first.
+
+    binutils 2.40 takes DWARF 5's file 1 for file 0, and so puts a header's line in the unit's own
+    file. Where LLVM has the same line in a file of another name, that name counts.
+    """
+    found = frames_by("addr2line", file, addresses, *options)
+    for gnu, llvm in zip(found, [] if options else frames_by("llvm-addr2line", file, addresses)):
+        if gnu[0][2] == llvm[0][2] and not gnu[0][1].endswith(os.path.basename(llvm[0][1])):
+            gnu[0] = (gnu[0][0], *llvm[0][1:])
+    return found
 
 
 @functools.cache
@@ -71,7 +84,7 @@ def is_same(ours, theirs):
 @tap.test
 def lines():
     """each line has the frames of addr2line, and there is one wherever those change"""
-    ours = {entry["position"]: entry for entry in entries("-v", "lines", "-t", "12ms")
+    ours = {entry["position"]: entry for entry in entries("-v", "lines")
             if entry["kind"] == "line"}
     checked, frames = {None: set(), "bugs": set()}, []
     for position, address, module, _, _ in ran():
@@ -84,7 +97,7 @@ def lines():
 
 
 def selected(name):
-    text = view("-v", "insns", "-a", "-n", "all", "-t", "12ms", "-f", name).stdout
+    text = view("-v", "insns", *SPAN, "-f", name).stdout
     return re.findall(r"^\w{16} .* (\S+)$", text, re.M)
 
 

@@ -23,11 +23,11 @@ def dump():
 
 @functools.cache
 def shared(way):
-    folder = Path(scratch.name, way)
+    folder = Path(scratch.name, way.replace(" ", "-"))
     if way == "from a folder":
         ptdump("--share", dump().saved, folder)
     elif way == "in crash":
-        dump().crash(EXTEND, f"ptdump -r --share '{folder}'")
+        dump().crash(EXTEND, f"ptdump -r --share {folder}")
     else:
         ptdump("--share", *WAYS[way], dump().vmcore, folder)
     return folder
