@@ -82,7 +82,7 @@ static const struct {
 
 static const char *const backtrace_ends[] = {
 	"*Call Trace:", " </TASK>",	  "RIP: 0033:*",  "Modules linked in*", "---\\[ end*",
-	PANIC "*",	"Kernel Offset*", "Sending NMI*", "Allocated by task*",
+	(PANIC "*"),	"Kernel Offset*", "Sending NMI*", "Allocated by task*",
 };
 
 static bool matches(const struct ptd_log_line *line, const char *pattern)

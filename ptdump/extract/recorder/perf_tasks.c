@@ -163,7 +163,7 @@ static struct ptd_task task_at(const struct ptd_perf_tasks *tasks,
 			ptd_escape(task.comm, sizeof(task.comm), last->comm, sizeof(last->comm));
 			tsc = last->tsc;
 		} else if (live) {
-			strcpy(task.comm, live->task.comm);
+			memcpy(task.comm, live->task.comm, sizeof(task.comm));
 		}
 		if (*task.comm || !last || last->current == KTHREADD_PID)
 			break;
@@ -200,7 +200,7 @@ static bool name_turn(const struct ptd_perf_tasks *tasks, struct ptd_capture *ca
 {
 	__auto_type known = &capture->sideband.tasks;
 	struct ptd_task task = task_at(tasks, capture, turn->pid, turn->change->by);
-	const struct ptd_task *last = known->count ? ptd_vec_last(known) : NULL;
+	const struct ptd_task *last = known->items && known->count ? ptd_vec_last(known) : NULL;
 
 	if (!turn->pid)
 		snprintf(task.comm, sizeof(task.comm), "swapper/%u", turn->cpu);

@@ -257,7 +257,7 @@ static bool find_groups(struct members *members, const struct ptd_question *ques
 {
 	PTD_AUTO(ptd_out_fini) struct ptd_out text = { 0 };
 
-	if (!ptd_vec_reserve(&members->all, states->all.count + 1))
+	if (!ptd_vec_reserve(&members->all, states->all.count + 1) || !members->all.items)
 		return false;
 	ptd_vec_for_each(state, &states->all) {
 		bool may_join = write_likeness(&text, question, state);
@@ -293,15 +293,17 @@ void ptd_write_paragraphs(struct ptd_out *out, const struct ptd_question *questi
 	PTD_AUTO(members_fini) struct members members = { 0 };
 	struct group group = { 0 };
 
-	if (!find_groups(&members, question, states) ||
-	    !ptd_vec_reserve(&group.members, states->all.count)) {
+	if (!find_groups(&members, question, states)) {
 		out->error = ENOMEM;
 		return;
 	}
 	ptd_vec_for_each(member, &members.all) {
 		if (member->state == states->crashed)
 			continue;
-		group.members.items[group.members.count++] = member->state;
+		if (!ptd_vec_push(&group.members, member->state)) {
+			out->error = ENOMEM;
+			break;
+		}
 		if (member < ptd_vec_last(&members.all) && member[1].leader == member->leader)
 			continue;
 		write_opening(out, question, &group);

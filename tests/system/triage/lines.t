@@ -62,7 +62,8 @@ def truth():
     """The frames of each address that ran."""
     slide = int(dump().manifest["kernel"]["kaslr_offset"], 16)
     kernel = sorted({address for _, address, module, _, _ in ran() if not module})
-    frames = dict(zip(kernel, addr2line(dump().folder / "vmlinux", [one - slide for one in kernel])))
+    found = addr2line(dump().folder / "vmlinux", [one - slide for one in kernel])
+    frames = dict(zip(kernel, found, strict=True))
     module = dump().folder / "bugs.ko"
     starts = {name: (section, int(start, 16)) for start, section, name in re.findall(
         r"^(\w+) .* F (\.text\S*)\s+\w+ (\S+)$", output("objdump", "-t", module), re.M)}

@@ -29,7 +29,7 @@ def truth(name, cpu):
 @functools.cache
 def shown(name, cpu):
     """Our runs, each with the indexes in the truth of its `start` and `end`."""
-    runs = [one for one in dump(name).entries("-v", "tasks", "-a", "-n", "all") if one["cpu"] == cpu]
+    runs = dump(name).entries("-v", "tasks", "-a", "-n", "all", "-c", cpu)
     ends = list(itertools.accumulate(one["instructions"] for one in runs))
     assert ends[-1] == len(truth(name, cpu)[0])
     return [one | {"start": end - one["instructions"], "end": end} for one, end in zip(runs, ends)
