@@ -62,7 +62,7 @@ static const char *const commands[] = {
 	"-v log",
 	"-J -v log -n 3",
 	"-v tasks -a -n all",
-	"-J -v tasks -m -p a*",
+	"-J -v tasks -a -p a*",
 };
 
 void fuzz_fail(const char *what, const char *file, int line)

@@ -9,7 +9,8 @@
 #include "report/text/disassembly.h"
 #include "report/text/packet_line.h"
 
-#define CACHE_BITS 14
+#define CACHE_BITS 15
+#define USUAL_BYTES 112
 #define HEAD_SIZE (PTD_TIME_SIZE + PTD_POS_SIZE + 64)
 
 struct kept_json {
@@ -110,8 +111,13 @@ static inline bool write_kept(struct ptd_out *out, const struct kept_json *slot,
 	if (ptd_unlikely(slot->ip != place.ip || slot->sym != place.sym || !slot->len))
 		return false;
 	at = ptd_out_begin(out, sizeof(slot->text));
-	if (at)
-		ptd_out_end(out, ptd_put(at, slot->text, slot->len));
+	if (!at)
+		return true;
+	/* A copy of a fixed size is much the quicker. */
+	memcpy(at, slot->text, USUAL_BYTES);
+	if (ptd_unlikely(slot->len > USUAL_BYTES))
+		memcpy(at, slot->text, sizeof(slot->text));
+	ptd_out_end(out, at + slot->len);
 	return true;
 }
 
