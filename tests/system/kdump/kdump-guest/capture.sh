@@ -60,7 +60,8 @@ ulimit -d 46875
 hook sound
 TMPDIR=/sysroot vmcore-ptdump /proc/vmcore >/tmp/summary 2>&1 &
 watch_memory $!
-cmp /tmp/summary "$folder/summary.txt" && echo "same summary straight from /proc/vmcore"
+sed 's| /proc/vmcore$| ptdump|' /tmp/summary | cmp - "$folder/summary.txt" &&
+	echo "same summary straight from /proc/vmcore"
 
 md5sum -c /tmp/sum
 md5sum "$folder"/ptdump/dump.*
