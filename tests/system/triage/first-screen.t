@@ -94,6 +94,18 @@ def spinlocks():
     assert re.search(r"auditor.*ledger_audit\+", waiting) and "account_debit+" in waiting
 
 
+@tap.test
+def logged_frames():
+    """a lockup's outer frames, which its loop overwrote, are the console's, and are marked"""
+    one = dump_of("soft-spin")
+    ours = screen(one.view()).partition("only the kernel's log has them")[2].partition("Last")[0]
+    report = one.console.partition("RIP: 0010:route_find")[2].partition("<TASK>")[2]
+    theirs = re.findall(r"\]  ([\w.]+)\+0x(\w+)/", report.partition("RIP: 0033")[0])
+    theirs = [f"{name}+{int(offset, 16)}" for name, offset in theirs if "apic_timer" not in name]
+    assert re.findall(r"#\d+ +(\S+)", ours) == theirs and "route_update" in ours, (ours, theirs)
+    assert "stayed in route_find, called from route_refresh" in screen(one.view())
+
+
 @functools.cache
 def listed(*sources):
     return [json.loads(line) for line in ptdump("--list", "-J", *sources).stdout.splitlines()]
