@@ -110,7 +110,7 @@ def filters(module):
         tail = "/".join(path.split("/")[-3 if not module else -1:])
 
         def has_file(frame):
-            return f"/{frame[1]}".endswith(f"/{tail}")
+            return frame[2] and f"/{frame[1]}".endswith(f"/{tail}")
 
         for name, fits in ((function, lambda frame: frame[0] == function),
                            (f"{tail}:{line}", lambda frame: has_file(frame) and frame[2] == line),

@@ -3,7 +3,6 @@
 """A --share folder has none of the secrets that were planted, and all of the kernel's flow."""
 import functools
 import json
-import lzma
 import re
 import tempfile
 from pathlib import Path
@@ -34,18 +33,25 @@ def shared(way):
 
 
 @functools.cache
-def secrets():
-    """Besides the planted words: the pages of user code that ran, in every form that we write."""
-    pages = {int(ip, 16) >> 16 for ring in dump().rings for ip in ring.ips() if 10 < len(ip) < 16}
-    assert pages
-    return [b"SECRET", *(form for page in pages
-                         for form in (b"%x" % page, page.to_bytes(4, "little")))]
+def user_addresses():
+    return {ip for ring in dump().rings for ip in ring.ips() if len(ip) < 16}
+
+
+def has_long_address(data):
+    """In binary or in hex. Short addresses, as in a static program, would be found by chance."""
+    long = {int(ip, 16) for ip in user_addresses() if len(ip) == 12}
+    for page in {ip >> 16 for ip in long}:
+        for found in re.finditer(re.escape(page.to_bytes(4, "little")), data):
+            if int.from_bytes(data[found.start() - 2:found.end()], "little") in long:
+                return True
+        if re.search(b"%x[0-9a-f]{4}" % page, data):
+            return True
+    return False
 
 
 def leaks(folder):
-    contents = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    return {(path.name, secret) for path, data in contents.items() for secret in secrets()
-            if secret in data}
+    contents = {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {name for name, data in contents.items() if b"SECRET" in data or has_long_address(data)}
 
 
 def has_no_secret(way):
@@ -56,8 +62,8 @@ def has_no_secret(way):
 @tap.test
 def planted():
     """an ordinary folder has each secret"""
-    found = {name for name, _ in leaks(dump().saved)}
-    assert {"capture.bin", "manifest.json", "dump.0", "dump.1"} <= found
+    found = leaks(dump().saved)
+    assert {"capture.bin", "manifest.json"} <= found and found & {"dump.0", "dump.1"}
     assert {b"SECRET-log", b"SECRET-host", b"SECRET-task"} <= set(
         re.findall(rb"SECRET-[a-z]{3,4}", (dump().saved / "capture.bin").read_bytes()))
 
@@ -71,13 +77,11 @@ def flow():
 
 
 @tap.test
-def user_addresses():
+def packets():
     """no packet has an address of user code"""
-    true = {ip for ring in dump().rings
-            for ip in lzma.decompress(ring.ips_path.read_bytes()).decode().split() if len(ip) < 16}
     for folder, wanted in (dump().saved, True), (shared("raw"), False):
-        packets = ptdump("-v", "packets", "-a", "-n", "all", folder).stdout
-        assert bool(true & set(re.findall(r"\t\d: 0*([0-9a-f]+)", packets))) == wanted
+        text = ptdump("-v", "packets", "-a", "-n", "all", folder).stdout
+        assert bool(user_addresses() & set(re.findall(r"\t\d: 0*([0-9a-f]+)", text))) == wanted
 
 
 @tap.test

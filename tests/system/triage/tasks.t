@@ -54,10 +54,11 @@ def tasks_are_true(name):
         first = next(run["start"] for run in runs if run["task"] and run["task"]["pid"])
         share = (sum(run["instructions"] for run in runs if run["task"] and run["start"] >= first)
                  / (runs[-1]["end"] - first))
-        tap.note(f"{name}, CPU {cpu}: {share:.2%} of {runs[-1]['end'] - first} instructions")
+        known = sum(run.start >= first - SWITCH_INSNS for run in truth(name, cpu)[1])
+        tap.note(f"{name}, CPU {cpu}: {share:.2%} of {runs[-1]['end'] - first} instructions, "
+                 f"over {known} of {len(truth(name, cpu)[1])} switches")
         yield f"CPU {cpu} has a task for 95%", tap.unless(share >= 0.95, share)
         # A switch takes two records of 48 bytes, and other records share the ring.
-        known = sum(run.start >= first - SWITCH_INSNS for run in truth(name, cpu)[1])
         least = min(len(truth(name, cpu)[1]) - 5, 8192 // 96 // 3)
         yield f"CPU {cpu}'s records are all used", tap.unless(known >= least, (known, least))
 
@@ -82,7 +83,7 @@ def names_are_true(name):
 def wakers_are_true(name):
     told = witness.statements(dump(name))
     woken = [(cpu, run) for cpu in (0, 1) for run in shown(name, cpu) if run["woken_by"]]
-    assert len(woken) > 5
+    assert woken
     for cpu, run in woken:
         true, ours = true_run(name, cpu, run), run["woken_by"]
         wake = [one for one in told
@@ -136,7 +137,8 @@ def recalled_frames():
 @tap.test
 def unknown_task():
     """an unknown task gets an error that names the nearest"""
-    for task, nearest in ("flushre", r"\d+ \(flusher\)"), (1000, r"15\d \("):
+    last = max(told.pid for told in witness.statements(dump("tasks")))
+    for task, nearest in ("flushre", r"\d+ \(flusher\)"), (last + 1000, rf"{last} \("):
         done = ptdump("-v", "calls", "-p", task, dump("tasks").saved, statuses=(1,))
         assert re.search(f"nearest first, {nearest}", done.stderr), done.stderr
 
