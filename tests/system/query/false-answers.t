@@ -36,7 +36,7 @@ def twins(_):
     dump = dumps.named("stock-6.1-flips")
     for view in [], ["-v", "stack"], ["-v", "callers", "-f", "decoy_green"]:
         lines = [line for line in dump.view(*view).splitlines() if " -> " not in line
-                 and not line.startswith("Signature: ")
+                 and not line.startswith(("Signature: ", "  vmcore-ptdump "))
                  and any(twin in line for twin in TWINS)]
         assert lines and all(twin in line for twin in TWINS for line in lines), lines
     assert "same code" not in dump.view("-v", "callers", "-f", "memcpy", "-n", 20)
@@ -62,8 +62,10 @@ def left_out(work):
     ptdump("-c", 1, dump.vmcore, work / "one")
     want = dump.view("-c", 1)
     assert "CPU 0 crashed, and was left out" in want
-    for summary in (work / "one/summary.txt").read_text(), ptdump(work / "one").stdout:
-        assert without_source(summary) == without_source(want)
+    assert without_source((work / "one/summary.txt").read_text()) == without_source(want)
+    # Only the ring that was left out says who made the wild jump.
+    want = want.replace(": packet_handle < packet_receive < bugs_write", "")
+    assert without_source(ptdump(work / "one").stdout) == without_source(want)
 
 
 @tap.test
