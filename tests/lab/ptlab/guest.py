@@ -161,3 +161,5 @@ class Guest:
             self.qmp("qom-set", {"path": PT_DEVICE, "property": "save-truth", "value": str(folder)})
         for ips in folder.glob("ips.*[0-9]"):
             run("xz", "-0", "--force", ips)
+        for values in folder.glob("values.*[0-9]"):
+            run("zstd", "-1", "--quiet", "--rm", "--force", values)

@@ -268,6 +268,8 @@ void helper_pt_insn(CPUX86State *env, target_ulong ip, uint32_t info)
 		pt_advance_time(pt);
 	if (is_new && pt_trigger_en(pt))
 		between_instructions(pt, ip);
+	if (is_new)
+		pt_values_begin(pt);
 	pt->kind = INFO_KIND(info);
 	pt->ip = ip;
 	pt->next_ip = ip + INFO_LENGTH(info);

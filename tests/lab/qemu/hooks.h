@@ -9,6 +9,9 @@
  */
 #define HF_PT_MASK (1u << 29)
 
+/* Makes the code that is being translated report its loads and stores. */
+extern bool pt_translating;
+
 /* Sum up the instruction at @pc for helper_pt_insn(). Called while it is being translated. */
 uint32_t pt_describe(CPUX86State *env, target_ulong pc, unsigned int length, bool starts_block);
 

@@ -34,6 +34,7 @@ struct pt_ring {
 	uint8_t *bytes;
 	GQueue periods;
 	GArray *digests;
+	struct pt_values *values;
 	uint64_t retired_in_nmi;
 	uint64_t retired, last_branch, flushed, last_time;
 	int last_cpu;
@@ -70,6 +71,7 @@ void pt_truth_attach(struct pt_unit *pt, uint64_t size, uint64_t next_byte)
 		pt->ring->size = size;
 		pt->ring->next_byte = next_byte;
 		pt->ring->bytes = g_malloc(size);
+		pt->ring->values = pt_values_new();
 		/* The first is for what comes before any PSB. */
 		pt->ring->digests = g_array_new(false, true, sizeof(struct digest));
 		g_array_set_size(pt->ring->digests, 1);
@@ -130,6 +132,8 @@ void pt_truth_retire(struct pt_unit *pt, uint64_t ip)
 	GList *last = pt->ring->periods.tail;
 	struct digest *digest = last_digest(pt->ring);
 
+	if (pt->options->list_ips)
+		pt_values_retire(pt->ring->values, &pt->effects, pt->ring->retired);
 	digest->instructions++;
 	digest->ips_hash = hash(digest->ips_hash, ip);
 	pt->ring->retired++;
@@ -180,6 +184,11 @@ static void write_ips(FILE *file, const struct pt_ring *ring)
 		for (guint i = 0; i < ips->len; i++)
 			fprintf(file, "%" PRIx64 "\n", g_array_index(ips, uint64_t, i));
 	}
+}
+
+static void write_values(FILE *file, const struct pt_ring *ring)
+{
+	pt_values_write(file, ring->values, first_index(ring));
 }
 
 static void write_events(FILE *file, const struct pt_ring *ring)
@@ -265,7 +274,9 @@ bool pt_truth_save(struct pt_unit *units, const char *folder, Error **errp)
 		    !save_file(pt, folder, "events", write_events, errp) ||
 		    !save_file(pt, folder, "periods", write_periods, errp) ||
 		    !save_file(pt, folder, "state", NULL, errp) ||
-		    (pt->options->list_ips && !save_file(pt, folder, "ips", write_ips, errp)))
+		    (pt->options->list_ips &&
+		     (!save_file(pt, folder, "ips", write_ips, errp) ||
+		      !save_file(pt, folder, "values", write_values, errp))))
 			return false;
 	}
 	return true;

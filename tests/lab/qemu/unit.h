@@ -99,7 +99,21 @@ struct pt_pmu {
 	uint64_t fixed_ctrl, ctrl, status;
 };
 
+/* What the instruction in flight found in the registers, and what it did to memory. */
+#define PT_ACCESSES 8
+
+struct pt_effects {
+	uint64_t registers[CPU_NB_REGS];
+	uint64_t address; /* of the access that is under way */
+	unsigned int count;
+	struct QEMU_PACKED {
+		uint8_t size; /* with 0x80 for a store */
+		uint64_t address, value;
+	} accesses[PT_ACCESSES];
+};
+
 struct pt_ring;
+struct pt_values;
 
 struct pt_unit {
 	CPUX86State *env;
@@ -135,6 +149,9 @@ struct pt_unit {
 	/* output.c */
 	uint64_t region_base, region_size;
 	bool region_stops, region_interrupts;
+
+	/* values.c */
+	struct pt_effects effects;
 
 	/* truth.c */
 	struct pt_ring *ring;
@@ -220,5 +237,11 @@ void pt_truth_flushed(struct pt_unit *pt);
 void pt_truth_event(struct pt_unit *pt, const char *kind, uint64_t ip, uint64_t detail);
 void pt_truth_time(struct pt_unit *pt, uint64_t elapsed);
 bool pt_truth_save(struct pt_unit *units, const char *folder, Error **errp);
+
+/* values.c. @index counts the ring's instructions, and @first is that of the first in ips.N. */
+struct pt_values *pt_values_new(void);
+void pt_values_begin(struct pt_unit *pt);
+void pt_values_retire(struct pt_values *values, const struct pt_effects *effects, uint64_t index);
+void pt_values_write(FILE *file, const struct pt_values *values, uint64_t first);
 
 #endif

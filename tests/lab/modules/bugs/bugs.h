@@ -12,6 +12,10 @@ void start_on_other_cpu(int (*fn)(void *), void *data, const char *name);
 /* Call @fn from this CPU's timer interrupt, @ms milliseconds from now. */
 void call_from_interrupt(void (*fn)(void), unsigned int ms);
 
+/* Two CPUs meet at numbered steps, so that the bad order always happens. */
+void reach_step(int number);
+void await_step(int number);
+
 void config_reload(void);
 void packet_receive(void);
 void session_use(void);
@@ -25,5 +29,9 @@ void device_reset(void);
 void firmware_handshake(void);
 void buffer_finish(void);
 void sensor_start(void);
+void port_bring_up(void);
+void ticket_serve(void);
+void message_receive(void);
+void handle_close_all(void);
 
 #endif

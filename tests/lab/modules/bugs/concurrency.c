@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Bugs that take two CPUs. The CPUs meet at numbered steps, so the bad order always happens. */
+/* Bugs that take two CPUs. */
 #include <linux/delay.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
@@ -11,13 +11,13 @@
 
 static int step;
 
-static traceable void reach_step(int number)
+traceable void reach_step(int number)
 {
 	udelay(STEP_MICROSECONDS);
 	smp_store_release(&step, number);
 }
 
-static traceable void await_step(int number)
+traceable void await_step(int number)
 {
 	while (smp_load_acquire(&step) < number)
 		cpu_relax();

@@ -13,13 +13,15 @@ static const struct {
 	const char *name;
 	void (*start)(void);
 } bugs[] = {
-	{ "null", config_reload },	   { "smash", packet_receive },
-	{ "use-after-free", session_use }, { "stack-overflow", tree_dump },
-	{ "race", queue_consume },	   { "deadlock", account_transfer },
-	{ "soft-lockup", device_reset },   { "hard-lockup", firmware_handshake },
-	{ "bug-on", buffer_finish },	   { "irq-panic", sensor_start },
-	{ "soft-spin", route_update },	   { "hard-spin", route_update_atomic },
-	{ "abba", account_close },
+	{ "null", config_reload },	    { "smash", packet_receive },
+	{ "use-after-free", session_use },  { "stack-overflow", tree_dump },
+	{ "race", queue_consume },	    { "deadlock", account_transfer },
+	{ "soft-lockup", device_reset },    { "hard-lockup", firmware_handshake },
+	{ "bug-on", buffer_finish },	    { "irq-panic", sensor_start },
+	{ "soft-spin", route_update },	    { "hard-spin", route_update_atomic },
+	{ "abba", account_close },	    { "spoiled-pointer", port_bring_up },
+	{ "wrong-free", ticket_serve },	    { "wrong-length", message_receive },
+	{ "double-put", handle_close_all },
 };
 
 void start_on_other_cpu(int (*fn)(void *), void *data, const char *name)

@@ -45,7 +45,7 @@ traceable void config_reload(void)
 static traceable void packet_copy_fields(unsigned long *fields, size_t count)
 {
 	while (count--)
-		WRITE_ONCE(*fields++, PACKET_WORD);
+		WRITE_ONCE(*fields++, PACKET_WORD); /* guilty: smash */
 }
 
 static traceable __attribute__((no_stack_protector)) void packet_handle(size_t count)
