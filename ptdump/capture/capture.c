@@ -61,6 +61,7 @@ void ptd_capture_fini(struct ptd_capture *capture)
 	ptd_data_names_fini(&capture->data_names);
 	ptd_vec_fini(&capture->live_tasks);
 	ptd_vec_fini(&capture->modules);
+	ptd_trail_fini(&capture->trail);
 	ptd_findings_fini(&capture->losses);
 	ptd_findings_fini(&capture->remarks);
 	if (capture->files) {

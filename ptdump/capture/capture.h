@@ -11,6 +11,7 @@
 #include "capture/ring.h"
 #include "capture/sideband.h"
 #include "capture/symbols.h"
+#include "capture/trail.h"
 #include "dump/build_id.h"
 
 /* Numbers are 0 when the dump does not say. */
@@ -74,6 +75,8 @@ struct ptd_capture {
 	uint64_t crash_tsc;
 	/* If the log's oops is at a RET: the word on the stack that is no address. Else 0. */
 	uint64_t bad_return;
+	struct ptd_trail
+		trail; /* in a saved folder: what its summary found with the dump at hand */
 	PTD_VEC(struct ptd_ring) rings; /* by CPU, then those without one */
 	struct ptd_symbols symbols;
 	struct ptd_data_names data_names;

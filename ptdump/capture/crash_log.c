@@ -154,8 +154,7 @@ const char *ptd_crash_log_value(const struct ptd_capture *capture, const char *p
 	return NULL;
 }
 
-/* The address that "f+0x10/0x20 [module]" or "0xffff..." stands for, or 0. */
-static uint64_t address_of(const struct ptd_symbols *symbols, const char *text)
+uint64_t ptd_logged_address(const struct ptd_symbols *symbols, const char *text)
 {
 	size_t len = strcspn(text, "+ ");
 	const char *size = strchr(text, '/'), *module = size ? strchr(size, '[') : NULL;
@@ -184,7 +183,7 @@ uint64_t ptd_crash_log_ip(const struct ptd_capture *capture)
 {
 	const char *rip = ptd_crash_log_value(capture, RIP);
 
-	return rip ? address_of(&capture->symbols, rip) : capture->shared_report.ip;
+	return rip ? ptd_logged_address(&capture->symbols, rip) : capture->shared_report.ip;
 }
 
 bool ptd_crash_log_time(const struct ptd_capture *capture, uint64_t *ns)
@@ -251,7 +250,7 @@ static void read_frames(const struct ptd_capture *capture, const struct ptd_log_
 		if (is_in_backtrace ? !is_rip && !matches(line, " [!? ]*+0x*/0x*") :
 				      !is_rip || frames->count)
 			continue;
-		ip = strcmp(text, previous) ? address_of(&capture->symbols, text) : ip;
+		ip = strcmp(text, previous) ? ptd_logged_address(&capture->symbols, text) : ip;
 		previous = text;
 		if (!ip && strncmp(text, "0x", 2))
 			return;

@@ -7,6 +7,8 @@
 
 /* Its first line, or NULL if the kernel did not crash or the log has no such report. */
 const struct ptd_log_line *ptd_crash_log_find(const struct ptd_capture *capture);
+/* The address that "f+0x10/0x20 [module]" or "0xffff..." stands for, or 0. */
+uint64_t ptd_logged_address(const struct ptd_symbols *symbols, const char *text);
 /* The address at which that report says that the kernel faulted, or 0. */
 uint64_t ptd_crash_log_ip(const struct ptd_capture *capture);
 /* When that report began. False if there is none. */

@@ -48,6 +48,13 @@ void ptd_data_names_fini(struct ptd_data_names *names)
 		ptd_vec_fini(&names->text);
 }
 
+const char *ptd_data_name(const struct ptd_data_names *names, const struct ptd_data_name *entry)
+{
+	return entry->name < names->text.count && !*ptd_vec_last(&names->text) ?
+		       names->text.items + entry->name :
+		       NULL;
+}
+
 const char *ptd_data_name_at(const struct ptd_data_names *names, uint64_t addr, uint64_t *offset)
 {
 	size_t low = 0, high = names->table.count;
@@ -65,7 +72,5 @@ const char *ptd_data_name_at(const struct ptd_data_names *names, uint64_t addr, 
 		return NULL;
 	found = names->table.items[low - 1];
 	*offset = addr - found.addr;
-	if (*offset >= found.size || found.name >= names->text.count || *ptd_vec_last(&names->text))
-		return NULL;
-	return names->text.items + found.name;
+	return *offset < found.size ? ptd_data_name(names, &found) : NULL;
 }

@@ -26,6 +26,8 @@ bool ptd_data_names_add(struct ptd_data_names *names, uint64_t addr, uint64_t si
 void ptd_data_names_seal(struct ptd_data_names *names);
 void ptd_data_names_fini(struct ptd_data_names *names);
 
+/* NULL if it is damaged. It is not escaped. */
+const char *ptd_data_name(const struct ptd_data_names *names, const struct ptd_data_name *entry);
 /* The variable that holds @addr, or NULL. The name is not escaped. */
 const char *ptd_data_name_at(const struct ptd_data_names *names, uint64_t addr, uint64_t *offset);
 

@@ -3,6 +3,7 @@
 #ifndef PTD_CAPTURE_RING_H
 #define PTD_CAPTURE_RING_H
 
+#include "base/registers.h"
 #include "base/ring_id.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -112,6 +113,8 @@ struct ptd_ring {
 	uint64_t stall_tsc; /* since when, at the latest, it has made no progress; or 0 */
 	bool has_last_ip;
 	uint64_t last_ip; /* from the dump's notes */
+	struct ptd_saved_registers saved; /* by kdump */
+	uint64_t per_cpu; /* the base of its CPU's own variables, or 0 */
 };
 
 void ptd_ring_identify(struct ptd_ring *ring, struct ptd_ring_id id);

@@ -3,6 +3,8 @@
 #include "command/command.h"
 
 #include "command/result.h"
+#include "query/value/arguments.h"
+#include "report/text/value_notes.h"
 #include "saved/share.h"
 
 static enum ptd_status check_source(const struct ptd_options *options,
@@ -23,9 +25,10 @@ static enum ptd_status get_capture(struct ptd_session *session, const struct ptd
 				   struct ptd_error *err)
 {
 	bool in_place = outdir && ptd_outdir_is_source(outdir);
-	/* The position of -e may lie in any ring, and so may what woke a task. */
+	/* The position of -e may lie in any ring, and so may what woke a task, or a store. */
 	bool needs_all = in_place || (!outdir && (options->query.has_end ||
-						  options->query.view == PTD_VIEW_TASKS));
+						  options->query.view == PTD_VIEW_TASKS ||
+						  options->query.view == PTD_VIEW_ORIGIN));
 	bool is_log = options->query.view == PTD_VIEW_LOG;
 	struct ptd_capture_request request = {
 		.cpus = (options->has_cpus && !needs_all) || is_log ? &options->cpus : NULL,
@@ -95,7 +98,8 @@ static enum ptd_status show_view(struct ptd_question *question, const struct ptd
 		PTD_TRY(ptd_question_choose(question, cpus, err));
 	else if (view != PTD_VIEW_LOG)
 		PTD_TRY(ptd_question_prepare(question, cpus, err));
-	status = ptd_view_function(view)(question, out, err);
+	status = ptd_values_verdict(question->values, ptd_view_function(view)(question, out, err),
+				    err);
 	return status == PTD_OK ? ptd_out_flush(out, err) : status;
 }
 
@@ -107,7 +111,13 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 	static const struct ptd_query summary = { .program = PTD_PROGRAM, .operands = "." };
 	const struct ptd_host *host = out->host;
 	struct ptd_capture *capture = &session->capture;
-	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
+	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 }, inner = { 0 };
+	/* Values read the dump, which only this thread may do; and to list them, decode in mid-list. */
+	bool lists_values = ptd_query_lists_values(&options->query);
+	PTD_AUTO(ptd_values_fini)
+	struct ptd_values values = { lists_values ? &inner : &engine,
+				     .memory.dump = session->source.dump };
+	PTD_AUTO(ptd_prototypes_fini) struct ptd_prototypes prototypes = { 0 };
 	PTD_AUTO(ptd_question_fini)
 	struct ptd_question question = {
 		.capture = capture,
@@ -115,6 +125,8 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 		.engine = &engine,
 		.indexes = &session->indexes,
 		.debuginfo = outdir ? NULL : session->source.debuginfo,
+		.values = &values,
+		.prototypes = &prototypes,
 	};
 	struct ptd_cpuset chosen;
 	const struct ptd_cpuset *cpus = options->has_cpus ? &chosen : NULL;
@@ -124,7 +136,9 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 		PTD_TRY(choose_cpus(&chosen, options, capture, host, err));
 	if (options->share)
 		PTD_TRY(ptd_share_capture(capture, outdir, host, err));
-	PTD_TRY(ptd_engine_init(&engine, capture, options->threads, host, err));
+	PTD_TRY(ptd_engine_init(&engine, capture, lists_values ? 1 : options->threads, host, err));
+	if (lists_values)
+		PTD_TRY(ptd_engine_init(&inner, capture, 1, host, err));
 	if (outdir) {
 		PTD_TRY(ptd_engine_note_pages(&engine, err));
 		PTD_TRY(ptd_time_left_out_crash(&question, &capture->crash_tsc, err));
@@ -134,6 +148,7 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 		PTD_TRY(show_view(&question, cpus, out, err));
 	}
 	ptd_result_warn(&question);
+	ptd_warn_of_values(&question);
 	*partial = ptd_result_is_partial(&question);
 	return PTD_OK;
 }

@@ -8,7 +8,9 @@
 /* What an option can go with: a bit for each view, and one for OUTDIR. */
 #define VIEW(name) (1u << PTD_VIEW_##name)
 #define OUTDIR (1u << 16)
-#define LISTINGS (VIEW(CALLS) | VIEW(CALLERS) | VIEW(BRANCHES) | VIEW(INSNS) | VIEW(LINES))
+#define LISTINGS \
+	(VIEW(CALLS) | VIEW(CALLERS) | VIEW(BRANCHES) | VIEW(INSNS) | VIEW(LINES) | VIEW(VALUES))
+#define WITH_ARGUMENTS (VIEW(CALLS) | VIEW(CALLERS) | VIEW(STACK) | VIEW(ORIGIN) | VIEW(WRITES))
 #define VIEWS (OUTDIR - 1)
 #define ANYTHING (VIEWS | OUTDIR)
 
@@ -38,20 +40,27 @@ static const struct option {
 	{ 'e', "end", "POS", VIEWS & ~VIEW(INFO) & ~VIEW(LOG), false,
 	  "end at this position, CPU:OFFSET+COUNT" },
 	{ 'm', "merge", NULL, LISTINGS, false, "merge the CPUs by time, with the kernel log" },
-	{ 'l', "lines", NULL, (LISTINGS & ~VIEW(LINES)) | VIEW(STACK) | VIEW(SUMMARY), false,
-	  "add file:line" },
+	{ 'l', "lines", NULL,
+	  (LISTINGS & ~VIEW(LINES)) | VIEW(STACK) | VIEW(SUMMARY) | VIEW(ORIGIN) | VIEW(WRITES),
+	  false, "add file:line" },
 	{ 'f', "function", "CODE", LISTINGS | VIEW(STATS), false,
 	  "only a function, module, FILE[:LINE] or address; may be repeated" },
 	{ 'X', "except", "CODE", LISTINGS | VIEW(STATS), false, "all but that; may be repeated" },
-	{ 'p', "pid", "TASK", LISTINGS | VIEW(STATS) | VIEW(STACK) | VIEW(TASKS), false,
-	  "only this task: its PID, name or address" },
+	{ 'p', "pid", "TASK", LISTINGS | VIEW(STATS) | VIEW(STACK) | VIEW(TASKS) | VIEW(WRITES),
+	  false, "only this task: its PID, name or address" },
 	{ 't', "time", "SPAN",
-	  LISTINGS | VIEW(STATS) | VIEW(STACK) | VIEW(PACKETS) | VIEW(TASKS) | VIEW(LOG), false,
-	  "only 15.10-15.14 in dmesg time, or only the last 200us" },
+	  LISTINGS | VIEW(STATS) | VIEW(STACK) | VIEW(PACKETS) | VIEW(TASKS) | VIEW(LOG) |
+		  VIEW(WRITES),
+	  false, "only 15.10-15.14 in dmesg time, or only the last 200us" },
 	{ 'd', "depth", "N", VIEW(CALLS), false,
 	  "calls: at most N levels below the shallowest, or below -f" },
 	{ 'g', "group", NULL, VIEW(CALLERS), false,
 	  "callers: each distinct stack once, with its count" },
+	{ 'A', "arguments", NULL, WITH_ARGUMENTS, false,
+	  "add the arguments of calls, and what they returned" },
+	{ 'w', "what", "WHAT", VIEW(ORIGIN) | VIEW(WRITES), false,
+	  "ADDRESS or SYMBOL[+OFFSET], then /SIZE; or a register" },
+	{ 'P', "proved", NULL, WITH_ARGUMENTS | VIEW(VALUES), false, "leave assumed values out" },
 	{ 'J', "json", NULL, VIEWS, false, "JSON, one object a line" },
 	{ 'r', "raw", NULL, OUTDIR, false, "save only; decode nothing" },
 	{ 'x', "export", "FORMAT", OUTDIR, false, "also write perf or timeline; may be repeated" },
@@ -99,6 +108,12 @@ static const struct {
 			     "which task ran from when to when, and who woke it" },
 	[PTD_VIEW_LINES] = { "lines", ptd_view_lines,
 			     "the source lines that ran, with inlined calls; needs debuginfo" },
+	[PTD_VIEW_VALUES] = { "values", ptd_view_insns,
+			      "every instruction, with the values that it read and wrote" },
+	[PTD_VIEW_ORIGIN] = { "origin", ptd_view_origin,
+			      "where the fault's value came from, or that of -w" },
+	[PTD_VIEW_WRITES] = { "writes", ptd_view_writes,
+			      "with -w: the stores to there, each with its task and stack" },
 };
 
 ptd_view_fn *ptd_view_function(enum ptd_view view)
@@ -198,6 +213,8 @@ static enum ptd_status set_value(struct ptd_options *options, char letter, const
 		return ptd_parse_task(options, value, err);
 	case 'd':
 		return ptd_parse_depth(options, value, err);
+	case 'w':
+		return ptd_parse_what(options, value, err);
 	case 'j':
 		PTD_TRY(ptd_parse_number(value, 1, PTD_MAX_THREADS, &number, err));
 		options->threads = number;
@@ -220,6 +237,8 @@ static void set_flag(struct ptd_options *options, char letter)
 	options->search |= letter == 's';
 	options->query.json |= letter == 'J';
 	options->query.group |= letter == 'g';
+	options->query.arguments |= letter == 'A';
+	options->query.only_proved |= letter == 'P';
 	options->share |= letter == SHARE;
 	options->list |= letter == LIST;
 	options->help |= letter == 'h';
@@ -375,6 +394,26 @@ static enum ptd_status take_operands(struct parser *parser, struct ptd_error *er
 	return PTD_OK;
 }
 
+static enum ptd_status check_values(const struct ptd_query *query, struct ptd_error *err)
+{
+	if (query->view == PTD_VIEW_WRITES && !query->what.kind)
+		return ptd_fail(err, PTD_USAGE,
+				"the writes view needs -w and an address or a variable");
+	if (query->view == PTD_VIEW_WRITES && query->what.kind == PTD_WHAT_REGISTER)
+		return ptd_fail(err, PTD_USAGE,
+				"the writes view is of memory; -v origin follows a register");
+	if (query->view == PTD_VIEW_ORIGIN && query->what.size > PTD_WORD)
+		return ptd_fail(err, PTD_USAGE,
+				"the origin view follows at most 8 bytes; -v writes takes more");
+	if (query->only_proved && !ptd_query_is_of_values(query))
+		return ptd_fail(err, PTD_USAGE,
+				"this view has no values without -A, so -P has none to leave out");
+	if (query->arguments && query->group)
+		return ptd_fail(err, PTD_USAGE,
+				"-g joins calls whose arguments differ, so drop it or -A");
+	return PTD_OK;
+}
+
 static enum ptd_status check_all(const struct parser *parser, struct ptd_error *err)
 {
 	const struct ptd_query *query = &parser->options->query;
@@ -386,7 +425,7 @@ static enum ptd_status check_all(const struct parser *parser, struct ptd_error *
 		return ptd_fail(err, PTD_USAGE, "the callers view needs -f and a function's name");
 	if (query->group && query->merge)
 		return ptd_fail(err, PTD_USAGE, "-g takes all CPUs together already, so drop -m");
-	return PTD_OK;
+	return check_values(query, err);
 }
 
 static void parser_fini(struct parser *parser)

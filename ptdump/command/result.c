@@ -122,14 +122,16 @@ static enum ptd_status walk_rings(const struct ptd_question *question, struct pt
 	return PTD_OK;
 }
 
-/* @states is NULL when nothing was decoded, and then all of the code is kept. */
+/* @summary is NULL when nothing was decoded. Then all of the code is kept, and no word of data. */
 static enum ptd_status commit(const struct ptd_question *question,
 			      const struct ptd_signature *signature,
-			      const struct ptd_final_states *states, struct ptd_outdir *outdir,
+			      const struct ptd_summary *summary, struct ptd_outdir *outdir,
 			      struct ptd_error *err)
 {
 	const struct ptd_capture *capture = question->capture;
-	json_auto_t *manifest = ptd_manifest_make(question, signature, states,
+	struct ptd_capture saved = *capture;
+	json_auto_t *manifest = ptd_manifest_make(question, signature,
+						  summary ? &summary->states : NULL,
 						  ptd_result_is_partial(question));
 
 	if (!manifest)
@@ -137,10 +139,11 @@ static enum ptd_status commit(const struct ptd_question *question,
 	/* The place of a freeze is named by the call before it. */
 	ptd_code_mark(&capture->code, question->engine->walked,
 		      capture->freeze.ip - PTD_MAX_INSN_SIZE, PTD_MAX_INSN_SIZE);
+	saved.trail = summary ? summary->bad_value.trail : (struct ptd_trail){ 0 };
 	if (!ptd_outdir_is_source(outdir))
 		PTD_TRY(ptd_saved_write(
-			capture, outdir,
-			states || capture->is_shared ? question->engine->walked : NULL, err));
+			&saved, outdir,
+			summary || capture->is_shared ? question->engine->walked : NULL, err));
 	return ptd_outdir_commit(outdir, manifest, err);
 }
 
@@ -176,7 +179,7 @@ static enum ptd_status write_all(const struct ptd_options *options, struct ptd_q
 	}
 	if (options->exports & PTD_EXPORT_PERF)
 		PTD_TRY(write_perf(question, outdir, err));
-	return decodes ? commit(question, &summary.signature, &summary.states, outdir, err) :
+	return decodes ? commit(question, &summary.signature, &summary, outdir, err) :
 			 commit_raw(question, outdir, err);
 }
 
@@ -238,7 +241,8 @@ static bool is_spared(const struct ptd_question *question, const struct ptd_scop
 
 bool ptd_result_is_partial(const struct ptd_question *question)
 {
-	bool is_partial = question->capture->damaged;
+	bool is_partial = question->capture->damaged ||
+			  (question->values && question->values->is_contradicted);
 
 	ptd_vec_for_each(scope, &question->scopes) {
 		is_partial |= scope->ring->damaged && !is_spared(question, scope);

@@ -192,6 +192,90 @@ enum ptd_status ptd_parse_depth(struct ptd_options *options, const char *text,
 	return PTD_OK;
 }
 
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
+#define HEX_LETTERS "0123456789abcdefABCDEF"
+#define ADDRESS_DIGITS 16
+
+/* As views write it, or gdb, or an oops. */
+static bool is_register(const char *text, struct ptd_what *what)
+{
+	if (!take(&text, "%"))
+		take(&text, "$");
+	for (unsigned int reg = 0; reg < PTD_REGISTERS; reg++) {
+		for (unsigned int size = 1; size <= PTD_WORD; size *= 2) {
+			if (ptd_is_word(text, ptd_register_name(reg, size)) ||
+			    (size == PTD_WORD && reg >= PTD_R8 && reg <= PTD_R9 &&
+			     ptd_is_word(text, reg == PTD_R8 ? "r08" : "r09"))) {
+				*what = (struct ptd_what){ PTD_WHAT_REGISTER, reg, .size = size };
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+/* Decimal, as views write offsets; or hex after 0x, as the kernel does. */
+static bool take_amount(const char **text, uint64_t *amount)
+{
+	return take_number(text, take(text, "0x") ? 16 : 10, amount);
+}
+
+static enum ptd_status take_start(const char **text, struct ptd_what *what, struct ptd_error *err)
+{
+	bool has_prefix = take(text, "0x");
+	size_t len = strspn(*text, NAME_LETTERS), digits = strspn(*text, HEX_LETTERS);
+
+	if (len && len == digits && (has_prefix || len == ADDRESS_DIGITS)) {
+		what->kind = PTD_WHAT_ADDRESS;
+		return take_number(text, 16, &what->number) ?
+			       PTD_OK :
+			       ptd_fail(err, PTD_USAGE, "an address has at most 16 digits");
+	}
+	if (len && len == digits &&
+	    (isdigit((unsigned char)**text) || !strncasecmp(*text, "ffff", 4)))
+		return ptd_fail(err, PTD_USAGE, "an address has 16 digits, or 0x before it");
+	if (!len || has_prefix || isdigit((unsigned char)**text) || len >= sizeof(what->name))
+		return ptd_fail(
+			err, PTD_USAGE,
+			"expected a register, or ADDRESS or SYMBOL[+OFFSET], then /SIZE if not 8");
+	what->kind = PTD_WHAT_SYMBOL;
+	memcpy(what->name, *text, len);
+	*text += len;
+	return PTD_OK;
+}
+
+/* It may be pasted with the brackets and the ~ that views put around an address. */
+enum ptd_status ptd_parse_what(struct ptd_options *options, const char *text, struct ptd_error *err)
+{
+	struct ptd_what *what = &options->query.what;
+	uint64_t offset = 0, size = PTD_WORD;
+	bool has_bracket;
+
+	*what = (struct ptd_what){ 0 };
+	if (is_register(text, what))
+		return PTD_OK;
+	has_bracket = take(&text, "[");
+	if (!take(&text, "~"))
+		take(&text, "&");
+	PTD_TRY(take_start(&text, what, err));
+	if (take(&text, "+") && !take_amount(&text, &offset))
+		return ptd_fail(err, PTD_USAGE,
+				"expected an offset after +, in decimal or after 0x in hex");
+	has_bracket = has_bracket && !take(&text, "]");
+	if (take(&text, "/") &&
+	    (take(&text, "~"), !take_amount(&text, &size) || !size || size > PTD_MAX_WATCHED_BYTES))
+		return ptd_fail(err, PTD_USAGE, "expected a size from 1 to %u bytes after /",
+				PTD_MAX_WATCHED_BYTES);
+	if ((has_bracket && !take(&text, "]")) || !is_over(text))
+		return ptd_fail(err, PTD_USAGE,
+				"expected nothing after ADDRESS or SYMBOL[+OFFSET], and /SIZE");
+	what->size = size;
+	if (__builtin_add_overflow(what->number, offset, &what->number) ||
+	    what->number + (size - 1) < what->number)
+		return ptd_fail(err, PTD_USAGE, "that lies past the last address");
+	return PTD_OK;
+}
+
 /* A decimal fraction, in billionths. Digits past the ninth are dropped. */
 static bool take_fraction(const char **text, int64_t *billionths)
 {

@@ -18,6 +18,8 @@ enum ptd_status ptd_parse_task(struct ptd_options *options, const char *text,
 			       struct ptd_error *err);
 enum ptd_status ptd_parse_depth(struct ptd_options *options, const char *text,
 				struct ptd_error *err);
+enum ptd_status ptd_parse_what(struct ptd_options *options, const char *text,
+			       struct ptd_error *err);
 enum ptd_status ptd_parse_span(struct ptd_options *options, const char *text,
 			       struct ptd_error *err);
 

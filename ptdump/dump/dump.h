@@ -4,6 +4,7 @@
 #define PTD_DUMP_DUMP_H
 
 #include "base/host.h"
+#include "dump/prototype.h"
 
 #define PTD_PAGE_SIZE 4096ull
 
@@ -28,6 +29,9 @@ struct ptd_dump {
 	long (*struct_size)(struct ptd_dump *dump, const char *type);
 	long (*member_offset)(struct ptd_dump *dump, const char *type, const char *member);
 	long (*member_size)(struct ptd_dump *dump, const char *type, const char *member);
+	/* Fills a zeroed @prototype, for a function of the kernel proper. NULL if none can be had. */
+	bool (*prototype)(struct ptd_dump *dump, const char *function,
+			  struct ptd_prototype *prototype);
 	/* Copies the value of a VMCOREINFO key, such as "SYMBOL(_stext)". */
 	bool (*vmcoreinfo)(struct ptd_dump *dump, const char *key, char *value, size_t size);
 	/* The instruction pointer that the dump's notes hold for @cpu, if that is certain. */

@@ -11,6 +11,7 @@
 #include <string.h>
 
 /* Offsets in struct elf_prstatus, and in QEMUCPUState (QEMU's target/i386/arch_dump.c). */
+#define PRSTATUS_REGISTERS 112
 #define PRSTATUS_RIP 240
 #define PRSTATUS_BYTES 336
 #define QEMU_RIP 136
@@ -63,18 +64,26 @@ static bool read_word(struct ptd_dump *dump, const char *array, unsigned int ind
 	       dump->read_virt(dump, addr + index * sizeof(*word), word, sizeof(*word));
 }
 
-static uint64_t ip_saved_by_kdump(struct ptd_dump *dump, uint64_t per_cpu)
+struct ptd_saved_registers ptd_notes_saved_by_kdump(struct ptd_dump *dump, uint64_t per_cpu)
 {
+	/* Where struct user_regs_struct has each. */
+	static const uint8_t places[PTD_REGISTERS] = { 10, 11, 12, 5, 19, 4, 13, 14,
+						       9,  8,  7,  6, 3,  2, 1,	 0 };
 	uint8_t bytes[sizeof(Elf64_Nhdr) + 8 + PRSTATUS_BYTES];
 	struct ptd_notes notes = { bytes, sizeof(bytes) };
+	struct ptd_saved_registers saved = { 0 };
 	struct ptd_note note;
 	uint64_t offset;
 
-	if (!read_word(dump, "crash_notes", 0, &offset) ||
+	if (!per_cpu || !read_word(dump, "crash_notes", 0, &offset) ||
 	    !dump->read_virt(dump, per_cpu + offset, bytes, sizeof(bytes)) ||
 	    !ptd_notes_next(&notes, "CORE", NT_PRSTATUS, &note))
-		return 0;
-	return word_at(&note, PRSTATUS_RIP);
+		return saved;
+	saved.ip = word_at(&note, PRSTATUS_RIP);
+	for (unsigned int reg = 0; reg < PTD_REGISTERS; reg++)
+		saved.values[reg] = word_at(&note, PRSTATUS_REGISTERS + places[reg] * PTD_WORD);
+	saved.is_known = saved.values[PTD_RSP];
+	return saved;
 }
 
 static uint64_t ip_saved_by_qemu(struct ptd_notes notes, uint64_t per_cpu)
@@ -96,7 +105,7 @@ bool ptd_notes_last_ip(struct ptd_dump *dump, struct ptd_notes notes, unsigned i
 
 	if (!read_word(dump, "__per_cpu_offset", cpu, &per_cpu) || !per_cpu)
 		return false;
-	*ip = ip_saved_by_kdump(dump, per_cpu);
+	*ip = ptd_notes_saved_by_kdump(dump, per_cpu).ip;
 	if (!*ip)
 		*ip = ip_saved_by_qemu(notes, per_cpu);
 	return *ip;

@@ -6,6 +6,7 @@
 
 #define ENTRIES 512
 #define PRESENT (1ull << 0)
+#define WRITABLE (1ull << 1)
 #define LARGE (1ull << 7)
 #define NO_EXECUTE (1ull << 63)
 #define FRAME_BITS 0x000ffffffffff000ull
@@ -42,13 +43,14 @@ static uint64_t kernel_half(const struct ptd_paging *paging)
 	return ~0ull << (shift_of(paging->levels) + 8);
 }
 
-static bool walk(const struct ptd_paging *paging, uint64_t va, uint64_t *pa)
+/* Returns the entry that maps @va, or 0. */
+static uint64_t walk(const struct ptd_paging *paging, uint64_t va, uint64_t *pa)
 {
 	uint64_t table = paging->root, entry;
 
 	/* The root has no user mappings worth reading. */
 	if (va < kernel_half(paging))
-		return false;
+		return 0;
 	for (unsigned int level = paging->levels; level; level--) {
 		uint64_t slot = table + (va >> shift_of(level)) % ENTRIES * sizeof(entry);
 
@@ -57,11 +59,18 @@ static bool walk(const struct ptd_paging *paging, uint64_t va, uint64_t *pa)
 			break;
 		if (is_leaf(entry, level)) {
 			*pa = leaf_frame(paging, entry, level) + va % (1ull << shift_of(level));
-			return true;
+			return entry;
 		}
 		table = entry & paging->frame_mask;
 	}
-	return false;
+	return 0;
+}
+
+bool ptd_paging_is_read_only(const struct ptd_paging *paging, uint64_t va)
+{
+	uint64_t pa;
+
+	return (walk(paging, va, &pa) & (PRESENT | WRITABLE)) == PRESENT;
 }
 
 /* The linear maps come first, so that most of a dump can be read even with its tables lost. */

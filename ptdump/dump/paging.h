@@ -25,6 +25,7 @@ enum ptd_status ptd_paging_init(struct ptd_paging *paging, struct ptd_dump *dump
 				struct ptd_error *err);
 
 bool ptd_paging_translate(const struct ptd_paging *paging, uint64_t va, uint64_t *pa);
+bool ptd_paging_is_read_only(const struct ptd_paging *paging, uint64_t va);
 /* Implements ptd_dump.read_virt over ptd_dump.read_phys. */
 bool ptd_paging_read(const struct ptd_paging *paging, uint64_t va, void *dst, size_t len);
 

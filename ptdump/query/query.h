@@ -20,6 +20,9 @@ enum ptd_view {
 	PTD_VIEW_LOG,
 	PTD_VIEW_TASKS,
 	PTD_VIEW_LINES,
+	PTD_VIEW_VALUES,
+	PTD_VIEW_ORIGIN,
+	PTD_VIEW_WRITES,
 };
 
 #define PTD_COUNT_DEFAULT 0
@@ -42,6 +45,21 @@ struct ptd_task_choice {
 	char name[PTD_ESCAPED_SIZE(64)]; /* escaped */
 };
 
+#define PTD_MAX_WATCHED_BYTES (1u << 20)
+
+/* What -w names. */
+struct ptd_what {
+	enum {
+		PTD_WHAT_NONE,
+		PTD_WHAT_REGISTER,
+		PTD_WHAT_ADDRESS,
+		PTD_WHAT_SYMBOL,
+	} kind;
+	uint64_t number; /* the register's, the address, or the offset from the symbol */
+	uint32_t size;
+	char name[256];
+};
+
 /* A zeroed query asks for the summary. */
 struct ptd_query {
 	enum ptd_view view;
@@ -51,6 +69,9 @@ struct ptd_query {
 	bool source_lines; /* -l */
 	bool json; /* -J */
 	bool group; /* -g */
+	bool arguments; /* -A */
+	bool only_proved; /* -P */
+	struct ptd_what what; /* -w */
 
 	bool has_depth; /* -d */
 	uint32_t depth;
@@ -74,6 +95,18 @@ struct ptd_query {
 static inline uint64_t ptd_entry_count(const struct ptd_query *query, uint64_t by_default)
 {
 	return query->count ?: query->span ? PTD_COUNT_ALL : by_default;
+}
+
+/* Whether values are looked up while a list is being made, which must then be on one thread. */
+static inline bool ptd_query_lists_values(const struct ptd_query *query)
+{
+	return query->arguments || query->view == PTD_VIEW_VALUES;
+}
+
+static inline bool ptd_query_is_of_values(const struct ptd_query *query)
+{
+	return ptd_query_lists_values(query) || query->view == PTD_VIEW_ORIGIN ||
+	       query->view == PTD_VIEW_WRITES;
 }
 
 static inline bool ptd_query_needs_lines(const struct ptd_query *query)

@@ -31,7 +31,8 @@ enum ptd_status ptd_question_choose(struct ptd_question *question, const struct 
 {
 	const struct ptd_query *query = question->query;
 	bool one_ring = !cpus && query->has_end && !query->merge &&
-			query->view != PTD_VIEW_CALLERS && query->view != PTD_VIEW_SUMMARY;
+			query->view != PTD_VIEW_CALLERS && query->view != PTD_VIEW_SUMMARY &&
+			query->view != PTD_VIEW_WRITES;
 
 	question->scopes.count = 0;
 	ptd_vec_for_each(ring, &question->capture->rings) {
@@ -191,6 +192,8 @@ static enum ptd_status set_end(struct ptd_question *question, struct ptd_scope *
 		scope->ending = question->crash;
 	else if (to_crash)
 		PTD_TRY(ptd_ending_find(question->engine, ring, &scope->ending, err));
+	if (question->values && ptd_ending_has_frame(&scope->ending))
+		ptd_values_set_ending(question->values, ring, &scope->ending);
 	if (to_crash && ptd_ending_has_frame(&scope->ending))
 		scope->end = ptd_bound_at(&scope->ending.frame);
 

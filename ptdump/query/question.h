@@ -5,6 +5,7 @@
 
 #include "decode/stack/cursor.h"
 #include "decode/stack/ending.h"
+#include "decode/value/values.h"
 #include "query/places.h"
 #include "query/query.h"
 
@@ -42,6 +43,8 @@ struct ptd_question {
 	struct ptd_engine *engine;
 	struct ptd_indexes *indexes;
 	struct ptd_debuginfo *debuginfo; /* NULL if none is at hand */
+	struct ptd_values *values; /* NULL if none are to be shown */
+	struct ptd_prototypes *prototypes; /* with -A */
 	PTD_VEC(struct ptd_scope) scopes;
 	uint8_t *matches; /* PTD_MATCH_* for each symbol; NULL without -f or -X */
 	struct ptd_places *places; /* NULL unless they may name less than a whole symbol */
@@ -52,7 +55,7 @@ struct ptd_question {
 };
 
 /*
- * Completes a @question whose first five members are set. @cpus is NULL for all rings. Fails with
+ * Completes a @question whose first seven members are set. @cpus is NULL for all rings. Fails with
  * PTD_NOT_FOUND when the query names what the capture lacks. Release @question even then.
  */
 enum ptd_status ptd_question_prepare(struct ptd_question *question, const struct ptd_cpuset *cpus,

@@ -60,6 +60,8 @@ static enum ptd_status share_ring(struct ptd_capture *capture, struct ptd_ring *
 	PTD_AUTO(ptd_outdir_file_fini) struct ptd_outdir_file file = PTD_NO_OUTDIR_FILE;
 
 	drop_name(&ring->task);
+	ring->saved = (struct ptd_saved_registers){ 0 };
+	ring->per_cpu = 0;
 	ring->last_ip = ptd_shared_address(ring->last_ip);
 	for (size_t i = 0; i < PTD_ADDR_RANGES; i++) {
 		ring->ranges[i].first = ptd_shared_address(ring->ranges[i].first);
@@ -81,6 +83,8 @@ enum ptd_status ptd_share_capture(struct ptd_capture *capture, struct ptd_outdir
 	capture->is_shared = true;
 	capture->machine.host[0] = '\0';
 	capture->bad_return = 0;
+	ptd_trail_fini(&capture->trail);
+	capture->trail = (struct ptd_trail){ 0 };
 	capture->freeze.ip = ptd_shared_address(capture->freeze.ip);
 	ptd_vec_fini(&capture->live_tasks);
 	ptd_vec_for_each(task, &capture->sideband.tasks)

@@ -7,6 +7,7 @@
 
 #include "capture/files.h"
 #include "saved/store_triage.h"
+#include "saved/store_values.h"
 #include "saved/sums.h"
 #include "saved/wire.h"
 
@@ -505,9 +506,14 @@ static void store_triage(struct ptd_wire *wire, struct store *store)
 	ptd_store_triage(wire, store->capture);
 }
 
+static void store_values(struct ptd_wire *wire, struct store *store)
+{
+	ptd_store_values(wire, store->capture);
+}
+
 static void (*const sections[])(struct ptd_wire *wire, struct store *store) = {
 	store_machine, store_rings, store_symbols,    store_code,    store_log,	   store_logger,
-	store_sums,    store_crash, store_unrecorded, store_modules, store_triage,
+	store_sums,    store_crash, store_unrecorded, store_modules, store_triage, store_values,
 };
 
 static void store_sections(struct ptd_wire *wire, struct store *store)

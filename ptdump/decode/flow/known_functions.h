@@ -35,6 +35,9 @@ enum ptd_function_trait {
 	PTD_FN_REPORTS = 1 << 19, /* a bug that its caller has */
 	PTD_FN_HOLDS_TASKS = 1 << 20, /* back, so that a CPU may idle while one is ready */
 	PTD_FN_TAKES_IRQ = 1 << 21,
+	PTD_FN_GETS_ERROR_CODE = 1 << 22, /* from the CPU, below the frame of its exception */
+	PTD_FN_HAS_OWN_STACK = 1 << 23, /* which the CPU switches to */
+	PTD_FN_FAILS_CHECK = 1 << 24, /* its caller has just compared a value, and found it bad */
 };
 
 unsigned int ptd_function_traits(const char *name);

@@ -78,6 +78,7 @@ bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_cpu *cpu,
 
 	trace->entries.count = 0;
 	trace->task = task ? *task : (struct ptd_task){ .pid = -1 };
+	trace->ring = cpu->ring;
 	trace->origin = stack->origin;
 	trace->joined = stack->joined;
 	trace->overflowed = stack->overflowed;
@@ -91,6 +92,10 @@ bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_cpu *cpu,
 
 		if (frame->kind == PTD_FRAME_CALL && frame->entry.sym != entry->at.sym)
 			entry->entered_as = frame->entry.sym;
+		if (frame->kind == PTD_FRAME_CALL) {
+			entry->call_ip = frame->from.ip;
+			entry->entered = frame->pos;
+		}
 		*++entry = (struct ptd_stack_entry){ .at = { frame->back, frame->from.sym },
 						     .left_by = frame->kind };
 	}

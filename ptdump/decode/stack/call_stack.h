@@ -120,10 +120,14 @@ struct ptd_stack_entry {
 	enum ptd_frame_kind left_by; /* how the next entry inward was entered */
 	bool is_recalled;
 	bool is_logged; /* only the kernel's log has it. The summary adds those */
+	/* If the trace has the call to its function: that, and the entry to it. */
+	uint64_t call_ip;
+	struct ptd_pos entered;
 };
 
 struct ptd_backtrace {
 	PTD_VEC(struct ptd_stack_entry) entries; /* innermost first */
+	const struct ptd_ring *ring;
 	struct ptd_task task;
 	enum ptd_origin origin;
 	bool joined, overflowed;

@@ -122,12 +122,14 @@ static void read_ending(const struct ptd_cpu *cpu, struct ptd_ending *ending)
 	}
 	if (outer && (ending->kind == PTD_END_FAULT || ending->kind == PTD_END_STOPPED)) {
 		ending->frame = frames[outer - 1];
+		ending->is_for_good = level_is(cpu, level, PTD_FN_STOPS_CPU);
 		return;
 	}
 	ending->frame = frames[level - 1];
 	for (size_t i = outer; outer && i < level; i++)
 		ending->has_alarm |= level_is(cpu, i, PTD_FN_WATCHES);
-	if (ending->has_alarm)
+	ending->is_in_interrupt = outer;
+	if (outer)
 		ending->alarm = frames[outer - 1];
 }
 

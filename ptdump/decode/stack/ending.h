@@ -17,8 +17,9 @@ enum ptd_ending_kind {
 struct ptd_ending {
 	enum ptd_ending_kind kind;
 	struct ptd_frame frame; /* the fault, call or interrupt, for the kinds that have one */
-	/* If a watchdog or a machine check led to the end: the interrupt that ran it. */
-	bool has_alarm;
+	bool is_for_good; /* the interrupt that stopped it is kdump's, and not the logger's */
+	/* The interrupt that a call was made in; and whether that ran a watchdog or a machine check. */
+	bool is_in_interrupt, has_alarm;
 	struct ptd_frame alarm;
 };
 

@@ -53,6 +53,12 @@ struct ptd_move {
 	};
 };
 
+/* The address of its call, or 0 if it is no call. */
+static inline uint64_t ptd_move_call_ip(const struct ptd_move *move)
+{
+	return move->kind == PTD_MOVE_CALL ? move->from.ip : 0;
+}
+
 /* Who wants to hear of moves. A zeroed one wants none. */
 struct ptd_listener {
 	/* Gets the CPU as it is after the move. It runs on one thread at a time, in the ring's order. */

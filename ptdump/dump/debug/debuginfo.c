@@ -127,6 +127,19 @@ struct ptd_source_frame ptd_debuginfo_line(struct ptd_debuginfo *debuginfo,
 	return make_frame(self, NULL, &unit, ptd_statement_row(&unit, addr));
 }
 
+bool ptd_debuginfo_prototype(struct ptd_debuginfo *debuginfo,
+			     const struct ptd_code_address *address,
+			     struct ptd_prototype *prototype)
+{
+	PTD_AUTO(unlock) struct ptd_debuginfo *self = lock(debuginfo);
+	struct ptd_image *image = get_image(self, address->module, address->build_id);
+	Dwarf_Die unit;
+	uint64_t addr;
+
+	return image && ptd_image_locate(image, address, &addr, &unit) &&
+	       ptd_scopes_prototype(&image->scopes, &unit, addr, prototype);
+}
+
 bool ptd_debuginfo_text(struct ptd_debuginfo *debuginfo, const struct ptd_source_frame *frame,
 			char *text, size_t size)
 {

@@ -56,6 +56,10 @@ void ptd_debuginfo_frames(struct ptd_debuginfo *debuginfo, const struct ptd_code
 /* The one line that gdb would give, with no function. */
 struct ptd_source_frame ptd_debuginfo_line(struct ptd_debuginfo *debuginfo,
 					   const struct ptd_code_address *address);
+/* Fills a zeroed @prototype. */
+bool ptd_debuginfo_prototype(struct ptd_debuginfo *debuginfo,
+			     const struct ptd_code_address *address,
+			     struct ptd_prototype *prototype);
 /* See ptd_source_file_line(). */
 bool ptd_debuginfo_text(struct ptd_debuginfo *debuginfo, const struct ptd_source_frame *frame,
 			char *text, size_t size);

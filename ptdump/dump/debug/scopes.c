@@ -213,6 +213,47 @@ const struct ptd_code_scope *ptd_scopes_find(struct ptd_scopes *scopes, Dwarf_Di
 	return best ? &function->scopes.items[best->owner] : NULL;
 }
 
+/* That of @die's type: 0 if it has none, and -1 if that is not known. */
+static long size_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word size;
+	Dwarf_Die type;
+
+	if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type))
+		return 0;
+	return dwarf_aggregate_size(&type, &size) ? -1 : (long)size;
+}
+
+bool ptd_scopes_prototype(struct ptd_scopes *scopes, Dwarf_Die *unit_die, uint64_t addr,
+			  struct ptd_prototype *prototype)
+{
+	struct unit_functions *unit = get_unit(scopes, unit_die);
+	const struct ptd_address_span *span = unit ? find_span(&unit->spans, addr) : NULL;
+	Dwarf_Attribute attribute;
+	Dwarf_Die function, die;
+
+	if (!span)
+		return false;
+	function = unit->functions.items[span->owner].die;
+	/* clang marks those whose arguments it has changed. */
+	if (attribute_number(&function, DW_AT_calling_convention) == DW_CC_nocall ||
+	    dwarf_srclang(unit_die) == DW_LANG_Mips_Assembler ||
+	    dwarf_srclang(unit_die) == DW_LANG_Rust)
+		return false;
+	/* Only the declaration is sure to have them all, in order. */
+	if (dwarf_formref_die(dwarf_attr(&function, DW_AT_abstract_origin, &attribute), &die))
+		function = die;
+	for (int end = dwarf_child(&function, &die); !end; end = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+
+		if ((tag == DW_TAG_formal_parameter || tag == DW_TAG_unspecified_parameters) &&
+		    !ptd_prototype_add(prototype, dwarf_diename(&die), size_of(&die)))
+			break;
+	}
+	return ptd_prototype_set_result(prototype, size_of(&function));
+}
+
 struct ptd_table_line ptd_scope_call(Dwarf_Die *unit, const struct ptd_code_scope *scope)
 {
 	Dwarf_Files *files = NULL;

@@ -8,6 +8,7 @@
 
 #include "base/vec.h"
 #include "dump/debug/line_table.h"
+#include "dump/prototype.h"
 
 /* A function, or one inlined call. */
 struct ptd_code_scope {
@@ -31,6 +32,9 @@ bool ptd_scopes_find_unit(struct ptd_scopes *scopes, uint64_t addr, Dwarf_Die *u
 /* The innermost scope at @addr, or NULL. */
 const struct ptd_code_scope *ptd_scopes_find(struct ptd_scopes *scopes, Dwarf_Die *unit,
 					     uint64_t addr);
+/* Fills a zeroed @prototype, for the function that has the code at @addr. */
+bool ptd_scopes_prototype(struct ptd_scopes *scopes, Dwarf_Die *unit, uint64_t addr,
+			  struct ptd_prototype *prototype);
 /* Where an inlined call stands. */
 struct ptd_table_line ptd_scope_call(Dwarf_Die *unit, const struct ptd_code_scope *scope);
 void ptd_scopes_fini(struct ptd_scopes *scopes);

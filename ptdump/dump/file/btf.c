@@ -12,10 +12,16 @@
 /* A distribution's kernel has about 5 MiB. */
 #define MAX_BTF_BYTES (256u << 20)
 
+struct named_function {
+	const char *name;
+	uint32_t prototype;
+};
+
 struct btf_types {
 	struct ptd_types types;
 	struct btf *btf;
 	PTD_VEC(const struct btf_type *) structs; /* under a tenth of all types */
+	PTD_VEC(struct named_function) functions; /* by name, once one has been asked for */
 };
 
 struct type_search {
@@ -83,11 +89,59 @@ static bool find(struct ptd_types *types, const char *name, const char *member,
 	return false;
 }
 
+static int by_name(const void *left, const void *right)
+{
+	return strcmp(((const struct named_function *)left)->name,
+		      ((const struct named_function *)right)->name);
+}
+
+static void index_functions(struct btf_types *self)
+{
+	for (uint32_t id = 1; id < btf__type_cnt(self->btf); id++) {
+		const struct btf_type *type = btf__type_by_id(self->btf, id);
+		const char *name = btf_is_func(type) ?
+					   btf__name_by_offset(self->btf, type->name_off) :
+					   NULL;
+
+		if (name &&
+		    !ptd_vec_push(&self->functions, (struct named_function){ name, type->type }))
+			break;
+	}
+	if (self->functions.count)
+		qsort(self->functions.items, self->functions.count, sizeof(*self->functions.items),
+		      by_name);
+}
+
+static bool find_prototype(struct ptd_types *types, const char *function,
+			   struct ptd_prototype *prototype)
+{
+	struct btf_types *self = (struct btf_types *)types;
+	const struct named_function *found = NULL;
+	const struct btf_type *type;
+
+	if (!self->functions.count)
+		index_functions(self);
+	if (self->functions.count)
+		found = bsearch(&(struct named_function){ .name = function }, self->functions.items,
+				self->functions.count, sizeof(*found), by_name);
+	type = found ? btf__type_by_id(self->btf, found->prototype) : NULL;
+	if (!type || !btf_is_func_proto(type))
+		return false;
+	for (const struct btf_param *one = btf_params(type);
+	     one < btf_params(type) + btf_vlen(type); one++)
+		if (!ptd_prototype_add(prototype, btf__name_by_offset(self->btf, one->name_off),
+				       btf__resolve_size(self->btf, one->type)))
+			break;
+	return ptd_prototype_set_result(prototype,
+					type->type ? btf__resolve_size(self->btf, type->type) : 0);
+}
+
 static void free_types(struct ptd_types *types)
 {
 	struct btf_types *self = (struct btf_types *)types;
 
 	ptd_vec_fini(&self->structs);
+	ptd_vec_fini(&self->functions);
 	btf__free(self->btf);
 	free(self);
 }
@@ -117,7 +171,7 @@ enum ptd_status ptd_types_from_btf(struct ptd_types **types, const void *bytes, 
 	if (!self)
 		return ptd_fail_memory(err);
 	libbpf_set_print(NULL);
-	self->types = (struct ptd_types){ find, free_types };
+	self->types = (struct ptd_types){ find, free_types, find_prototype };
 	errno = 0;
 	self->btf = size <= MAX_BTF_BYTES ? btf__new(bytes, size) : NULL;
 	if (libbpf_get_error(self->btf))

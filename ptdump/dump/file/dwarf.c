@@ -115,7 +115,7 @@ enum ptd_status ptd_types_from_dwarf(struct ptd_types **types, Dwarf *dwarf, str
 
 	if (!self)
 		return ptd_fail_memory(err);
-	self->types = (struct ptd_types){ find, free_types };
+	self->types = (struct ptd_types){ find, .free = free_types };
 	while (!dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL)) {
 		for (int end = dwarf_child(&unit, &die); !end; end = dwarf_siblingof(&die, &die)) {
 			if (dwarf_tag(&die) == DW_TAG_structure_type && !add_struct(self, &die)) {

@@ -88,6 +88,13 @@ static long member_size(struct ptd_dump *dump, const char *type, const char *mem
 	return describe(dump, type, member).size;
 }
 
+static bool prototype(struct ptd_dump *dump, const char *function, struct ptd_prototype *found)
+{
+	struct ptd_types *types = file_of(dump)->types;
+
+	return types && types->prototype && types->prototype(types, function, found);
+}
+
 static bool vmcoreinfo(struct ptd_dump *dump, const char *key, char *value, size_t size)
 {
 	return ptd_vmcoreinfo_find(file_of(dump)->info, file_of(dump)->info_len, key, value, size);
@@ -124,6 +131,7 @@ static const struct ptd_dump operations = {
 	.struct_size = struct_size,
 	.member_offset = member_offset,
 	.member_size = member_size,
+	.prototype = prototype,
 	.vmcoreinfo = vmcoreinfo,
 	.last_ip = last_ip,
 };

@@ -21,6 +21,9 @@ struct ptd_types {
 	bool (*find)(struct ptd_types *types, const char *type, const char *member,
 		     struct ptd_member *found);
 	void (*free)(struct ptd_types *types);
+	/* As in a ptd_dump. */
+	bool (*prototype)(struct ptd_types *types, const char *function,
+			  struct ptd_prototype *prototype);
 };
 
 /* Copies @bytes, which need no alignment. */

@@ -53,6 +53,15 @@ uint64_t ptd_kernel_symbol(struct ptd_kernel *kernel, const char *name)
 	return dump->symbol(dump, name, &addr) ? addr : 0;
 }
 
+uint64_t ptd_kernel_per_cpu_base(struct ptd_kernel *kernel, unsigned int cpu)
+{
+	uint64_t base = 0;
+
+	if (kernel->per_cpu_offsets)
+		ptd_kernel_number(kernel, kernel->per_cpu_offsets + 8ull * cpu, 8, &base);
+	return base;
+}
+
 uint64_t ptd_kernel_per_cpu(struct ptd_kernel *kernel, uint64_t offset, unsigned int cpu)
 {
 	uint64_t base;
@@ -62,9 +71,8 @@ uint64_t ptd_kernel_per_cpu(struct ptd_kernel *kernel, uint64_t offset, unsigned
 	/* A uniprocessor kernel's per-CPU variables are ordinary ones. */
 	if (!kernel->per_cpu_offsets)
 		return cpu ? 0 : offset;
-	if (!ptd_kernel_number(kernel, kernel->per_cpu_offsets + 8ull * cpu, 8, &base) || !base)
-		return 0;
-	return base + offset;
+	base = ptd_kernel_per_cpu_base(kernel, cpu);
+	return base ? base + offset : 0;
 }
 
 bool ptd_kernel_read(struct ptd_kernel *kernel, uint64_t addr, void *dst, size_t len)

@@ -70,6 +70,8 @@ static inline bool ptd_kernel_has(struct ptd_kernel *kernel, enum ptd_field fiel
 uint64_t ptd_kernel_member(struct ptd_kernel *kernel, uint64_t base, enum ptd_field field);
 /* The address of a symbol, from VMCOREINFO or the symbol table; or 0. */
 uint64_t ptd_kernel_symbol(struct ptd_kernel *kernel, const char *name);
+/* What @cpu adds to the offsets of per-CPU variables; or 0. */
+uint64_t ptd_kernel_per_cpu_base(struct ptd_kernel *kernel, unsigned int cpu);
 /* The address of @cpu's copy of the per-CPU variable at @offset; or 0. */
 uint64_t ptd_kernel_per_cpu(struct ptd_kernel *kernel, uint64_t offset, unsigned int cpu);
 

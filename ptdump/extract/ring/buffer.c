@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "capture/files.h"
+#include "dump/notes.h"
 #include "dump/paging.h"
 #include "extract/kernel/steps.h"
 
@@ -23,6 +24,9 @@ void ptd_buffer_init(struct ptd_buffer *buffer, struct ptd_kernel *kernel, int c
 	ring->has_last_ip = kernel->dump->last_ip(kernel->dump, cpu, &ring->last_ip);
 	if (!ring->has_last_ip)
 		ring->last_ip = 0;
+	ring->per_cpu = ptd_kernel_per_cpu_base(kernel, cpu);
+	if (!kernel->dump->pause)
+		ring->saved = ptd_notes_saved_by_kdump(kernel->dump, ring->per_cpu);
 }
 
 void ptd_buffer_number(struct ptd_buffer *buffer, struct ptd_kernel *kernel)

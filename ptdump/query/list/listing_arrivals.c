@@ -105,7 +105,8 @@ static bool is_wanted(const struct ptd_question *question, const struct ptd_cpu 
 static bool is_same(const struct ptd_stack_entry *a, const struct ptd_stack_entry *b)
 {
 	return a->at.ip == b->at.ip && a->at.sym == b->at.sym && a->entered_as == b->entered_as &&
-	       a->left_by == b->left_by && a->is_recalled == b->is_recalled;
+	       a->left_by == b->left_by && a->is_recalled == b->is_recalled &&
+	       a->entered.psb == b->entered.psb && a->entered.key == b->entered.key;
 }
 
 static bool keep(struct watch *watch, const struct ptd_cpu *cpu, const struct ptd_move *move,

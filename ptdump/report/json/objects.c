@@ -4,6 +4,7 @@
 
 #include "capture/crash_log.h"
 #include "decode/flow/locate.h"
+#include "report/json/stacks.h"
 #include "report/text/final_words.h"
 #include "report/text/recording.h"
 

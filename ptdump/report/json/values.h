@@ -22,9 +22,6 @@ json_t *ptd_json_address(const struct ptd_capture *capture, uint64_t ip);
 json_t *ptd_json_finding(const struct ptd_finding *finding);
 json_t *ptd_json_gaps(uint32_t gaps);
 json_t *ptd_json_log_line(const struct ptd_log_line *line);
-/* The keys `stack`, with at most @limit frames, `stack_is_whole` and `task`. */
-json_t *ptd_json_backtrace(const struct ptd_question *question, const struct ptd_backtrace *trace,
-			   uint64_t limit);
 /* With -l, the keys `file` and `line`. Otherwise none. */
 json_t *ptd_json_source_line(const struct ptd_question *question, uint64_t ip);
 

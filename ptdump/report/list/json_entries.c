@@ -5,7 +5,8 @@
  */
 #include "report/list/json_entries.h"
 
-#include "report/json/values.h"
+#include "report/json/data.h"
+#include "report/json/stacks.h"
 #include "report/text/disassembly.h"
 #include "report/text/packet_line.h"
 
@@ -161,7 +162,6 @@ static inline void write_ends(const struct ptd_output *output, char *at, struct 
 	ptd_out_end(output->out, to ? at : ptd_put_str(at, "null"));
 	if (to)
 		write_place(output, *to);
-	finish(output, from.ip);
 }
 
 static json_t *place_if_any(const struct ptd_capture *capture, struct ptd_place place)
@@ -252,6 +252,18 @@ static void write_call(const struct ptd_output *output, const struct ptd_entry *
 		at = ptd_put_dec(ptd_put_str(at, ",\"lines_above\":"), line->body);
 	}
 	write_ends(output, at, line->move.from, &line->move.to);
+	if (output->question->query->arguments && !line->fold && line->move.kind <= PTD_MOVE_JUMP)
+		write_keys(output->out,
+			   ptd_json_arguments(output->question, output->ring, line->move.pos,
+					      line->move.to.sym, ptd_move_call_ip(&line->move)));
+	finish(output, line->move.from.ip);
+}
+
+static inline void write_effects(const struct ptd_output *output, const struct ptd_entry *entry,
+				 uint64_t ip)
+{
+	if (output->question->query->view == PTD_VIEW_VALUES)
+		ptd_json_write_effects(output->out, output->question, output->ring, entry->pos, ip);
 }
 
 static void write_branch(const struct ptd_output *output, const struct ptd_entry *entry)
@@ -260,9 +272,11 @@ static void write_branch(const struct ptd_output *output, const struct ptd_entry
 			 entry->branch.is_exception ? "exception" :
 						      ptd_branch_name(entry->branch.kind));
 
-	if (at)
-		write_ends(output, at, entry->branch.from,
-			   entry->branch.has_to ? &entry->branch.to : NULL);
+	if (!at)
+		return;
+	write_ends(output, at, entry->branch.from, entry->branch.has_to ? &entry->branch.to : NULL);
+	write_effects(output, entry, entry->branch.from.ip);
+	finish(output, entry->branch.from.ip);
 }
 
 static void write_insn(const struct ptd_output *output, const struct ptd_entry *entry)
@@ -286,6 +300,7 @@ static void write_insn(const struct ptd_output *output, const struct ptd_entry *
 					     json_pack("{so}", "text", ptd_json_text(&text))),
 			       JSON_EMBED);
 	}
+	write_effects(output, entry, place.ip);
 	finish(output, place.ip);
 }
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The summary with -J: the crash, then each ring, then the stalls. */
 #include "capture/crash_log.h"
+#include "report/json/data.h"
 #include "report/json/objects.h"
+#include "report/json/stacks.h"
 #include "report/summary/parts.h"
 #include "report/text/recording.h"
 
@@ -87,6 +89,21 @@ static json_t *stall_json(const struct ptd_capture *capture, const struct ptd_st
 			 "entry", moment_json(stall->entry));
 }
 
+static json_t *bad_value_json(const struct ptd_question *question, const struct ptd_bad_value *bad)
+{
+	json_t *steps = json_array();
+
+	ptd_vec_for_each(step, &bad->trail.steps)
+		ptd_json_append(&steps,
+				ptd_json_join(ptd_json_trail_step(question, step),
+					      ptd_is_memory(&step->wrote) ?
+						      ptd_json_backtrace(question, &bad->trace,
+									 UINT64_MAX) :
+						      json_object()));
+	return ptd_json_join(ptd_json_trail(question, &bad->trail),
+			     json_pack("{so}", "steps", steps));
+}
+
 void ptd_write_summary_json(struct ptd_out *out, const struct ptd_question *question,
 			    const struct ptd_summary *summary)
 {
@@ -95,7 +112,11 @@ void ptd_write_summary_json(struct ptd_out *out, const struct ptd_question *ques
 	ptd_json_write_entry(
 		out, "crash",
 		ptd_json_join(ptd_json_machine(question),
-			      json_pack("{so so so}", "signature",
+			      json_pack("{so so so so}", "bad_value",
+					summary->bad_value.trail.end ?
+						bad_value_json(question, &summary->bad_value) :
+						json_null(),
+					"signature",
 					ptd_json_signature(capture, &summary->signature), "log",
 					log_json(capture), "next",
 					commands_json(question, summary))));

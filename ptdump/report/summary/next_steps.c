@@ -123,6 +123,8 @@ void ptd_write_next_steps(struct ptd_out *out, const struct ptd_question *questi
 		suggest(&s, "the functions that ran most", "-v stats");
 		return;
 	}
+	if (summary->bad_value.trail.end)
+		suggest(&s, "the value's whole way back", "-v origin");
 	if (states->code.function_count)
 		suggest_code(&s, states);
 	if (states->code.function_count && !has_way_in)

@@ -21,6 +21,10 @@ void ptd_write_caveats(struct ptd_out *out, const struct ptd_final_state *state,
 void ptd_write_paragraphs(struct ptd_out *out, const struct ptd_question *question,
 			  const struct ptd_final_states *states);
 
+/* bad_value.c: the load and the store that the crash's value came from. */
+void ptd_write_bad_value(struct ptd_out *out, const struct ptd_question *question,
+			 const struct ptd_bad_value *bad);
+
 /* others.c: a few lines on those that wait for a spinlock, and on what the other CPUs last did. */
 void ptd_write_waiters(struct ptd_out *out, const struct ptd_question *question,
 		       const struct ptd_summary *summary);

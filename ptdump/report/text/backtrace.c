@@ -3,13 +3,15 @@
 #include "report/text/backtrace.h"
 
 #include "report/text/same_code.h"
+#include "report/text/value_words.h"
 
 #define MAX_CYCLE 4
 #define MIN_REPEATS 4
 
 static void write_entry(struct ptd_out *out, const struct ptd_question *question,
-			const struct ptd_stack_entry *entry, size_t number)
+			const struct ptd_backtrace *trace, size_t number)
 {
+	const struct ptd_stack_entry *entry = &trace->entries.items[number];
 	const struct ptd_capture *capture = question->capture;
 	const struct ptd_place code = ptd_stack_entry_code(entry, number);
 	bool was_interrupted = entry->left_by >= PTD_FRAME_INTERRUPT;
@@ -34,6 +36,9 @@ static void write_entry(struct ptd_out *out, const struct ptd_question *question
 		ptd_out_same_code(out, &capture->symbols, entry->entered_as);
 		ptd_out_puts(out, ")");
 	}
+	if (question->query->arguments && entry->call_ip)
+		ptd_out_arguments(out, question, trace->ring, entry->entered,
+				  entry->entered_as ?: entry->at.sym, entry->call_ip);
 	ptd_out_inlined(out, question, code);
 	ptd_out_source_line(out, question, code.ip);
 }
@@ -84,7 +89,7 @@ void ptd_backtrace_write(struct ptd_out *out, const struct ptd_question *questio
 		if (cycle > MAX_CYCLE)
 			cycle = repeats = 1;
 		for (size_t i = next; i < next + cycle; i++, rows++)
-			write_entry(out, question, &trace->entries.items[i], i);
+			write_entry(out, question, trace, i);
 		if (repeats > 1) {
 			ptd_out_puts(out, "        -- recursion in ");
 			ptd_out_function(out, question->capture, trace->entries.items[next].at);

@@ -2,6 +2,8 @@
 /* The words of a line of the calls view. */
 #include "report/text/call_line.h"
 
+#include "report/text/value_words.h"
+
 #define MAX_INDENT_LEVELS 40
 #define COUNT_COLUMNS 4
 
@@ -90,7 +92,8 @@ static const char *arrow_suffix(const struct ptd_move *move)
 }
 
 void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *question,
-			 const struct ptd_call_line *line, unsigned int level)
+			 const struct ptd_ring *ring, const struct ptd_call_line *line,
+			 unsigned int level)
 {
 	const struct ptd_capture *capture = question->capture;
 	const struct ptd_move *move = &line->move;
@@ -111,7 +114,7 @@ void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *questio
 		at = ptd_put_module(ptd_put_place(at, capture, move->to), capture, move->to.sym);
 		if (*suffix)
 			at = ptd_put_str(at, suffix);
-		if (!question->query->source_lines) {
+		if (!question->query->source_lines && !question->query->arguments) {
 			ptd_out_end(out, ptd_put_str(at, "\n"));
 			return;
 		}
@@ -123,5 +126,8 @@ void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *questio
 		write_fold(out, capture, line);
 	else if (!suffix)
 		write_event(out, capture, move);
+	else if (question->query->arguments && move->kind <= PTD_MOVE_JUMP)
+		ptd_out_arguments(out, question, ring, move->pos, move->to.sym,
+				  ptd_move_call_ip(move));
 	ptd_out_source_line(out, question, line->fold == PTD_FOLD_DEEPER ? 0 : move->from.ip);
 }

@@ -8,7 +8,8 @@
 
 /* Writes the indentation, "[+  21] caller+off -> callee" or its like, and the line's end. */
 void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *question,
-			 const struct ptd_call_line *line, unsigned int level);
+			 const struct ptd_ring *ring, const struct ptd_call_line *line,
+			 unsigned int level);
 /* " returned through THUNK to PLACE, not to its caller ...", for a PTD_MOVE_STRAY. */
 void ptd_out_stray_return(struct ptd_out *out, const struct ptd_capture *capture,
 			  const struct ptd_move *move);

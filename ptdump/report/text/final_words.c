@@ -234,7 +234,7 @@ void ptd_write_final_lines(struct ptd_out *out, const struct ptd_question *quest
 		floor = PTD_MIN(floor, ptd_call_line_level(&lines->items[i]));
 	for (size_t i = first; i < lines->count; i++) {
 		ptd_out_puts(out, prefix);
-		ptd_call_line_write(out, question, &lines->items[i],
+		ptd_call_line_write(out, question, state->scope->ring, &lines->items[i],
 				    ptd_call_line_level(&lines->items[i]) - floor);
 	}
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "query/list/stack_groups.h"
-#include "report/json/values.h"
+#include "report/json/stacks.h"
 #include "report/text/backtrace.h"
 #include "report/list/list_view.h"
 #include "report/view/views.h"

@@ -38,7 +38,8 @@ static void write_entry(const struct ptd_output *output, const struct ptd_entry 
 	else
 		at = ptd_put_spaces(at, PTD_STAMP_COLUMNS);
 	ptd_out_end(output->out, at);
-	ptd_call_line_write(output->out, question, entry->call, ptd_call_line_level(entry->call));
+	ptd_call_line_write(output->out, question, output->ring, entry->call,
+			    ptd_call_line_level(entry->call));
 }
 
 enum ptd_status ptd_view_calls(const struct ptd_question *question, struct ptd_out *out,

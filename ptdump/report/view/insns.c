@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The insns view: one instruction a line. */
+/* The insns view: one instruction a line. The values view adds what each read and wrote. */
 #include "report/list/list_view.h"
 #include "report/text/disassembly.h"
+#include "report/text/value_words.h"
 #include "report/view/views.h"
 
 #define PLACE_COLUMNS 58
@@ -86,6 +87,9 @@ static void write_entry(const struct ptd_output *output, const struct ptd_entry 
 	while (at[-1] == ' ')
 		at--;
 	ptd_out_end(output->out, at);
+	if (output->question->query->view == PTD_VIEW_VALUES && entry->kind != PTD_ENTRY_GAP)
+		ptd_out_effects(output->out, output->question, output->ring, entry->pos,
+				is_insn ? entry->insn.ip : entry->branch.from.ip);
 	ptd_out_source_line(output->out, output->question, is_insn ? entry->insn.ip : 0);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stack view: each CPU's call stack at the view's end. */
-#include "report/json/values.h"
+#include "report/json/stacks.h"
 #include "report/text/backtrace.h"
 #include "report/view/views.h"
 

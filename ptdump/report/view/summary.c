@@ -32,6 +32,7 @@ static void write_first_screen(struct ptd_out *out, const struct ptd_question *q
 	size_t used;
 
 	ptd_write_crash(&above, question, &summary->states);
+	ptd_write_bad_value(&above, question, &summary->bad_value);
 	ptd_write_waiters(&below, question, summary);
 	ptd_write_others(&below, question, &summary->states);
 	write_next_steps(&below, question, summary);
