@@ -37,6 +37,7 @@ struct ptd_holding {
 	uint8_t size; /* 0 if there is no such thing */
 	uint8_t reg; /* PTD_NO_REGISTER for memory */
 	bool is_on_stack;
+	bool is_doubtful; /* the address rests on memory that is seen to change */
 	struct ptd_value address, value;
 };
 

@@ -18,6 +18,7 @@ static void store_holding(struct ptd_wire *wire, struct ptd_holding *holding)
 		return;
 	ptd_wire_field(wire, holding->reg);
 	ptd_wire_field(wire, holding->is_on_stack);
+	ptd_wire_field(wire, holding->is_doubtful);
 	store_value(wire, &holding->address);
 	store_value(wire, &holding->value);
 	ptd_wire_require(wire, holding->size <= PTD_WORD && holding->reg <= PTD_NO_REGISTER,

@@ -167,7 +167,8 @@ static void judge_insn(struct band *band, struct ptd_sight sight)
 		band->proved_reads += (opcode->reads >> reg & 1) &&
 				      ptd_value_is_proved(registers.of[reg], PTD_WORD);
 	}
-	ptd_for_each_access(access, sight.window, sight.record) judge_access(band, access);
+	ptd_for_each_access(access, sight.window, sight.record)
+		judge_access(band, access);
 }
 
 static int64_t index_of_period(const struct ptd_ring *ring, uint64_t psb)

@@ -8,6 +8,8 @@
 #include "capture/logged_registers.h"
 #include "decode/flow/known_functions.h"
 
+#define MAX_PANIC_STACK 4096
+
 /* Where the logger froze, a CPU ran on untraced until kdump stopped it. */
 static bool was_saved_at_ending(const struct ptd_capture *capture, const struct ptd_ring *ring,
 				const struct ptd_ending *ending)
@@ -59,4 +61,26 @@ struct ptd_anchors ptd_anchors_find(const struct ptd_capture *capture, const str
 	if (ending->is_in_interrupt)
 		add(&anchors, &ending->alarm, find_logged(capture, ring, &ending->alarm));
 	return anchors;
+}
+
+/* panic() never returns, so its return address lies somewhere above where kdump found rsp. */
+void ptd_anchors_find_call(struct ptd_anchors *anchors, struct ptd_final_memory *memory,
+			   const struct ptd_ring *ring, const struct ptd_ending *ending)
+{
+	uint64_t rsp = ring->saved.values[PTD_RSP], found = 0;
+
+	if (!ptd_ending_has_frame(ending) || ending->frame.kind != PTD_FRAME_CALL ||
+	    !ring->saved.is_known)
+		return;
+	for (uint64_t slot = rsp;
+	     slot - rsp < MAX_PANIC_STACK && ptd_final_word(memory, slot).is_there;
+	     slot += PTD_WORD) {
+		if (ptd_final_word(memory, slot).bits != ending->frame.back)
+			continue;
+		if (found)
+			return;
+		found = slot;
+	}
+	anchors->entry = ending->frame.pos;
+	anchors->entry_rsp = found;
 }

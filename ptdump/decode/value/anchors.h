@@ -4,6 +4,7 @@
 #define PTD_DECODE_VALUE_ANCHORS_H
 
 #include "decode/stack/ending.h"
+#include "decode/value/memory.h"
 
 /* The registers when the interrupt at `pos` struck. */
 struct ptd_anchor {
@@ -14,10 +15,16 @@ struct ptd_anchor {
 struct ptd_anchors {
 	struct ptd_anchor items[2];
 	size_t count;
+	/* If the ending is a call: its entry, and where rsp is assumed to have stood there; or 0. */
+	struct ptd_pos entry;
+	uint64_t entry_rsp;
 };
 
 /* Those that cannot be tied for certain are left out. */
 struct ptd_anchors ptd_anchors_find(const struct ptd_capture *capture, const struct ptd_ring *ring,
 				    const struct ptd_ending *ending);
+/* Sets `entry` and `entry_rsp`, if the dump's stack still has that call. */
+void ptd_anchors_find_call(struct ptd_anchors *anchors, struct ptd_final_memory *memory,
+			   const struct ptd_ring *ring, const struct ptd_ending *ending);
 
 #endif

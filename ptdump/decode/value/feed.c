@@ -154,6 +154,7 @@ static const struct ptd_opcode *get_opcode(struct feeder *f, const struct ptd_st
 /* What shows only when @next is about to run. It has the position just before that. */
 static void lead_to(struct feeder *f, const struct ptd_opcode *next)
 {
+	const struct ptd_anchors *anchors = f->problem->anchors;
 	const struct ptd_opcode *last = f->model->opcode;
 
 	/* The trace has no event for an INT3. */
@@ -164,6 +165,10 @@ static void lead_to(struct feeder *f, const struct ptd_opcode *next)
 	}
 	settle_doubt(f);
 	arrive(f, next->ip);
+	if (ptd_unlikely(anchors->entry.key == f->pos.key) && anchors->entry.psb == f->pos.psb &&
+	    anchors->entry_rsp)
+		ptd_model_guess(f->model, f->model->registers[PTD_RSP],
+				ptd_constant(anchors->entry_rsp));
 }
 
 static void take_interrupt(struct feeder *f, const struct ptd_step *event)
@@ -208,11 +213,14 @@ static void take_block(struct feeder *f, const struct ptd_step_cursor *cursor)
 	const struct ptd_step *block = cursor->step;
 	uint64_t ip = block->ip;
 
-	if (block->fn_kind == PTD_FN_SWITCH && (block->flags & PTD_STEP_AT_ENTRY) && !f->is_unsure)
+	if (block->fn_kind == PTD_FN_SWITCH && (block->flags & PTD_STEP_AT_ENTRY) &&
+	    !f->is_unsure) {
+		f->model->is_after_wait = true;
 		check_memory(f, ptd_vec_push(&f->switches,
 					     (struct switch_entry){
 						     cursor->pos, f->model->registers[PTD_RDI],
 						     f->model->registers[PTD_RSI] }));
+	}
 	for (unsigned int i = 0; i < block->count; i++) {
 		const struct ptd_opcode *opcode = get_opcode(f, block, ip);
 

@@ -3,7 +3,8 @@
  * Each round goes back through the accesses, and pairs each with the next one to the same place. The
  * pairs are linked, the nearest first, so that a contradiction costs the one that reaches furthest.
  * Links make more addresses known, for the next round. One of those may turn out to be that of a
- * store between two accesses that were linked. Then all is done again, with that store in mind.
+ * store between two accesses that were linked, and a contradiction casts doubt on links of its kind.
+ * Then all is done again, with that in mind.
  */
 #include "decode/value/links.h"
 
@@ -15,7 +16,7 @@
 /* A range of unknown length is taken to spoil this much. */
 #define LIKELY_RANGE 64
 #define MAX_ROUNDS 16
-#define MAX_PASSES 3
+#define MAX_PASSES 2
 #define MAX_WORK_PER_RELATION 256
 #define REACH_CLASSES 34
 
@@ -28,6 +29,7 @@
 struct ptd_link_slot {
 	uint64_t word;
 	uint32_t base, epoch;
+	bool is_split; /* otherwise the first of `next` stands for all */
 	uint32_t next[PTD_WORD]; /* the next access to each byte */
 };
 
@@ -35,6 +37,7 @@ struct ptd_link_state {
 	uint32_t limit; /* the first access known to overwrite it */
 	uint32_t tried; /* the last that it was paired with */
 	uint32_t linked; /* the furthest that it is linked to */
+	bool has_tried_end;
 };
 
 struct ptd_link {
@@ -42,6 +45,7 @@ struct ptd_link {
 	uint32_t after; /* the next link of its class, plus 1 */
 	uint64_t address;
 	uint8_t length; /* 0 if the two cover the same bytes */
+	bool is_last; /* no access and no gap comes before the END */
 };
 
 struct round {
@@ -50,7 +54,7 @@ struct round {
 	const struct ptd_future *future; /* NULL if no links are wanted */
 	uint32_t firsts[REACH_CLASSES], lasts[REACH_CLASSES];
 	bool is_closed; /* a gap lies between here and the window's end */
-	bool is_broken; /* some link passes over a store */
+	bool is_broken; /* some link passes over a store, or is now in doubt */
 };
 
 static struct ptd_model_access *access_at(const struct round *r, uint32_t number)
@@ -102,15 +106,6 @@ static bool has_value(const struct ptd_model_access *access)
 	return access->kind <= PTD_ACCESS_FILL;
 }
 
-static bool may_reach_end(const struct round *r, const struct ptd_model_access *access,
-			  struct ptd_term at)
-{
-	const struct ptd_future *future = r->future;
-
-	return !at.node && !r->is_closed && access->kind != PTD_ACCESS_FILL &&
-	       (future->carry_count || future->reaches_dump);
-}
-
 /* The @length bytes at @at are next touched by access @to. */
 static void pair(struct round *r, uint32_t from, uint32_t to, struct ptd_term at,
 		 unsigned int length)
@@ -128,16 +123,52 @@ static void pair(struct round *r, uint32_t from, uint32_t to, struct ptd_term at
 	r->is_broken |= state->linked >= state->limit;
 	if (!r->future || link.to >= state->limit || state->tried == link.to)
 		return;
-	if (!to) {
-		if (may_reach_end(r, access, at) ||
-		    (!at.node && access->kind == PTD_ACCESS_LOAD &&
-		     ptd_final_may_be_constant(r->future->memory, at.offset)))
-			propose(r, link);
-	} else if (access_at(r, to)->kind == PTD_ACCESS_LOAD) {
+	if (to && access_at(r, to)->kind == PTD_ACCESS_LOAD &&
+	    ptd_trusts_link(&r->links->trust, (struct ptd_placed){ access, from, at },
+			    (struct ptd_placed){ access_at(r, to), to, at })) {
 		if (access->kind != PTD_ACCESS_FILL && length == access->size &&
 		    length == access_at(r, to)->size)
 			link.length = 0;
 		propose(r, link);
+	} else if (!at.node && access->kind != PTD_ACCESS_FILL && !state->has_tried_end &&
+		   state->limit == UNLIMITED) {
+		link.to = END;
+		link.is_last = !to && !r->is_closed;
+		propose(r, link);
+	}
+}
+
+/* Of the @count bytes from @first on, how many in a row have one next access. */
+static unsigned int count_alike(struct ptd_link_slot *slot, unsigned int first, unsigned int count)
+{
+	unsigned int run = 1;
+
+	if (ptd_likely(count == PTD_WORD && !slot->is_split))
+		return count;
+	for (unsigned int i = 1; !slot->is_split && i < PTD_WORD; i++)
+		slot->next[i] = slot->next[0];
+	slot->is_split = true;
+	while (run < count && slot->next[first + run] == slot->next[first])
+		run++;
+	return run;
+}
+
+static void mark_bytes(struct round *r, uint32_t number, struct ptd_term at, uint64_t left,
+		       bool is_paired)
+{
+	while (left) {
+		struct ptd_link_slot *slot = get_slot(r->links, at.node, at.offset / PTD_WORD);
+		unsigned int first = at.offset % PTD_WORD,
+			     run = count_alike(slot, first, PTD_MIN(left, PTD_WORD - first));
+
+		if (is_paired)
+			pair(r, number, slot->next[first], at, run);
+		slot->next[first] = number;
+		slot->is_split = run < PTD_WORD;
+		for (unsigned int i = 1; slot->is_split && i < run; i++)
+			slot->next[first + i] = number;
+		at.offset += run;
+		left -= run;
 	}
 }
 
@@ -146,36 +177,24 @@ static void visit(struct round *r, uint32_t number)
 	const struct ptd_model_access *access = access_at(r, number);
 	struct ptd_term at = ptd_net_resolve(&r->model->net, access->address);
 	struct ptd_term length = ptd_net_resolve(&r->model->net, access->length);
-	uint64_t left = length.node ? LIKELY_RANGE : length.offset;
-	bool is_paired = has_value(access) && !length.node;
+	uint64_t bytes = length.node ? LIKELY_RANGE : length.offset;
 
 	/* A user's address may mean another page from one moment to the next. */
 	if (!at.node && !(at.offset >> 63))
-		return;
-	if (left > MAX_RANGE || r->links->used.count + left / PTD_WORD + 2 > MAX_USED_SLOTS) {
+		bytes = 0;
+	if (bytes > MAX_RANGE || r->links->used.count + bytes / PTD_WORD + 2 > MAX_USED_SLOTS) {
 		forget_slots(r->links);
 		r->is_closed = true;
-		left = PTD_MIN(left, MAX_RANGE);
+		bytes = PTD_MIN(bytes, MAX_RANGE);
 	}
-	while (left) {
-		struct ptd_link_slot *slot = get_slot(r->links, at.node, at.offset / PTD_WORD);
-		uint32_t *next = slot->next + at.offset % PTD_WORD;
-		unsigned int count = PTD_MIN(left, PTD_WORD - at.offset % PTD_WORD), run = 1;
-
-		while (run < count && next[run] == next[0])
-			run++;
-		if (is_paired)
-			pair(r, number, next[0], at, run);
-		for (unsigned int i = 0; i < run; i++)
-			next[i] = number;
-		at.offset += run;
-		left -= run;
-	}
+	mark_bytes(r, number, at, bytes, has_value(access) && !length.node);
+	ptd_trust_pass(&r->links->trust, (struct ptd_placed){ access, number, at }, bytes);
 }
 
 static void scan(struct round *r, size_t first)
 {
 	r->links->found.count = 0;
+	ptd_trust_rewind(&r->links->trust);
 	forget_slots(r->links);
 	for (uint32_t number = r->model->accesses.count; number > first; number--) {
 		visit(r, number);
@@ -219,42 +238,21 @@ static struct ptd_bits bytes_of(const struct ptd_net *net, const struct ptd_mode
 	return found;
 }
 
-static bool is_stale(const struct ptd_future *future, const struct ptd_model_access *access,
-		     uint64_t address)
+static struct ptd_bits read_end(const struct round *r, const struct ptd_link *link)
 {
-	return address - future->own_data < future->own_data_size ||
-	       (future->has_stale_stacks && access->is_on_stack);
-}
+	const struct ptd_placed last = { access_at(r, link->from), link->from,
+					 ptd_constant(link->address) };
+	struct ptd_bits word = { 0 };
 
-static struct ptd_bits read_future(const struct round *r, const struct ptd_link *link)
-{
-	const struct ptd_future *future = r->future;
-	uint64_t address = link->address - link->address % PTD_WORD;
-	struct ptd_carried_word sum = { 0 };
-	struct ptd_final_word word;
-	bool is_open = true;
+	if (last.access->kind == PTD_ACCESS_LOAD &&
+	    ptd_future_is_settled(r->future, link->address)) {
+		struct ptd_final_word settled = ptd_final_word(r->future->memory, link->address);
 
-	for (size_t i = future->carry_count; is_open && i--;) {
-		const struct ptd_carry *carry = &future->carries[i];
-		uint32_t number = ptd_table_get(&carry->by_address, address);
-
-		if (number) {
-			struct ptd_carried_word later = carry->words.items[number - 1];
-
-			sum.bits |= ptd_bits_in_bytes(later.bits, later.known & ~sum.touched).bits;
-			sum.known |= later.known & ~sum.touched;
-			sum.touched |= later.touched;
-		}
-		is_open = !carry->is_closed && sum.touched != UINT8_MAX;
+		word = settled.is_there ? ptd_bits_of(settled.bits) : word;
+	} else if (link->is_last) {
+		word = ptd_trusted_word(&r->links->trust, last);
 	}
-	is_open &= future->reaches_dump && !is_stale(future, access_at(r, link->from), address);
-	if (is_open || ptd_final_may_be_constant(future->memory, address)) {
-		word = ptd_final_word(future->memory, address);
-		sum.bits |= ptd_bits_in_bytes(word.bits, ~sum.touched).bits;
-		sum.known |= word.is_there ? ~sum.touched : 0;
-	}
-	return take_bytes(ptd_bits_in_bytes(sum.bits, sum.known), link->address % PTD_WORD,
-			  link->length);
+	return take_bytes(word, link->address % PTD_WORD, link->length);
 }
 
 enum outcome {
@@ -313,14 +311,22 @@ static bool try_link(struct round *r, const struct ptd_link *link)
 	enum outcome outcome;
 
 	if (link->to == END)
-		outcome = give(net, from, link->address, read_future(r, link));
+		outcome = give(net, from, link->address, read_end(r, link));
 	else if (link->length)
 		outcome = link_parts(r, link);
 	else
 		outcome = ptd_net_equate(net, from->value, access_at(r, link->to)->value) ? LINKED :
 											    REFUTED;
-	if (outcome == REFUTED || link->to == END || !link->length)
+	if (link->to == END)
+		state->has_tried_end = true;
+	else if (outcome == REFUTED || !link->length)
 		state->tried = link->to;
+	if (outcome == REFUTED)
+		r->is_broken |=
+			ptd_trust_less(&r->links->trust,
+				       (struct ptd_placed){ from, link->from,
+							    ptd_net_resolve(net, from->address) },
+				       link->to == END);
 	if (net->undos.count == undos)
 		return false;
 	state->linked = PTD_MAX(state->linked, link->to);
@@ -339,19 +345,19 @@ static bool make_pass(struct ptd_links *links, struct ptd_model *model,
 	bool has_news = true, is_broken = false;
 
 	ptd_vec_for_each(state, &links->states)
-		state->tried = state->linked = NONE;
+		*state = (struct ptd_link_state){ .limit = state->limit };
 	ptd_vec_for_each(guess, &model->guesses)
 		ptd_net_equate(&model->net, guess->a, guess->b);
-	for (int number = 0; has_news; number++) {
-		struct round r = { links, model, .future = number < MAX_ROUNDS ? future : NULL };
+	for (int number = 0; has_news && number < MAX_ROUNDS; number++) {
+		struct round r = { links, model, .future = future };
 
 		scan(&r, 0);
-		is_broken |= r.is_broken;
 		has_news = false;
 		for (int class = 0; class < REACH_CLASSES; class ++)
 			for (uint32_t link = r.firsts[class]; link && has_work_left(&model->net);
 			     link = links->found.items[link - 1].after)
 				has_news |= try_link(&r, &links->found.items[link - 1]);
+		is_broken |= r.is_broken;
 	}
 	return is_broken;
 }
@@ -369,11 +375,20 @@ void ptd_links_assume(struct ptd_links *links, struct ptd_model *model,
 		return;
 	while (links->states.count < model->accesses.count)
 		links->states.items[links->states.count++].limit = UNLIMITED;
+	ptd_trust_start(&links->trust, model, future);
 	net->is_assuming = true;
 	for (int pass = 1; make_pass(links, model, future) && pass < MAX_PASSES; pass++) {
 		ptd_net_retract(net);
 		net->work = 0;
 	}
+}
+
+void ptd_links_dare(struct ptd_links *links, struct ptd_model *model, const struct ptd_future *future)
+{
+	links->trust.future = future;
+	links->trust.is_blind = true;
+	model->net.work = 0;
+	make_pass(links, model, future);
 }
 
 void ptd_links_carry(struct ptd_links *links, struct ptd_model *model, size_t first,
@@ -382,20 +397,24 @@ void ptd_links_carry(struct ptd_links *links, struct ptd_model *model, size_t fi
 	struct round r = { links, model, .future = NULL };
 
 	scan(&r, first);
+	carry->signs = links->trust.signs;
 	carry->is_closed = r.is_closed || model->is_after_gap;
 	ptd_vec_for_each(used, &links->used) {
 		const struct ptd_link_slot *slot = &links->slots[*used];
 		struct ptd_carried_word word = { 0 };
 
 		for (unsigned int i = 0; !slot->base && i < PTD_WORD; i++) {
-			const struct ptd_model_access *next = slot->next[i] ?
-								      access_at(&r, slot->next[i]) :
-								      NULL;
+			uint32_t number = slot->next[slot->is_split ? i : 0];
+			const struct ptd_model_access *next = number ? access_at(&r, number) : NULL;
 			struct ptd_bits byte = { 0 };
 
 			if (next && next->kind == PTD_ACCESS_LOAD)
 				byte = bytes_of(&model->net, next, slot->word * PTD_WORD + i, 1);
-			word.touched |= !!next << i;
+			/* A load that says nothing hides nothing either. */
+			word.touched |= (next && (next->kind != PTD_ACCESS_LOAD ||
+						  byte.known == UINT8_MAX ||
+						  state_at(&r, number)->limit != UNLIMITED))
+					<< i;
 			word.known |= (byte.known == UINT8_MAX) << i;
 			word.bits |= byte.bits << 8 * i;
 		}
@@ -420,7 +439,7 @@ void ptd_links_read_constants(struct ptd_model *model, struct ptd_final_memory *
 
 			if (access->kind != PTD_ACCESS_LOAD || at.node ||
 			    at.offset % PTD_WORD + access->size > PTD_WORD ||
-			    !ptd_final_may_be_constant(memory, at.offset))
+			    !ptd_final_is_rodata(memory, at.offset))
 				continue;
 			word = ptd_final_word(memory, at.offset);
 			if (!word.is_constant)
@@ -440,10 +459,4 @@ void ptd_links_fini(struct ptd_links *links)
 	ptd_vec_fini(&links->used);
 	ptd_vec_fini(&links->states);
 	ptd_vec_fini(&links->found);
-}
-
-void ptd_carry_fini(struct ptd_carry *carry)
-{
-	ptd_table_fini(&carry->by_address);
-	ptd_vec_fini(&carry->words);
 }

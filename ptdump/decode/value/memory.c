@@ -20,12 +20,11 @@ static void get_ready(struct ptd_final_memory *memory)
 		memory->rodata = memory->rodata_end = 0;
 }
 
-bool ptd_final_may_be_constant(struct ptd_final_memory *memory, uint64_t addr)
+bool ptd_final_is_rodata(struct ptd_final_memory *memory, uint64_t addr)
 {
 	if (!memory->is_ready)
 		get_ready(memory);
-	return addr >= memory->rodata && addr < memory->rodata_end &&
-	       (addr < memory->settled || addr >= memory->settled_end);
+	return addr >= memory->rodata && addr < memory->rodata_end;
 }
 
 struct ptd_final_word ptd_final_word(struct ptd_final_memory *memory, uint64_t addr)
@@ -40,7 +39,8 @@ struct ptd_final_word ptd_final_word(struct ptd_final_memory *memory, uint64_t a
 	word.is_there = memory->dump && addr >> 63 &&
 			memory->dump->read_virt(memory->dump, addr, &word.bits, sizeof(word.bits));
 	/* A page that a dump has lost may read as zeros, so those prove nothing. */
-	word.is_constant = word.is_there && word.bits && ptd_final_may_be_constant(memory, addr) &&
+	word.is_constant = word.is_there && word.bits && ptd_final_is_rodata(memory, addr) &&
+			   (addr < memory->settled || addr >= memory->settled_end) &&
 			   ptd_paging_is_read_only(&memory->paging, addr);
 	if (memory->words.count == MAX_CACHED_WORDS) {
 		ptd_table_fini(&memory->by_address);

@@ -24,8 +24,8 @@ struct ptd_final_memory {
 	bool out_of_memory;
 };
 
-/* A cheap test, before the word itself is read. */
-bool ptd_final_may_be_constant(struct ptd_final_memory *memory, uint64_t addr);
+/* Whether it is in the kernel's .rodata, which has what is written only during boot too. */
+bool ptd_final_is_rodata(struct ptd_final_memory *memory, uint64_t addr);
 /* The aligned word that holds @addr. */
 struct ptd_final_word ptd_final_word(struct ptd_final_memory *memory, uint64_t addr);
 void ptd_final_memory_fini(struct ptd_final_memory *memory);

@@ -39,6 +39,7 @@ void ptd_model_cut(struct ptd_model *model, bool hides_stores)
 	model->opcode = NULL;
 	model->leads = PTD_LEADS_ANYWHERE;
 	model->is_after_gap |= hides_stores;
+	model->is_after_wait = true;
 }
 
 void ptd_model_prove(struct ptd_model *model, struct ptd_term term, struct ptd_bits bits)
@@ -65,7 +66,8 @@ void ptd_model_access(struct ptd_model *model, struct ptd_model_access access)
 		access.length = ptd_constant(access.size);
 	access.opcode = model->opcode;
 	access.follows_gap = model->is_after_gap;
-	model->is_after_gap = false;
+	access.follows_wait = model->is_after_wait;
+	model->is_after_gap = model->is_after_wait = false;
 	model->net.out_of_memory |= !ptd_vec_push(&model->accesses, access);
 }
 

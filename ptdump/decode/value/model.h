@@ -15,6 +15,7 @@ struct ptd_model_access {
 	uint8_t kind, size;
 	bool is_on_stack;
 	bool releases; /* a pop: the slot is free afterwards */
+	bool follows_wait; /* the CPU waited, or switched tasks, since the one before */
 	bool follows_gap; /* kernel code that we did not see ran since the one before */
 };
 
@@ -56,7 +57,7 @@ struct ptd_model {
 	} leads;
 	struct ptd_term outcome;
 	uint16_t changed; /* the registers that were set since this was last cleared */
-	bool is_after_gap;
+	bool is_after_gap, is_after_wait;
 	bool is_contradicted;
 
 	PTD_VEC(struct ptd_model_access) accesses;

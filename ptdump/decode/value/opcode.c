@@ -138,6 +138,12 @@ void ptd_opcode_decode(struct ptd_opcode *opcode, const ZydisDecoder *decoder, u
 	opcode->mnemonic = zydis->mnemonic;
 	opcode->width = zydis->operand_width / 8;
 	opcode->is_foreign = is_foreign(zydis);
+	opcode->is_locked = (zydis->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
+			    zydis->mnemonic == ZYDIS_MNEMONIC_XCHG;
+	opcode->waits = zydis->mnemonic == ZYDIS_MNEMONIC_PAUSE ||
+			zydis->mnemonic == ZYDIS_MNEMONIC_HLT ||
+			zydis->mnemonic == ZYDIS_MNEMONIC_MWAIT ||
+			zydis->mnemonic == ZYDIS_MNEMONIC_TPAUSE;
 	opcode->is_plain = zydis->meta.branch_type != ZYDIS_BRANCH_TYPE_FAR;
 	opcode->is_conditional = zydis->meta.category == ZYDIS_CATEGORY_COND_BR;
 	opcode->is_string = zydis->meta.category == ZYDIS_CATEGORY_STRINGOP ||

@@ -49,7 +49,8 @@ struct ptd_opcode {
 	bool is_plain; /* `operands` and `memory` describe all that is spelled out */
 	bool is_direct, is_conditional; /* of a branch */
 	bool is_string, repeats;
-	bool sets_flags;
+	bool sets_flags, is_locked;
+	bool waits; /* for another CPU, or for an interrupt */
 	bool stores_unseen; /* through an operand that is not spelled out */
 	bool is_foreign; /* other code runs in it, or we do not know it: it may change any register */
 };

@@ -742,6 +742,7 @@ void ptd_model_run(struct ptd_model *model, const struct ptd_opcode *opcode)
 
 	model->opcode = opcode;
 	model->leads = PTD_LEADS_ON;
+	model->is_after_wait |= opcode->waits;
 	if (opcode->memory.size || opcode->memory.may_be_written ||
 	    opcode->mnemonic == ZYDIS_MNEMONIC_LEA)
 		model->address = find_address(model, &opcode->memory);

@@ -21,12 +21,16 @@ struct ptd_problem {
 	int64_t first, last; /* the moments that the window is to hold */
 	int64_t lead_in; /* it is run from this earlier one */
 	struct ptd_future future;
+	struct ptd_carry *carry; /* a zeroed one to fill, or NULL */
+	/* If stores are to get doubtful addresses: the same for those, which have carries of their own. */
+	bool dares;
+	struct ptd_future doubtful_future;
+	struct ptd_carry *doubtful_carry;
 };
 
-/* Fills a zeroed @window, and @carry unless that is NULL. Release both even after a failure. */
+/* Fills a zeroed @window. Release it, and the carries, even after a failure. */
 enum ptd_status ptd_solve(struct ptd_solver *solver, const struct ptd_problem *problem,
-			  struct ptd_window *window, struct ptd_carry *carry,
-			  struct ptd_error *err);
+			  struct ptd_window *window, struct ptd_error *err);
 void ptd_solver_fini(struct ptd_solver *solver);
 
 /* feed.c: gives @window its records, with room for their changes, and the model what they prove. */

@@ -4,9 +4,8 @@
 
 #define WINDOW_MOMENTS (2l * PTD_WINDOW_INSNS)
 #define LEAD_IN_MOMENTS (WINDOW_MOMENTS / 4)
+#define PROLOGUE_INSNS 12ul
 #define MAX_KEPT_BYTES (64u << 20)
-/* The size of the first chunk of per-CPU variables is not on record. Few kernels have more. */
-#define PER_CPU_BYTES (256u << 10)
 
 static bool succeeds(struct ptd_values *values, enum ptd_status status)
 {
@@ -19,6 +18,9 @@ static void drop_carries(struct ptd_ring_values *owner)
 	ptd_vec_for_each(carry, &owner->carries)
 		ptd_carry_fini(carry);
 	ptd_vec_fini(&owner->carries);
+	ptd_vec_for_each(carry, &owner->doubtful_carries)
+		ptd_carry_fini(carry);
+	ptd_vec_fini(&owner->doubtful_carries);
 }
 
 static void free_window(struct ptd_kept_window *kept)
@@ -75,6 +77,17 @@ void ptd_values_set_ending(struct ptd_values *values, const struct ptd_ring *rin
 	}
 }
 
+/* panic() begins by pushing registers, which are then found in the dump. The logger hooks it first. */
+static struct ptd_pos find_origin(const struct ptd_ring_values *owner)
+{
+	struct ptd_pos origin = ptd_ending_has_frame(&owner->ending) ? owner->ending.frame.pos :
+								       PTD_POS_MAX;
+
+	if (owner->anchors.entry_rsp && owner->ring->recorder != PTD_RECORDER_LOGGER)
+		origin.key += 2 * PROLOGUE_INSNS;
+	return origin;
+}
+
 struct ptd_ring_values *ptd_values_of(struct ptd_values *values, const struct ptd_ring *ring)
 {
 	struct ptd_ring_values *owner = find_owner(values, ring);
@@ -88,11 +101,10 @@ struct ptd_ring_values *ptd_values_of(struct ptd_values *values, const struct pt
 	owner->ring = ring;
 	owner->has_ending = owner->is_open = true;
 	owner->anchors = ptd_anchors_find(values->engine->capture, ring, &owner->ending);
+	if (ptd_values_reach_dump(values, ring))
+		ptd_anchors_find_call(&owner->anchors, &values->memory, ring, &owner->ending);
 	return succeeds(values, ptd_moments_open(&owner->moments, values->engine, ring,
-						 ptd_ending_has_frame(&owner->ending) ?
-							 owner->ending.frame.pos :
-							 PTD_POS_MAX,
-						 &values->error)) ?
+						 find_origin(owner), &values->error)) ?
 		       owner :
 		       NULL;
 }
@@ -129,18 +141,17 @@ static void make_room(struct ptd_values *values, const struct ptd_ring_values *f
 static struct ptd_future find_future(struct ptd_values *values, const struct ptd_ring_values *owner,
 				     int64_t number)
 {
-	struct ptd_future future = { .memory = &values->memory };
+	struct ptd_future future = { &values->memory, .per_cpu = owner->ring->per_cpu };
+	bool crashed = ptd_ring_crashed(values->engine->capture, owner->ring);
 
 	if (number < 0 || number >= PTD_ASSUMING_WINDOWS)
 		return future;
 	future.carries = owner->carries.items;
 	future.carry_count = number;
 	future.reaches_dump = ptd_values_reach_dump(values, owner->ring);
-	if (!owner->ending.is_for_good && !ptd_ring_crashed(values->engine->capture, owner->ring)) {
-		future.own_data = owner->ring->per_cpu;
-		future.own_data_size = PER_CPU_BYTES;
-		future.has_stale_stacks = true;
-	}
+	future.ran_on = !crashed && !owner->ending.is_for_good;
+	future.is_crash = crashed && !number && ptd_ending_has_frame(&owner->ending);
+	future.is_fault = future.is_crash && owner->ending.kind == PTD_END_FAULT;
 	return future;
 }
 
@@ -150,19 +161,23 @@ static enum ptd_status solve(struct ptd_values *values, struct ptd_kept_window *
 	struct ptd_ring_values *owner = kept->owner;
 	struct ptd_problem problem = { &owner->moments, &owner->anchors,
 				       .last = -kept->number * WINDOW_MOMENTS };
-	struct ptd_carry *carry = NULL;
+	static const struct ptd_carry closed = { .is_closed = true };
 
 	problem.first = problem.last - WINDOW_MOMENTS + 1;
 	problem.lead_in = problem.first - LEAD_IN_MOMENTS;
 	if (kept->number == (int64_t)owner->carries.count &&
 	    kept->number + 1 < PTD_ASSUMING_WINDOWS) {
-		if (!ptd_vec_push(&owner->carries, (struct ptd_carry){ .is_closed = true }))
+		if (!ptd_vec_push(&owner->carries, closed) || !ptd_vec_push(&owner->doubtful_carries, closed))
 			return ptd_fail_memory(err);
-		carry = ptd_vec_last(&owner->carries);
+		problem.carry = ptd_vec_last(&owner->carries);
+		problem.doubtful_carry = ptd_vec_last(&owner->doubtful_carries);
 	}
-	problem.future = find_future(values, owner, kept->number);
+	problem.future = problem.doubtful_future = find_future(values, owner, kept->number);
+	problem.dares = values->seeks_stores && kept->number >= 0 && ptd_values_reach_dump(values, owner->ring);
+	problem.doubtful_future.carries = owner->doubtful_carries.items;
+	problem.doubtful_future.reaches_dump = true;
 	PTD_TRY(ptd_moments_cover(&owner->moments, problem.lead_in, problem.last, err));
-	PTD_TRY(ptd_solve(&values->solver, &problem, &kept->window, carry, err));
+	PTD_TRY(ptd_solve(&values->solver, &problem, &kept->window, err));
 	owner->has_passed_limit |= kept->number >= PTD_ASSUMING_WINDOWS &&
 				   kept->window.records.count;
 	if (kept->window.is_contradicted && !owner->is_contradicted) {

@@ -10,7 +10,7 @@
 #include "decode/value/solver.h"
 
 /* docs/values.md gives the measurements behind these. */
-#define PTD_WINDOW_INSNS 32768
+#define PTD_WINDOW_INSNS 16384
 #define PTD_ASSUMING_WINDOWS 8 /* no assumption reaches the dump from before so many */
 
 struct ptd_kept_window {
@@ -26,7 +26,7 @@ struct ptd_ring_values {
 	struct ptd_ending ending;
 	struct ptd_anchors anchors;
 	struct ptd_moments moments;
-	PTD_VEC(struct ptd_carry) carries; /* those of windows 0 and on */
+	PTD_VEC(struct ptd_carry) carries, doubtful_carries; /* those of windows 0 and on */
 	size_t kept; /* windows */
 	bool is_contradicted, has_passed_limit; /* in some window that was worked out */
 	struct ptd_pos contradiction;
@@ -41,6 +41,7 @@ struct ptd_values {
 	PTD_VEC(struct ptd_kept_window *) kept;
 	struct ptd_kept_window *latest;
 	uint64_t uses, windows_solved;
+	bool seeks_stores; /* so they are to have doubtful addresses. Set it before the first look */
 	uint64_t window_limit; /* if not 0, no more are worked out once there have been so many */
 	bool is_at_limit;
 	bool is_contradicted; /* on some ring */

@@ -46,6 +46,9 @@ struct ptd_access {
 	struct ptd_value value;
 	uint32_t base; /* names that address, within one window */
 	uint32_t length;
+	/* By assumptions that are too often wrong to show. It only serves to find a store to an address. */
+	uint64_t doubtful_address;
+	uint32_t doubtful_length;
 	uint8_t kind;
 	uint8_t size; /* of the value */
 	bool is_address_proved, is_length_proved;

@@ -70,7 +70,7 @@ static bool take_memory(struct fault *f, struct ptd_value address, unsigned int 
 	*f->lead =
 		(struct ptd_lead){ { f->point, address.bits, 0, size, .is_on_stack = is_on_stack },
 				   PTD_NO_REGISTER,
-				   ptd_value_is_proved(address, PTD_WORD) };
+				   .is_address_proved = ptd_value_is_proved(address, PTD_WORD) };
 	if (ptd_values_reach_dump(f->values, f->ring))
 		f->lead->cell.value = ptd_final_value(f->values, address.bits, size, &lacks_page);
 	return true;

@@ -17,13 +17,14 @@ struct ptd_lead ptd_load_lead(struct ptd_point point, const struct ptd_access *l
 	return (struct ptd_lead){ { point, load->address, load->base, load->size, load->is_on_stack,
 				    load->value },
 				  PTD_NO_REGISTER,
-				  load->is_address_proved };
+				  .is_address_proved = load->is_address_proved };
 }
 
 const struct ptd_access *ptd_first_load(struct ptd_sight sight)
 {
-	ptd_for_each_access(access, sight.window,
-			    sight.record) if (access->kind == PTD_ACCESS_LOAD) return access;
+	ptd_for_each_access(access, sight.window, sight.record)
+		if (access->kind == PTD_ACCESS_LOAD)
+			return access;
 	return NULL;
 }
 

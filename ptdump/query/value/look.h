@@ -33,6 +33,17 @@ static inline bool ptd_access_overlaps(const struct ptd_access *access, uint64_t
 	return length && (access->address - address < size || address - access->address < length);
 }
 
+/* Gives @access its doubtful place if it has no other. False if that changes nothing. */
+static inline bool ptd_access_take_doubtful(struct ptd_access *access)
+{
+	if ((!access->base && access->length != PTD_UNKNOWN_LENGTH) || !access->doubtful_length)
+		return false;
+	access->base = 0;
+	access->address = access->doubtful_address;
+	access->length = access->doubtful_length;
+	return true;
+}
+
 /* What @access read or left in the @size bytes at @address, which has the same base. */
 struct ptd_value ptd_access_value(const struct ptd_access *access, uint64_t address,
 				  unsigned int size);

@@ -5,8 +5,8 @@
 #define DEFAULT_STEPS 40
 #define MAX_STEPS 100000
 /* How many windows a search for a store goes back on the load's CPU, and on all others together. */
-#define OWN_WINDOWS 32
-#define OTHERS_WINDOWS 128
+#define OWN_WINDOWS 64
+#define OTHERS_WINDOWS 256
 /* For the summary: on each CPU, and in all. */
 #define BRIEF_WINDOWS 2
 #define BRIEF_LIMIT 5
@@ -35,7 +35,8 @@ const struct ptd_ring *ptd_step_ring(const struct ptd_capture *capture,
 static struct ptd_holding holding_of(const struct ptd_lead *lead)
 {
 	const struct ptd_cell *cell = &lead->cell;
-	struct ptd_holding holding = { cell->size, lead->reg, .is_on_stack = cell->is_on_stack };
+	struct ptd_holding holding = { cell->size, lead->reg, .is_on_stack = cell->is_on_stack,
+				       .is_doubtful = lead->is_doubtful };
 
 	if (ptd_value_is_known(cell->value, cell->size))
 		holding.value = (struct ptd_value){
@@ -139,6 +140,7 @@ static enum ptd_trail_end pass_copy(struct follower *f, const struct ptd_lead *m
 	const struct ptd_access *copy = &f->search.access;
 
 	f->lead = *made;
+	f->lead.is_doubtful = false;
 	f->lead.cell.address += copy->value.bits - copy->address;
 	f->lead.cell.base = ptd_value_is_known(copy->value, PTD_WORD) ? 0 : UINT32_MAX;
 	f->lead.is_address_proved &= ptd_value_is_proved(copy->value, PTD_WORD);
@@ -151,7 +153,8 @@ static struct ptd_lead find_stored(const struct ptd_store_search *search,
 				   const struct ptd_cell *cell)
 {
 	const struct ptd_access *access = &search->access;
-	struct ptd_lead stored = { *cell, PTD_NO_REGISTER, access->is_address_proved };
+	struct ptd_lead stored = { *cell, PTD_NO_REGISTER, access->is_address_proved,
+				   search->is_doubtful };
 
 	stored.cell.point = search->point;
 	stored.cell.is_on_stack = access->is_on_stack;
@@ -274,7 +277,7 @@ static enum ptd_status find_asked(struct follower *f, const struct ptd_scope *sc
 		f->lead = (struct ptd_lead){ { point, ptd_watched_address(&watched, scope->ring),
 					       .size = watched.size },
 					     PTD_NO_REGISTER,
-					     true };
+					     .is_address_proved = true };
 	return PTD_OK;
 }
 
@@ -301,6 +304,7 @@ enum ptd_status ptd_origin_read(struct ptd_trail *trail, const struct ptd_questi
 		return ptd_fail(
 			err, PTD_NOT_FOUND,
 			"there is no crashing CPU to start from here; name one with -c, or a position with -e");
+	f.values->seeks_stores = true;
 	ptd_vec_for_each(ring, &capture->rings)
 		rings[ptd_ring_number(capture, ring)] = ring;
 	if (question->query->what.kind)
@@ -341,6 +345,7 @@ enum ptd_status ptd_origin_read_briefly(struct ptd_trail *trail,
 			      .max_steps = DEFAULT_STEPS,
 			      .is_brief = true };
 
+	f.values->seeks_stores = true;
 	f.values->window_limit = f.values->windows_solved + BRIEF_LIMIT;
 	if (!ptd_find_fault_lead(f.values, rings[0], &f.lead, &trail->start))
 		return ptd_values_verdict(f.values, PTD_OK, err);

@@ -9,7 +9,7 @@
 struct ptd_lead {
 	struct ptd_cell cell;
 	uint8_t reg; /* or PTD_NO_REGISTER, for the memory of `cell` */
-	bool is_address_proved;
+	bool is_address_proved, is_doubtful;
 };
 
 /* fault.c: the value that the crash was about, and in @start how. False if there is none. */

@@ -9,7 +9,7 @@ struct hit {
 	struct ptd_point point;
 	struct ptd_access access;
 	struct ptd_when when;
-	bool differs;
+	bool differs, is_doubtful;
 };
 
 struct hunt {
@@ -26,20 +26,25 @@ static bool has_hit(struct hunt *hunt, struct ptd_point point, struct ptd_sight 
 	const struct ptd_cell *cell = hunt->cell;
 	bool is_own = point.owner == cell->point.owner, is_hit = false;
 
-	ptd_for_each_access(access, sight.window, sight.record)
-	{
-		if (!ptd_access_writes(access))
+	ptd_for_each_access(one, sight.window, sight.record) {
+		struct hit found = { point, *one,
+				     .when = ptd_record_when(sight.window, sight.record) };
+
+		if (!ptd_access_writes(one))
 			continue;
-		hunt->search->unplaced_stores += access->base && access->base != cell->base &&
-						 !access->is_on_stack;
-		if (access->base != cell->base ||
-		    !ptd_access_overlaps(access, cell->address, cell->size))
+		found.is_doubtful = !cell->base && ptd_access_take_doubtful(&found.access);
+		hunt->search->unplaced_stores += one->base && one->base != cell->base &&
+						 !one->is_on_stack;
+		if (found.access.base != cell->base ||
+		    !ptd_access_overlaps(&found.access, cell->address, cell->size))
 			continue;
-		*hit = (struct hit){ point, *access, ptd_record_when(sight.window, sight.record),
-				     ptd_values_differ(
-					     cell->value,
-					     ptd_access_value(access, cell->address, cell->size)) };
-		is_hit = is_own || !hit->differs || hit->when.by < hunt->loaded.since;
+		found.differs = ptd_values_differ(
+			cell->value, ptd_access_value(&found.access, cell->address, cell->size));
+		if (found.differs &&
+		    (found.is_doubtful || (!is_own && found.when.by >= hunt->loaded.since)))
+			continue;
+		*hit = found;
+		is_hit = true;
 	}
 	return is_hit;
 }
@@ -135,4 +140,5 @@ void ptd_find_store(struct ptd_values *values, const struct ptd_cell *cell,
 	}
 	search->point = best.point;
 	search->access = best.access;
+	search->is_doubtful = best.is_doubtful;
 }

@@ -24,6 +24,7 @@ struct ptd_store_search {
 	bool is_found;
 	struct ptd_point point;
 	struct ptd_access access;
+	bool is_doubtful; /* its address is */
 	bool met_gap;
 	uint64_t insns, unplaced_stores;
 	uint32_t rings_unsearched;

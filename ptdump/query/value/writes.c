@@ -15,25 +15,26 @@ static bool take_record(struct ptd_writes *writes, const struct ptd_question *qu
 {
 	uint64_t watched = ptd_watched_address(&writes->watched, scope->ring);
 
-	ptd_for_each_access(access, sight.window, sight.record)
-	{
+	ptd_for_each_access(access, sight.window, sight.record) {
 		const struct ptd_opcode *opcode = sight.record->opcode;
-		bool is_placed = !access->base && access->length != PTD_UNKNOWN_LENGTH &&
-				 ((access->is_address_proved && access->is_length_proved) ||
-				  !question->query->only_proved);
+		struct ptd_write write = { scope,
+					   ptd_record_pos(sight.window, sight.record),
+					   ptd_record_when(sight.window, sight.record),
+					   { opcode->ip, opcode->sym },
+					   .access = *access };
+		bool is_placed = question->query->only_proved ?
+					 access->is_address_proved && access->is_length_proved :
+					 !access->base && access->length != PTD_UNKNOWN_LENGTH;
 
 		if (!ptd_access_writes(access))
 			continue;
+		write.is_doubtful = ptd_access_take_doubtful(&write.access);
 		writes->stores++;
 		writes->unplaced += !is_placed;
 		writes->unplaced_on_stack += !is_placed && access->is_on_stack;
-		if (is_placed && ptd_access_overlaps(access, watched, writes->watched.size) &&
-		    !ptd_vec_push(&writes->all,
-				  (struct ptd_write){ scope,
-						      ptd_record_pos(sight.window, sight.record),
-						      ptd_record_when(sight.window, sight.record),
-						      { opcode->ip, opcode->sym },
-						      *access }))
+		if ((is_placed || write.is_doubtful) &&
+		    ptd_access_overlaps(&write.access, watched, writes->watched.size) &&
+		    !ptd_vec_push(&writes->all, write))
 			return false;
 	}
 	return true;
@@ -89,6 +90,7 @@ enum ptd_status ptd_writes_read(struct ptd_writes *writes, const struct ptd_ques
 	__auto_type all = &writes->all;
 
 	PTD_TRY(ptd_watched_find(&writes->watched, question, err));
+	question->values->seeks_stores = !question->query->only_proved;
 	ptd_vec_for_each(scope, &question->scopes) {
 		if (writes->watched.is_per_cpu && !scope->ring->per_cpu)
 			return ptd_fail(

@@ -11,6 +11,7 @@ struct ptd_write {
 	struct ptd_when when;
 	struct ptd_place place;
 	struct ptd_access access;
+	bool is_doubtful; /* its address is */
 };
 
 struct ptd_writes {

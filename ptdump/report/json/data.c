@@ -80,7 +80,7 @@ static json_t *holding_json(const struct ptd_question *question, const struct pt
 
 	if (!holding->size)
 		return json_null();
-	object = json_pack("{ss? si s[]}", "register",
+	object = json_pack("{sb ss? si s[]}", "doubtful", holding->is_doubtful, "register",
 			   ptd_is_memory(holding) ? NULL :
 						    ptd_register_name(holding->reg, PTD_WORD),
 			   "size", holding->size, "assumed");
@@ -212,8 +212,7 @@ void ptd_json_write_effects(struct ptd_out *out, const struct ptd_question *ques
 	write_registers(out, question, "written", "written_assumed", &registers,
 			sight.record->opcode->writes);
 	ptd_out_puts(out, ",\"memory\":[");
-	ptd_for_each_access(access, sight.window, sight.record)
-	{
+	ptd_for_each_access(access, sight.window, sight.record) {
 		if (access->kind == PTD_ACCESS_RELEASE)
 			continue;
 		ptd_out_puts(out, separator);

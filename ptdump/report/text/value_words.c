@@ -53,6 +53,7 @@ void ptd_out_holding(struct ptd_out *out, const struct ptd_question *question,
 	write_address(out, question, holding->address);
 	ptd_out_puts(out, "]=");
 	ptd_out_value(out, question, holding->value, holding->size);
+	ptd_out_puts(out, holding->is_doubtful ? PTD_DOUBTFUL_TEXT : "");
 }
 
 void ptd_out_access(struct ptd_out *out, const struct ptd_question *question,
@@ -78,8 +79,7 @@ void ptd_out_access(struct ptd_out *out, const struct ptd_question *question,
 static void write_accesses(struct ptd_out *out, const struct ptd_question *question,
 			   struct ptd_sight sight, bool writes)
 {
-	ptd_for_each_access(access, sight.window, sight.record)
-	{
+	ptd_for_each_access(access, sight.window, sight.record) {
 		if (writes ? !ptd_access_writes(access) : access->kind != PTD_ACCESS_LOAD)
 			continue;
 		ptd_out_puts(out, " ");
@@ -103,7 +103,8 @@ void ptd_out_effects(struct ptd_out *out, const struct ptd_question *question,
 	opcode = sight.record->opcode;
 	writes = opcode->writes;
 	ptd_registers_before(sight.window, sight.record, &registers);
-	ptd_for_each_access(access, sight.window, sight.record) writes |= ptd_access_writes(access);
+	ptd_for_each_access(access, sight.window, sight.record)
+		writes |= ptd_access_writes(access);
 	for (unsigned int left = opcode->reads; left; left &= left - 1) {
 		unsigned int reg = __builtin_ctz(left);
 

@@ -6,6 +6,9 @@
 #include "query/value/arguments.h"
 #include "report/text/format.h"
 
+/* Follows a store whose address is more than usually likely to be wrong. */
+#define PTD_DOUBTFUL_TEXT " (a doubtful address)"
+
 void ptd_out_value(struct ptd_out *out, const struct ptd_question *question, struct ptd_value value,
 		   unsigned int size);
 /* "rax=~1f", or "[ffff888004a1c300]=1f". */

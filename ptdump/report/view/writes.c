@@ -28,7 +28,7 @@ static void write_text(struct ptd_out *out, const struct ptd_question *question,
 	ptd_out_task(out, &trace->task);
 	ptd_out_puts(out, write->pos.key % 2 ? ": " : ", as it was interrupted: ");
 	ptd_out_access(out, question, &write->access);
-	ptd_out_puts(out, "\n");
+	ptd_out_puts(out, write->is_doubtful ? PTD_DOUBTFUL_TEXT "\n" : "\n");
 	ptd_backtrace_write(out, question, trace, MAX_ROWS);
 }
 
@@ -36,7 +36,8 @@ static void write_json(struct ptd_out *out, const struct ptd_question *question,
 		       const struct ptd_write *write, const struct ptd_backtrace *trace)
 {
 	const struct ptd_ring *ring = write->scope->ring;
-	json_t *head = json_pack("{so so so so}", "cpu", ptd_json_cpu(ring), "time",
+	json_t *head = json_pack("{sb so so so so}", "doubtful", write->is_doubtful, "cpu",
+				 ptd_json_cpu(ring), "time",
 				 ptd_json_time(question->capture, write->when.since), "position",
 				 ptd_json_position(ring, write->pos), "at",
 				 ptd_json_place(question->capture, write->place));
