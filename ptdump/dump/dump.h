@@ -29,13 +29,13 @@ struct ptd_dump {
 	long (*struct_size)(struct ptd_dump *dump, const char *type);
 	long (*member_offset)(struct ptd_dump *dump, const char *type, const char *member);
 	long (*member_size)(struct ptd_dump *dump, const char *type, const char *member);
-	/* Fills a zeroed @prototype, for a function of the kernel proper. NULL if none can be had. */
-	bool (*prototype)(struct ptd_dump *dump, const char *function,
-			  struct ptd_prototype *prototype);
 	/* Copies the value of a VMCOREINFO key, such as "SYMBOL(_stext)". */
 	bool (*vmcoreinfo)(struct ptd_dump *dump, const char *key, char *value, size_t size);
 	/* The instruction pointer that the dump's notes hold for @cpu, if that is certain. */
 	bool (*last_ip)(struct ptd_dump *dump, unsigned int cpu, uint64_t *ip);
+	/* Fills a zeroed @prototype, for a function of the kernel proper. NULL if none can be had. */
+	bool (*prototype)(struct ptd_dump *dump, const char *function,
+			  struct ptd_prototype *prototype);
 
 	/*
 	 * NULL unless the kernel is running. The logger's rings keep still between the first two,

@@ -63,6 +63,14 @@ static const char *const commands[] = {
 	"-J -v log -n 3",
 	"-v tasks -a -n all",
 	"-J -v tasks -a -p a*",
+	"-v values -a -n all",
+	"-J -v values -m -P",
+	"-v origin",
+	"-J -v origin -a -c 0 -w rsp",
+	"-v origin -e 0:0+9 -w 0xffffffff81000000/4",
+	"-v writes -a -A -w 0x0/1048576",
+	"-v calls -a -A",
+	"-J -v callers -a -A -f second",
 };
 
 void fuzz_fail(const char *what, const char *file, int line)

@@ -22,6 +22,8 @@
 extern struct ptd_capture scene;
 /* While it is set, each run has the indexes that earlier ones left, as in one session. */
 extern bool scene_keeps_indexes;
+/* If it is set, values are read from its memory. */
+extern struct ptd_dump *scene_dump;
 
 int scene_setup(void **state);
 int scene_teardown(void **state);

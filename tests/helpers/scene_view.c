@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "command/result.h"
+#include "query/value/arguments.h"
 #include "report/view/views.h"
 #include "scene.h"
 
@@ -11,6 +12,7 @@
 
 struct ptd_capture scene;
 bool scene_keeps_indexes;
+struct ptd_dump *scene_dump;
 static struct ptd_indexes kept_indexes;
 static struct ptd_out output, digest;
 static bool is_partial;
@@ -32,6 +34,7 @@ int scene_teardown(void **state)
 	(void)state;
 	ptd_indexes_fini(&kept_indexes);
 	scene_keeps_indexes = false;
+	scene_dump = NULL;
 	scene_free_rings();
 	ptd_capture_fini(&scene);
 	ptd_out_fini(&output);
@@ -44,16 +47,21 @@ static enum ptd_status show(int argc, char **argv, struct ptd_out *out, struct p
 	static const struct ptd_host host;
 	PTD_AUTO(ptd_options_fini) struct ptd_options options = { 0 };
 	PTD_AUTO(ptd_indexes_fini) struct ptd_indexes indexes = { 0 };
-	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
+	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 }, inner = { 0 };
+	PTD_AUTO(ptd_values_fini) struct ptd_values values = { &inner, .memory.dump = scene_dump };
+	PTD_AUTO(ptd_prototypes_fini) struct ptd_prototypes prototypes = { 0 };
 	PTD_AUTO(ptd_question_fini) struct ptd_question question = { 0 };
 
 	question = (struct ptd_question){ .capture = &scene,
 					  .query = &options.query,
 					  .engine = &engine,
+					  .values = &values,
+					  .prototypes = &prototypes,
 					  .indexes = scene_keeps_indexes ? &kept_indexes :
 									   &indexes };
 	PTD_TRY(ptd_options_parse(&options, PTD_IN_CRASH, argc, argv, err));
 	PTD_TRY(ptd_engine_init(&engine, &scene, options.threads ?: 1, &host, err));
+	PTD_TRY(ptd_engine_init(&inner, &scene, 1, &host, err));
 	PTD_TRY(ptd_question_prepare(&question, options.has_cpus ? &options.cpus : NULL, err));
 	PTD_TRY(ptd_view_function(options.query.view)(&question, out, err));
 	is_partial = ptd_result_is_partial(&question);

@@ -171,10 +171,12 @@ static void judge_insn(struct band *band, struct ptd_sight sight)
 		judge_access(band, access);
 }
 
+/* Kept trace, or a head that was inferred, moves all offsets alike. The last PSB is the same one. */
 static int64_t index_of_period(const struct ptd_ring *ring, uint64_t psb)
 {
 	ptd_vec_for_each(period, &periods)
-		if (period->psb + ring->kept == psb)
+		if (ptd_vec_last(&periods)->psb - period->psb ==
+		    ptd_period_start(ring, ring->length) - psb)
 			return period->index;
 	return -1;
 }

@@ -31,7 +31,6 @@ static struct ptd_operand take_register(struct ptd_opcode *opcode, const ZydisDe
 				       name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH };
 	bool is_written = from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 
-	opcode->sets_flags |= is_written && ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_FLAGS;
 	if (operand.reg == PTD_NO_REGISTER)
 		return (struct ptd_operand){ 0 };
 	if (from->actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE))
@@ -112,6 +111,13 @@ static bool is_foreign(const ZydisDecodedInstruction *insn)
 	return false;
 }
 
+static bool sets_flags(const ZydisAccessedFlags *flags)
+{
+	return flags &&
+	       ((flags->modified | flags->set_0 | flags->set_1 | flags->undefined) &
+		(ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF));
+}
+
 static bool is_hint(const ZydisDecodedInstruction *insn)
 {
 	return insn->meta.category == ZYDIS_CATEGORY_WIDENOP ||
@@ -138,6 +144,7 @@ void ptd_opcode_decode(struct ptd_opcode *opcode, const ZydisDecoder *decoder, u
 	opcode->mnemonic = zydis->mnemonic;
 	opcode->width = zydis->operand_width / 8;
 	opcode->is_foreign = is_foreign(zydis);
+	opcode->sets_flags = sets_flags(zydis->cpu_flags);
 	opcode->is_locked = (zydis->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
 			    zydis->mnemonic == ZYDIS_MNEMONIC_XCHG;
 	opcode->waits = zydis->mnemonic == ZYDIS_MNEMONIC_PAUSE ||

@@ -110,6 +110,8 @@ void ptd_trust_pass(struct ptd_trust *trust, struct ptd_placed placed, uint64_t 
 		if (access->size == PTD_WORD &&
 		    access->opcode->memory.displacement < LIST_HEAD_BYTES)
 			trust->to_list = stray;
+	} else if (access->kind != PTD_ACCESS_LOAD) {
+		trust->any = stray;
 	}
 }
 

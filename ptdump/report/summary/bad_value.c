@@ -84,6 +84,9 @@ void ptd_write_bad_value(struct ptd_out *out, const struct ptd_question *questio
 		ptd_out_printf(&end,
 			       "%sOf the other CPUs, %u could not be searched in so short a time.",
 			       end.text.count ? " " : "", trail->rings_unsearched);
+	if (!question->values->memory.dump && !question->capture->trail.end &&
+	    !bad->trace.entries.count && trail->end >= PTD_TRAIL_NO_STORE)
+		ptd_out_puts(&end, " The vmcore would give more.");
 	out->error = out->error ?: end.error;
 	if (end.text.count)
 		ptd_out_printf(out, "    %s\n", ptd_out_take(&end));

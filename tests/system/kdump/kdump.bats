@@ -110,6 +110,18 @@ program_is() {
 	[[ -z $output ]]
 }
 
+@test "the journal gets the summary without its values" {
+	run -0 "$SCRIPT" save out
+	grep -q '^  The value .*badf00d' out/summary.txt
+	grep -q '^    The last store seen there' out/summary.txt
+	[[ $output != *'The value'* && $output != *'last store'* ]]
+	[[ $output == *'This is position'*'Call stack'*'#0 '*'To go on'* ]]
+	echo '  Its return address on the stack is 4141414141414141; the call left f+5 there.' \
+		>out/summary.txt
+	run -0 "$SCRIPT" save out
+	[[ $output == *'on the stack is in the file; the call'* ]]
+}
+
 @test "a summary made in the capture kernel reaches the journal after the reboot" {
 	mkdir -p var/crash/crash
 	"$SCRIPT" save var/crash/crash

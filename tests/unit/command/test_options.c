@@ -33,6 +33,12 @@ static void describe_query(struct ptd_out *out, const struct ptd_query *query)
 		ptd_out_printf(out, " task=%s", query->task.name);
 	if (query->has_depth)
 		ptd_out_printf(out, " depth=%u", query->depth);
+	if (query->what.kind == PTD_WHAT_REGISTER)
+		ptd_out_printf(out, " what=%s",
+			       ptd_register_name(query->what.number, query->what.size));
+	else if (query->what.kind)
+		ptd_out_printf(out, " what=%s+%" PRIx64 "/%u", query->what.name, query->what.number,
+			       query->what.size);
 	ptd_vec_for_each(name, &query->only)
 		ptd_out_printf(out, " only=%s", *name);
 	ptd_vec_for_each(name, &query->except)
@@ -177,6 +183,38 @@ TEST(options_and_operands)
 	      { "dump|", "!a path is empty" });
 }
 
+#define WHAT(text, want)                                      \
+	{                                                     \
+		"-v|origin|-w|" text, "view=other what=" want \
+	}
+#define NOT_WHAT(text, want)                   \
+	{                                      \
+		"-v|origin|-w|" text, "!" want \
+	}
+
+TEST(what_to_follow)
+{
+	CHECK(PTD_IN_CRASH, WHAT("rdi", "rdi"), WHAT("%eax", "eax"), WHAT("$r12", "r12"),
+	      WHAT(" R08 ", "r8"), WHAT("sil", "sil"), WHAT("shelf", "shelf+0/8"),
+	      WHAT("&shelf + 40 / 4", "shelf+28/4"), WHAT("count.3+0x10/0x2", "count.3+10/2"),
+	      WHAT("fade", "fade+0/8"), WHAT("0x18", "+18/8"),
+	      WHAT("FFFF888004A1C300", "+ffff888004a1c300/8"),
+	      WHAT("\xc2\xa0"
+		   "0Xffff888004a1c300+8\r",
+		   "+ffff888004a1c308/8"),
+	      WHAT("[~ffff888004a1c300]", "+ffff888004a1c300/8"),
+	      WHAT("[ffff888004a1c300/~4]", "+ffff888004a1c300/4"),
+	      NOT_WHAT("ffff888004a1c30", "16 digits"), NOT_WHAT("1234", "16 digits"),
+	      NOT_WHAT("0x1ffff888004a1c300", "at most 16"), NOT_WHAT("0x", "expected a register"),
+	      NOT_WHAT("shelf+", "an offset"), NOT_WHAT("shelf+1f", "nothing after"),
+	      NOT_WHAT("shelf-8", "nothing after"), NOT_WHAT("shelf/0", "from 1 to"),
+	      NOT_WHAT("shelf/1048577", "from 1 to"), NOT_WHAT("shelf/9", "at most 8"),
+	      NOT_WHAT("[shelf", "nothing after"), NOT_WHAT("0xffffffffffffffff", "past the last"),
+	      NOT_WHAT("*shelf", "expected a register"), { "-v|writes", "!needs -w" },
+	      { "-v|writes|-w|rax", "!origin follows a register" }, { "-w|rax", "!origin, writes" },
+	      { "-v|calls|-P", "!without -A" }, { "-v|callers|-f|f|-g|-A", "!drop it or -A" });
+}
+
 TEST(options_that_do_not_go_together)
 {
 	CHECK(PTD_IN_CRASH, { "-r", "!-r needs an OUTDIR" }, { "-v|calls|out", "!takes no OUTDIR" },
@@ -193,6 +231,7 @@ int main(void)
 		cmocka_unit_test(tasks_and_depths),
 		cmocka_unit_test(positions),
 		cmocka_unit_test(time_spans),
+		cmocka_unit_test(what_to_follow),
 		cmocka_unit_test(options_and_operands),
 		cmocka_unit_test(options_that_do_not_go_together),
 	};
