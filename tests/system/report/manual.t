@@ -42,7 +42,8 @@ def links():
                 if not (page.parent / target).exists()]
 
 
-for path in "README.md", "docs/pt.md", "docs/views.md", "docs/investigations.md":
+for path in ("README.md", "docs/pt.md", "docs/views.md", "docs/values.md",
+             "docs/investigations.md"):
     examples = EXAMPLE.findall((tap.ROOT / path).read_text())
     assert examples
     for scenario, text in examples:
