@@ -383,7 +383,8 @@ void ptd_links_assume(struct ptd_links *links, struct ptd_model *model,
 	}
 }
 
-void ptd_links_dare(struct ptd_links *links, struct ptd_model *model, const struct ptd_future *future)
+void ptd_links_dare(struct ptd_links *links, struct ptd_model *model,
+		    const struct ptd_future *future)
 {
 	links->trust.future = future;
 	links->trust.is_blind = true;

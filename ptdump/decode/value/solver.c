@@ -85,29 +85,35 @@ static void place_doubtfully(const struct ptd_model *model, size_t first, struct
 }
 
 /* The window after this one began with these. */
-static void take_registers(struct ptd_model *model, const struct ptd_future *future, const struct ptd_fed *fed)
+static void take_registers(struct ptd_model *model, const struct ptd_future *future,
+			   const struct ptd_fed *fed)
 {
-	for (unsigned int reg = 0; future->carry_count && !fed->ends_unsure && reg < PTD_REGISTERS; reg++) {
+	for (unsigned int reg = 0; future->carry_count && !fed->ends_unsure && reg < PTD_REGISTERS;
+	     reg++) {
 		struct ptd_value value = future->carries[future->carry_count - 1].registers.of[reg];
 
 		if (!model->net.is_assuming)
-			ptd_model_prove(model, model->registers[reg], ptd_bits_in_bytes(value.bits, value.proved));
+			ptd_model_prove(model, model->registers[reg],
+					ptd_bits_in_bytes(value.bits, value.proved));
 		if (value.known == UINT8_MAX)
 			ptd_model_guess(model, model->registers[reg], ptd_constant(value.bits));
 	}
 }
 
-static void fill_carry(struct ptd_solver *solver, const struct ptd_fed *fed, const struct ptd_window *window, struct ptd_carry *carry)
+static void fill_carry(struct ptd_solver *solver, const struct ptd_fed *fed,
+		       const struct ptd_window *window, struct ptd_carry *carry)
 {
 	if (!carry || solver->model.net.out_of_memory)
 		return;
 	carry->registers = window->checkpoints.items[0];
 	for (unsigned int reg = 0; reg < PTD_REGISTERS; reg++)
-		grade(&(struct grading){ &solver->model.net, false }, fed->first_registers[reg], &carry->registers.of[reg]);
+		grade(&(struct grading){ &solver->model.net, false }, fed->first_registers[reg],
+		      &carry->registers.of[reg]);
 	ptd_links_carry(&solver->links, &solver->model, fed->first_access, carry);
 }
 
-static void assume(struct ptd_solver *solver, const struct ptd_problem *problem, const struct ptd_fed *fed, struct ptd_window *window)
+static void assume(struct ptd_solver *solver, const struct ptd_problem *problem,
+		   const struct ptd_fed *fed, struct ptd_window *window)
 {
 	struct ptd_model *model = &solver->model;
 

@@ -167,13 +167,15 @@ static enum ptd_status solve(struct ptd_values *values, struct ptd_kept_window *
 	problem.lead_in = problem.first - LEAD_IN_MOMENTS;
 	if (kept->number == (int64_t)owner->carries.count &&
 	    kept->number + 1 < PTD_ASSUMING_WINDOWS) {
-		if (!ptd_vec_push(&owner->carries, closed) || !ptd_vec_push(&owner->doubtful_carries, closed))
+		if (!ptd_vec_push(&owner->carries, closed) ||
+		    !ptd_vec_push(&owner->doubtful_carries, closed))
 			return ptd_fail_memory(err);
 		problem.carry = ptd_vec_last(&owner->carries);
 		problem.doubtful_carry = ptd_vec_last(&owner->doubtful_carries);
 	}
 	problem.future = problem.doubtful_future = find_future(values, owner, kept->number);
-	problem.dares = values->seeks_stores && kept->number >= 0 && ptd_values_reach_dump(values, owner->ring);
+	problem.dares = values->seeks_stores && kept->number >= 0 &&
+			ptd_values_reach_dump(values, owner->ring);
 	problem.doubtful_future.carries = owner->doubtful_carries.items;
 	problem.doubtful_future.reaches_dump = true;
 	PTD_TRY(ptd_moments_cover(&owner->moments, problem.lead_in, problem.last, err));

@@ -98,8 +98,7 @@ static struct ptd_value find_result(struct ptd_values *values, struct ptd_point 
 	       (point.window > last || point.record + 1 < sight.window->records.count) &&
 	       ptd_point_on(values, &point) && ptd_point_look(values, point, &sight) &&
 	       !(sight.record->kind == PTD_RECORD_GAP && sight.record->gap > PTD_GAP_GUEST)) {
-		ptd_for_each_access(access, sight.window, sight.record)
-		{
+		ptd_for_each_access(access, sight.window, sight.record) {
 			bool is_return = sight.record->opcode->mnemonic == ZYDIS_MNEMONIC_RET;
 
 			if (access->base != slot.base ||
