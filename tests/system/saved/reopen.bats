@@ -71,6 +71,11 @@ gives_stored_flow() {
 	done
 }
 
+@test "a stored folder still says where its bad value came from" {
+	gives_stored_flow "$ROOT/tests/saved/format-2-stock-6.1-oops.tar.xz" saved
+	"$PROGRAM" saved | grep -A 1 'rdi=0 was used' | grep -q 'set at config_lookup+'
+}
+
 @test "vmcores that earlier releases of the logger left still give their rings and instructions" {
 	local archive
 
