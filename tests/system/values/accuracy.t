@@ -38,11 +38,16 @@ def accurate(name):
     assert total["proved"] and total["assumed"] and wrong < 1, total
 
 
+def holds_crash(one):
+    """Under perf, a long report can overwrite all that led to it."""
+    return "Its ring holds only the kernel's report" not in ptdump("-c", "panic", one.vmcore).stdout
+
+
 @tap.test
 def coverage():
     """over the bugs, enough is known before the crash, and enough of that is proved"""
     bugs = [dumps.named(name) for name in dumps.names("bug", without=("filter", "tracestop"))]
-    shares = {}
+    bugs, shares = list(filter(holds_crash, bugs)), {}
     for count in (1000, 10000, 100000):
         sums = [true_values.last(one, crashed_cpu(one), count) for one in bugs
                 if has_values(one.ring(crashed_cpu(one)))]
