@@ -80,9 +80,12 @@ setup() {
 }
 
 @test "a slow step shows progress on a terminal, and only there" {
-	{ head -c 4096 "$VMCORE" && head -c 2G /dev/zero; } | zstd -1 >slow
-	script -qec "TERM=xterm '$PROGRAM' slow" typescript >/dev/null || true
+	head -c 4096 "$VMCORE" | zstd -1 >slow
+	head -c 1G /dev/zero | zstd -1 >zeros
+	# Enough for seconds on the fastest machine. A slow one is not waited for.
+	for _ in {1..32}; do cat zeros; done >>slow
+	script -qec "TERM=xterm timeout --foreground 3 '$PROGRAM' slow" typescript >/dev/null || true
 	grep -Eq 'vmcore-ptdump: unpacking the dump, [0-9]+%' typescript
-	run --separate-stderr "$PROGRAM" slow
+	run --separate-stderr timeout 3 "$PROGRAM" slow
 	[[ $stderr != *%* ]]
 }

@@ -7,6 +7,7 @@
 #include "capture_case.h"
 #include "saved/store.h"
 #include "saved/store_triage.h"
+#include "saved/store_values.h"
 
 static uint64_t text_start(const struct capture_case *test)
 {
@@ -226,21 +227,24 @@ static void no_cut_or_changed_byte_gets_through_unchecked(void **state)
 {
 	struct capture_case *test = *state;
 	PTD_AUTO(ptd_out_fini) struct ptd_out out = { 0 };
-	PTD_AUTO(ptd_out_fini) struct ptd_out triage = { 0 };
-	size_t without_triage;
+	PTD_AUTO(ptd_out_fini) struct ptd_out triage = { 0 }, values = { 0 };
+	size_t without_values, without_triage;
 	uint8_t *bytes;
 
 	ptd_store_write(&test->capture, false, &out);
-	/* A whole file may lack the last section, or also the number and empty list before it. */
+	/* A whole file may lack the last section, or two, or also the number and empty list before. */
+	ptd_store_values(&(struct ptd_wire){ .out = &values }, &test->capture);
+	without_values = out.text.count - values.text.count - 1;
 	ptd_store_triage(&(struct ptd_wire){ .out = &triage }, &test->capture);
-	without_triage = out.text.count - triage.text.count - 1;
-	ptd_out_puts(&out, "\14a later release's section");
+	without_triage = without_values - triage.text.count - 1;
+	ptd_out_puts(&out, "\15a later release's section");
 	bytes = (uint8_t *)out.text.items;
 	assert_int_equal(parse(bytes, out.text.count), PTD_OK);
 	for (size_t at = 0; at < out.text.count - sizeof("a later release's section"); at++) {
-		assert_int_equal(parse(bytes, at),
-				 at == without_triage || at == without_triage - 2 ? PTD_OK :
-										    PTD_CORRUPT);
+		assert_int_equal(parse(bytes, at), at == without_values || at == without_triage ||
+								   at == without_triage - 2 ?
+							   PTD_OK :
+							   PTD_CORRUPT);
 		for (unsigned int bit = 0; bit < 8; bit++) {
 			bytes[at] ^= 1u << bit;
 			assert_int_not_equal(parse(bytes, out.text.count), PTD_SYSTEM);
