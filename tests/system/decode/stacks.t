@@ -25,7 +25,8 @@ def assert_run_within(ours, theirs):
 
 def check_oops(name):
     one = dumps.named(name)
-    report = one.console[re.search(r"Oops|invalid opcode|Kernel panic", one.console).start():]
+    start = re.search(r"Oops|invalid opcode|general protection|Kernel panic", one.console).start()
+    report = one.console[start:]
     # The unwinder marks with '?' what it merely found lying on the stack.
     frames = re.findall(r"\] +(?:RIP: 0010:)?([\w.]+)\+0x([0-9a-f]+)/", report)
     assert_run_within(our_frames(one.view("-v", "stack", "-c", "panic")),
