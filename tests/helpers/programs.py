@@ -42,3 +42,8 @@ def with_libipt(version):
 def without_source(text):
     """A summary's suggested commands name the program and its source. This leaves their options."""
     return re.sub(r"^  vmcore-ptdump (-.*) \S+$", r"  ptdump \1", text, flags=re.M)
+
+
+def without_values(text):
+    """A summary, less what only the dump's memory tells. The journal does not get that."""
+    return re.sub(r"^  The value \(.*\n(    .*\n)*", "", text, flags=re.M)

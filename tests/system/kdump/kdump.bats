@@ -275,7 +275,8 @@ one_crash() {
 	wait $!
 	has_result var/crash/1
 	(($(cat first second | grep -c 'summary.txt:') == 1 && $(wc -l <runs) == 2))
-	cmp <(tail -n +2 var/crash/1/ptdump.log) var/crash/1/summary.txt
+	cmp <(tail -n +2 var/crash/1/ptdump.log) \
+		<(grep -Ev '^  The value|^    (The last store|That was on)' var/crash/1/summary.txt)
 }
 
 @test "boot: unpacking stops short of the space that must stay free" {

@@ -14,7 +14,7 @@ from pathlib import Path
 import tap
 from damage.oracle import is_text
 from damage.victim import PAGE, Victim
-from programs import PROGRAM, without_source
+from programs import PROGRAM, without_source, without_values
 
 # Each is a letter that tells where it was put, and then what terminals, JSON and shells act on.
 TASK = b"T\x1b[2J\n\"'\\`>x`\xff\x9b"
@@ -89,7 +89,8 @@ def views(dump, out):
     for view in VIEWS:
         count = [] if view.split()[0] in ("summary", "info", "stack") else ["-n", "20000"]
         shown[view] = run("-v", *view.split(), *count, dump)
-        assert without_source(run("-v", *view.split(), *count, out)) == without_source(shown[view])
+        saved = run("-v", *view.split(), *count, out)
+        assert without_values(without_source(saved)) == without_values(without_source(shown[view]))
     for view in "summary", "stats", "calls", "calls -m", "stack", "branches", "insns":
         assert shows(shown[view], MODULE) and shows(shown[view], SYMBOL), view
     for view in "summary", "info", "calls", "callers -f do_syscall_64":
@@ -130,7 +131,8 @@ def kdump_script(dump, out):
                          env=os.environ | {"PTDUMP_PROGRAM": str(PROGRAM)},
                          capture_output=True, check=True).stdout
     assert is_text(log) and shows(log.decode(), TASK) and shows(log.decode(), MODULE)
-    assert (out / "summary.txt").read_bytes() in log and not list(Path().rglob("x"))
+    assert without_values((out / "summary.txt").read_text()) in log.decode()
+    assert not list(Path().rglob("x"))
 
 
 @test_in_folder
