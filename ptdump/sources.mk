@@ -5,7 +5,8 @@ PTD_VERSION := 2.0.0
 
 # Both front ends link the core. Only the extension's sources include crash's defs.h.
 PTD_EXTENSION_SRC := $(wildcard ptdump.c ptdump/dump/crash/*.c)
-PTD_PROGRAM_SRC := $(wildcard ptdump/dump/file/*.c ptdump/command/program/*.c)
+PTD_PROGRAM_SRC := $(wildcard ptdump/dump/file/*.c ptdump/query/travel/*.c ptdump/session/gdb/*.c \
+	ptdump/command/program/*.c)
 PTD_CORE_SRC := $(filter-out $(PTD_EXTENSION_SRC) $(PTD_PROGRAM_SRC), \
 	$(wildcard ptdump/*/*.c ptdump/*/*/*.c))
 

@@ -144,6 +144,9 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 		PTD_TRY(ptd_time_left_out_crash(&question, &capture->crash_tsc, err));
 		PTD_TRY(ptd_result_write(options, &question, session->source.debuginfo, cpus,
 					 outdir, out, err));
+	} else if (options->serve) {
+		PTD_TRY(ptd_question_prepare(&question, cpus, err));
+		return options->serve(options->server, &question, err);
 	} else {
 		PTD_TRY(show_view(&question, cpus, out, err));
 	}

@@ -19,6 +19,7 @@ enum {
 	SPLIT = 1,
 	VMLINUX,
 	SHARE,
+	GDB,
 	LIST,
 	CHECK,
 	VERSION
@@ -72,6 +73,8 @@ static const struct option {
 	{ SPLIT, "split", "FILE", ANYTHING, true, "another part of a split dump; may be repeated" },
 	{ VMLINUX, "vmlinux", "PATH", ANYTHING, true,
 	  "debuginfo, or a folder of it: for source lines, or with no BTF" },
+	{ GDB, "gdb", NULL, ANYTHING, true,
+	  "for gdb's target remote: step backwards from the crash" },
 	{ LIST, "list", NULL, ANYTHING, true,
 	  "a line for each SOURCE: when, host, kernel, signature, reason" },
 	{ CHECK, "check", NULL, ANYTHING, true,
@@ -240,6 +243,7 @@ static void set_flag(struct ptd_options *options, char letter)
 	options->query.arguments |= letter == 'A';
 	options->query.only_proved |= letter == 'P';
 	options->share |= letter == SHARE;
+	options->query.is_for_gdb |= letter == GDB;
 	options->list |= letter == LIST;
 	options->help |= letter == 'h';
 	options->check |= letter == CHECK;
@@ -394,6 +398,15 @@ static enum ptd_status take_operands(struct parser *parser, struct ptd_error *er
 	return PTD_OK;
 }
 
+static enum ptd_status check_gdb(const struct parser *parser, struct ptd_error *err)
+{
+	if (!has_only(parser, (char[]){ GDB, SPLIT, VMLINUX, 'P', 'c', 'a', 'e', 's', 'j', '\0' }))
+		return ptd_fail(
+			err, PTD_USAGE,
+			"--gdb takes no option but -P, -c, -a, -e, -s, -j, --split and --vmlinux");
+	return parser->options->outdir ? ptd_fail(err, PTD_USAGE, "--gdb takes no OUTDIR") : PTD_OK;
+}
+
 static enum ptd_status check_values(const struct ptd_query *query, struct ptd_error *err)
 {
 	if (query->view == PTD_VIEW_WRITES && !query->what.kind)
@@ -456,7 +469,7 @@ enum ptd_status ptd_options_parse(struct ptd_options *options, enum ptd_front_en
 	if (options->list)
 		return take_list(&parser, err);
 	PTD_TRY(take_operands(&parser, err));
-	return check_all(&parser, err);
+	return (options->query.is_for_gdb ? check_gdb : check_all)(&parser, err);
 }
 
 void ptd_options_fini(struct ptd_options *options)

@@ -30,6 +30,10 @@ struct ptd_options {
 	/* vmcore-ptdump only. */
 	bool help, version, check, list;
 	const char *vmlinux;
+	/* With --gdb, the program sets these, to have the question in place of a view. */
+	enum ptd_status (*serve)(void *server, const struct ptd_question *question,
+				 struct ptd_error *err);
+	void *server;
 	PTD_VEC(const char *) sources; /* SOURCE, then each --split; with --list, each SOURCE */
 };
 

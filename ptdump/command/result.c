@@ -265,7 +265,8 @@ void ptd_result_warn(const struct ptd_question *question)
 				 "%s %s: no sync point, so nothing in it can be decoded", kind,
 				 ring->name);
 		/* The summary says this itself. */
-		if (scope->reach != PTD_REACHES_CRASH && question->query->view != PTD_VIEW_SUMMARY)
+		if (scope->reach != PTD_REACHES_CRASH &&
+		    (question->query->view != PTD_VIEW_SUMMARY || question->query->is_for_gdb))
 			ptd_warn(question->engine->host, "%s %s: this is later work. %s", kind,
 				 ring->name, ptd_reach_text(scope));
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++) {

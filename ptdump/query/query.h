@@ -71,6 +71,7 @@ struct ptd_query {
 	bool group; /* -g */
 	bool arguments; /* -A */
 	bool only_proved; /* -P */
+	bool is_for_gdb; /* --gdb */
 	struct ptd_what what; /* -w */
 
 	bool has_depth; /* -d */
@@ -105,8 +106,8 @@ static inline bool ptd_query_lists_values(const struct ptd_query *query)
 
 static inline bool ptd_query_is_of_values(const struct ptd_query *query)
 {
-	return ptd_query_lists_values(query) || query->view == PTD_VIEW_ORIGIN ||
-	       query->view == PTD_VIEW_WRITES;
+	return ptd_query_lists_values(query) || query->is_for_gdb ||
+	       query->view == PTD_VIEW_ORIGIN || query->view == PTD_VIEW_WRITES;
 }
 
 static inline bool ptd_query_needs_lines(const struct ptd_query *query)

@@ -7,12 +7,14 @@
 
 #include "command/command.h"
 #include "command/program/check.h"
+#include "command/program/gdb.h"
 #include "command/program/list.h"
 #include "command/program/source.h"
 #include "command/terminal.h"
 
 static const char usage[] =
 	"Usage: " PTD_PROGRAM " [options] SOURCE [OUTDIR]\n"
+	"       gdb vmlinux -ex 'target remote | " PTD_PROGRAM " --gdb SOURCE'\n"
 	"       " PTD_PROGRAM " --list [-J] SOURCE...\n"
 	"       " PTD_PROGRAM " --check [-J]\n\n"
 	"Shows how each CPU reached a kernel crash, from the Intel Processor Trace in\n"
@@ -114,6 +116,8 @@ static enum ptd_status run(int argc, char **argv, const struct ptd_host *host, b
 	PTD_TRY(ptd_options_parse(&options, PTD_STANDALONE, argc, argv, err));
 	if (options.help || options.version || options.check)
 		return inform(&options, host, err);
+	if (options.query.is_for_gdb)
+		return ptd_serve_gdb(&options, STDIN_FILENO, STDOUT_FILENO, host, err);
 	return options.list ? list(&options, host, err) : decode(&options, host, partial, err);
 }
 

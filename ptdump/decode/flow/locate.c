@@ -69,6 +69,44 @@ struct ptd_when ptd_ring_times(const struct ptd_capture *capture, const struct p
 	return times;
 }
 
+struct end_search {
+	struct ptd_bound bound;
+	struct ptd_pos after;
+};
+
+static bool pass_flows(void *ctx, struct ptd_worker *worker)
+{
+	struct end_search *search = ctx;
+
+	for (const struct ptd_flow *flow = worker->flows; flow < worker->flows + worker->flow_count;
+	     flow++) {
+		struct ptd_flow_part part = ptd_flow_within(flow, search->bound);
+		uint64_t count = flow->first_count + part.last_count;
+
+		for (size_t i = 0; i + 1 < part.steps; i++)
+			count += flow->steps.items[i]->count;
+		search->after = (struct ptd_pos){ flow->psb, 2 * count + !part.is_cut };
+		if (part.is_cut)
+			return false;
+	}
+	return true;
+}
+
+enum ptd_status ptd_pos_past(struct ptd_engine *engine, const struct ptd_ring *ring,
+			     struct ptd_bound bound, struct ptd_pos *pos, struct ptd_error *err)
+{
+	struct end_search search = { bound, bound.pos };
+	struct ptd_pass pass = { ring, .ignores_loops = true, .follow = pass_flows,
+				 .ctx = &search };
+
+	if (bound.tsc != PTD_TSC_NEVER) {
+		pass.first = pass.last = ptd_period_by_bound(engine->capture, ring, bound);
+		PTD_TRY(ptd_engine_run(engine, &pass, err));
+	}
+	*pos = search.after;
+	return PTD_OK;
+}
+
 /* Takes the part of @flow that is within @bound into @location. False once the bound is reached. */
 static bool advance(struct ptd_location *location, const struct ptd_flow *flow,
 		    struct ptd_bound bound)

@@ -14,6 +14,10 @@ uint64_t ptd_period_by_bound(const struct ptd_capture *capture, const struct ptd
 /* The first and last times that the ring's packets tell, or PTD_TSC_UNKNOWN for both. */
 struct ptd_when ptd_ring_times(const struct ptd_capture *capture, const struct ptd_ring *ring);
 
+/* Sets @pos to the first position that is not within @bound. */
+enum ptd_status ptd_pos_past(struct ptd_engine *engine, const struct ptd_ring *ring,
+			     struct ptd_bound bound, struct ptd_pos *pos, struct ptd_error *err);
+
 /* The last point within a bound. */
 struct ptd_location {
 	struct ptd_when when;

@@ -92,10 +92,9 @@ bool ptd_backtrace_take(struct ptd_backtrace *trace, const struct ptd_cpu *cpu,
 
 		if (frame->kind == PTD_FRAME_CALL && frame->entry.sym != entry->at.sym)
 			entry->entered_as = frame->entry.sym;
-		if (frame->kind == PTD_FRAME_CALL) {
+		if (frame->kind == PTD_FRAME_CALL)
 			entry->call_ip = frame->from.ip;
-			entry->entered = frame->pos;
-		}
+		entry->entered = frame->pos;
 		*++entry = (struct ptd_stack_entry){ .at = { frame->back, frame->from.sym },
 						     .left_by = frame->kind };
 	}

@@ -120,9 +120,8 @@ struct ptd_stack_entry {
 	enum ptd_frame_kind left_by; /* how the next entry inward was entered */
 	bool is_recalled;
 	bool is_logged; /* only the kernel's log has it. The summary adds those */
-	/* If the trace has the call to its function: that, and the entry to it. */
-	uint64_t call_ip;
-	struct ptd_pos entered;
+	uint64_t call_ip; /* if the trace has the call to its function */
+	struct ptd_pos entered; /* by that call or an interrupt; zeroed if the trace has neither */
 };
 
 struct ptd_backtrace {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Stands at one point of a ring, with its call stack, and steps an instruction either way. */
+/* Stands at one point of a ring, with its call stack. */
 #ifndef PTD_DECODE_STACK_CURSOR_H
 #define PTD_DECODE_STACK_CURSOR_H
 
@@ -14,9 +14,6 @@ struct ptd_cursor {
 /* Goes to the last point within @bound. ptd_replay_cpu() then says where that is. */
 enum ptd_status ptd_cursor_seek(struct ptd_cursor *cursor, struct ptd_bound bound,
 				struct ptd_error *err);
-/* Each makes its instruction the last that has run. With none, PTD_NOT_FOUND, and no move. */
-enum ptd_status ptd_cursor_next(struct ptd_cursor *cursor, struct ptd_error *err);
-enum ptd_status ptd_cursor_previous(struct ptd_cursor *cursor, struct ptd_error *err);
 void ptd_cursor_fini(struct ptd_cursor *cursor);
 
 #endif

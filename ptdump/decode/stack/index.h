@@ -86,6 +86,15 @@ static inline const struct ptd_cpu *ptd_replay_cpu(const struct ptd_replay *repl
 	return &replay->tracker.cpu;
 }
 
+/* Of one with outer frames: whether PTD_RECALLED_FRAMES might add to its present stack. */
+static inline bool ptd_replay_may_recall(const struct ptd_replay *replay)
+{
+	const struct ptd_cpu *cpu = ptd_replay_cpu(replay);
+
+	return replay->index->start && cpu->stack.id < cpu->lookahead->stacks.count &&
+	       cpu->lookahead->stacks.items[cpu->stack.id].needs_past;
+}
+
 /* Of an open replay: the period at @psb, which must lie from its `first` to its `last`. */
 const struct ptd_indexed_period *ptd_replay_period(const struct ptd_replay *replay, uint64_t psb);
 

@@ -294,24 +294,44 @@ bool ptd_point_on(struct ptd_values *values, struct ptd_point *point)
 	return window;
 }
 
-bool ptd_point_before(struct ptd_values *values, const struct ptd_ring *ring, struct ptd_pos pos,
-		      struct ptd_point *point)
+/* Gives the first record from @pos on, or the place past the last of a window. */
+static bool seek(struct ptd_values *values, const struct ptd_ring *ring, struct ptd_pos pos,
+		 struct ptd_point *at)
 {
-	struct ptd_point at = { .owner = ptd_values_of(values, ring) };
 	const struct ptd_window *window;
 	int64_t moment;
 
-	if (!at.owner ||
-	    !succeeds(values, ptd_moment_of(&at.owner->moments,
+	at->owner = ptd_values_of(values, ring);
+	if (!at->owner ||
+	    !succeeds(values, ptd_moment_of(&at->owner->moments,
 					    (struct ptd_pos){ pos.psb, pos.key - !!pos.key },
 					    &moment, &values->error)))
 		return false;
-	at.window = window_of(moment);
-	window = get_window(values, at.owner, at.window);
-	if (!window)
+	at->window = window_of(moment);
+	window = get_window(values, at->owner, at->window);
+	if (window)
+		at->record = ptd_window_find(window, pos);
+	return window;
+}
+
+bool ptd_point_before(struct ptd_values *values, const struct ptd_ring *ring, struct ptd_pos pos,
+		      struct ptd_point *point)
+{
+	struct ptd_point at;
+
+	if (!seek(values, ring, pos, &at) || !ptd_point_back(values, &at))
 		return false;
-	at.record = ptd_window_find(window, pos);
-	if (!ptd_point_back(values, &at))
+	*point = at;
+	return true;
+}
+
+bool ptd_point_from(struct ptd_values *values, const struct ptd_ring *ring, struct ptd_pos pos,
+		    struct ptd_point *point)
+{
+	struct ptd_point at;
+
+	/* One before record 0 wraps around, and so does going on from there. */
+	if (!seek(values, ring, pos, &at) || (at.record--, !ptd_point_on(values, &at)))
 		return false;
 	*point = at;
 	return true;

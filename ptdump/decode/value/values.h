@@ -78,6 +78,8 @@ bool ptd_values_reach_dump(const struct ptd_values *values, const struct ptd_rin
 /* Each of these is false if there is no such record. @point is then left as it was. */
 bool ptd_point_before(struct ptd_values *values, const struct ptd_ring *ring, struct ptd_pos pos,
 		      struct ptd_point *point);
+bool ptd_point_from(struct ptd_values *values, const struct ptd_ring *ring, struct ptd_pos pos,
+		    struct ptd_point *point);
 bool ptd_point_back(struct ptd_values *values, struct ptd_point *point);
 bool ptd_point_on(struct ptd_values *values, struct ptd_point *point);
 bool ptd_point_look(struct ptd_values *values, struct ptd_point point, struct ptd_sight *sight);

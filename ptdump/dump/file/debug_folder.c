@@ -38,7 +38,8 @@ static void close_walk(FTS **walk)
 }
 
 enum ptd_status ptd_debug_folder_list(struct ptd_debug_folder *folder, const char *path,
-				      const struct ptd_host *host, struct ptd_error *err)
+				      bool is_deep, const struct ptd_host *host,
+				      struct ptd_error *err)
 {
 	PTD_AUTO(close_walk)
 	FTS *walk = fts_open((char *[]){ (char *)path, NULL },
@@ -46,10 +47,12 @@ enum ptd_status ptd_debug_folder_list(struct ptd_debug_folder *folder, const cha
 
 	if (!walk)
 		return ptd_fail_errno(err, "cannot read %s", path);
-	for (const FTSENT *file; (file = fts_read(walk));) {
+	for (FTSENT *file; (file = fts_read(walk));) {
 		struct ptd_debug_entry entry = { 0 };
 
 		PTD_TRY(ptd_check_cancel(host, err));
+		if (!is_deep && file->fts_info == FTS_D && file->fts_level)
+			fts_set(walk, file, FTS_SKIP);
 		if (file->fts_info == FTS_DNR)
 			ptd_warn(host, "cannot read %s: %s", file->fts_path,
 				 strerror(file->fts_errno));

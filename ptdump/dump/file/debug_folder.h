@@ -15,9 +15,10 @@ struct ptd_debug_folder {
 	PTD_VEC(struct ptd_debug_entry) entries;
 };
 
-/* Fills a zeroed @folder, which the caller releases even after a failure. */
+/* Adds to @folder, which starts zeroed, and which the caller releases even after a failure. */
 enum ptd_status ptd_debug_folder_list(struct ptd_debug_folder *folder, const char *path,
-				      const struct ptd_host *host, struct ptd_error *err);
+				      bool is_deep, const struct ptd_host *host,
+				      struct ptd_error *err);
 void ptd_debug_folder_fini(struct ptd_debug_folder *folder);
 
 /* As ptd_debug_file_open() does, for a file that a user named, and so may be anything. */

@@ -60,7 +60,7 @@ enum ptd_status ptd_vmlinux_open(struct ptd_vmlinux **vmlinux, const char *path,
 	self->host = host;
 	self->path = path;
 	if (!stat(path, &info) && S_ISDIR(info.st_mode))
-		return ptd_debug_folder_list(&self->folder, path, host, err);
+		return ptd_debug_folder_list(&self->folder, path, true, host, err);
 	return ptd_debug_file_open_named(&self->kernel, path, err);
 }
 

@@ -43,43 +43,16 @@ struct ptd_value ptd_final_value(struct ptd_values *values, uint64_t address, un
 	return found;
 }
 
-struct end_search {
-	struct ptd_bound bound;
-	struct ptd_pos after;
-};
-
-static bool pass_flows(void *ctx, struct ptd_worker *worker)
-{
-	struct end_search *search = ctx;
-
-	for (const struct ptd_flow *flow = worker->flows; flow < worker->flows + worker->flow_count;
-	     flow++) {
-		struct ptd_flow_part part = ptd_flow_within(flow, search->bound);
-		uint64_t count = flow->first_count + part.last_count;
-
-		for (size_t i = 0; i + 1 < part.steps; i++)
-			count += flow->steps.items[i]->count;
-		search->after = (struct ptd_pos){ flow->psb, 2 * count + !part.is_cut };
-		if (part.is_cut)
-			return false;
-	}
-	return true;
-}
-
 bool ptd_point_within(struct ptd_values *values, const struct ptd_ring *ring,
 		      struct ptd_bound bound, struct ptd_point *point)
 {
-	struct end_search search = { bound, bound.pos };
-	struct ptd_pass pass = { ring, .ignores_loops = true, .follow = pass_flows,
-				 .ctx = &search };
+	struct ptd_pos after = bound.pos;
 
 	if (!ring->length)
 		return false;
-	if (bound.tsc != PTD_TSC_NEVER && values->status == PTD_OK) {
-		pass.first = pass.last = ptd_period_by_bound(values->engine->capture, ring, bound);
-		values->status = ptd_engine_run(values->engine, &pass, &values->error);
-	}
-	return ptd_point_before(values, ring, search.after, point);
+	if (values->status == PTD_OK)
+		values->status = ptd_pos_past(values->engine, ring, bound, &after, &values->error);
+	return ptd_point_before(values, ring, after, point);
 }
 
 static bool is_per_cpu(struct ptd_dump *dump, uint64_t address)

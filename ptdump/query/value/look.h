@@ -24,6 +24,15 @@ static inline bool ptd_access_writes(const struct ptd_access *access)
 	return access->kind != PTD_ACCESS_LOAD && access->kind != PTD_ACCESS_RELEASE;
 }
 
+/* Whether its bytes are known; with -P, proved. */
+static inline bool ptd_access_is_placed(const struct ptd_question *question,
+					const struct ptd_access *access)
+{
+	return question->query->only_proved ?
+		       access->is_address_proved && access->is_length_proved :
+		       !access->base && access->length != PTD_UNKNOWN_LENGTH;
+}
+
 /* One of unknown length counts for its first byte. */
 static inline bool ptd_access_overlaps(const struct ptd_access *access, uint64_t address,
 				       uint64_t size)

@@ -22,9 +22,7 @@ static bool take_record(struct ptd_writes *writes, const struct ptd_question *qu
 					   ptd_record_when(sight.window, sight.record),
 					   { opcode->ip, opcode->sym },
 					   .access = *access };
-		bool is_placed = question->query->only_proved ?
-					 access->is_address_proved && access->is_length_proved :
-					 !access->base && access->length != PTD_UNKNOWN_LENGTH;
+		bool is_placed = ptd_access_is_placed(question, access);
 
 		if (!ptd_access_writes(access))
 			continue;
