@@ -1,19 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Both front ends' options. An input is words with zero bytes between; what parses is also run. */
-#include "fake_dump.h"
 #include "generator.h"
 
 #define MAX_WORDS 32
-
-static void save_a_story(void)
-{
-	uint8_t script[1500];
-	uint64_t seed = 1;
-
-	for (size_t i = 0; i < sizeof(script); i++)
-		script[i] = fake_random(&seed);
-	story_save((struct fuzz_input){ script, sizeof(script) });
-}
 
 static void try(enum ptd_front_end front_end, int argc, char **argv)
 {
@@ -30,12 +19,9 @@ static void try(enum ptd_front_end front_end, int argc, char **argv)
 void fuzz_one(struct fuzz_input input)
 {
 	char *argv[MAX_WORDS] = { "ptdump" };
-	static bool is_saved;
 	int argc = 1;
 
-	if (!is_saved)
-		save_a_story();
-	is_saved = true;
+	story_save_usual();
 	while (input.size && argc < MAX_WORDS) {
 		struct fuzz_input word = fuzz_take_until(&input, "", 1);
 

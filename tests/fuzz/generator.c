@@ -2,6 +2,8 @@
 /* A toy machine of two CPUs that runs a script, and records its trace and sideband. */
 #include "generator.h"
 
+#include "fake_dump.h"
+
 #include "saved/store.h"
 
 #define TEXT 0xffffffff81000000ull
@@ -492,4 +494,17 @@ void story_save(struct fuzz_input script)
 	}
 	save(story);
 	ptd_capture_fini(&story->capture);
+}
+
+void story_save_usual(void)
+{
+	static bool is_saved;
+	uint8_t script[1500];
+	uint64_t seed = 1;
+
+	for (size_t i = 0; !is_saved && i < sizeof(script); i++)
+		script[i] = fake_random(&seed);
+	if (!is_saved)
+		story_save((struct fuzz_input){ script, sizeof(script) });
+	is_saved = true;
 }

@@ -10,5 +10,7 @@
 
 /* Plays @script, and makes fuzz_folder() a saved folder of the result. */
 void story_save(struct fuzz_input script);
+/* Always the same one, which is saved only once. */
+void story_save_usual(void);
 
 #endif

@@ -25,7 +25,7 @@ static void put_bytes(struct ptd_out *out, const void *bytes, size_t len)
 	ptd_out_write(out, bytes, len);
 }
 
-static bool open_file(struct ptd_out *out, const char *text)
+static bool open_file(struct ptd_gdb_server *server, const char *text)
 {
 	char name[PATH_MAX];
 	uint64_t flags, mode;
@@ -33,11 +33,13 @@ static bool open_file(struct ptd_out *out, const char *text)
 	if (!ptd_gdb_take_string(&text, name, sizeof(name)) || !ptd_gdb_take(&text, ",") ||
 	    !ptd_gdb_take_pair(&text, &flags, &mode) || *text)
 		return false;
-	if (flags || strcmp(name, PTD_OWN_LIBRARY) != 0)
-		ptd_out_puts(out, flags ? READ_ONLY : NO_SUCH_FILE);
-	else
-		ptd_out_printf(out, "F%x", OWN_FD);
-	return true;
+	if (flags || strcmp(name, PTD_OWN_LIBRARY) != 0) {
+		ptd_out_puts(&server->reply, flags ? READ_ONLY : NO_SUCH_FILE);
+		return true;
+	}
+	ptd_libraries_make_own(&server->libraries, server->travel.question->capture);
+	ptd_out_printf(&server->reply, "F%x", OWN_FD);
+	return !server->libraries.own.error;
 }
 
 bool ptd_gdb_use_file(struct ptd_gdb_server *server, const char *text)
@@ -49,7 +51,7 @@ bool ptd_gdb_use_file(struct ptd_gdb_server *server, const char *text)
 
 	if (!reads && !asks && !ptd_gdb_take(&text, "close:")) {
 		if (ptd_gdb_take(&text, "open:"))
-			return open_file(out, text);
+			return open_file(server, text);
 		if (ptd_gdb_take(&text, "pwrite:") || ptd_gdb_take(&text, "unlink:"))
 			ptd_out_puts(out, READ_ONLY);
 		return true;
@@ -59,7 +61,7 @@ bool ptd_gdb_use_file(struct ptd_gdb_server *server, const char *text)
 	    *text)
 		return false;
 	offset = PTD_MIN(offset, own->text.count);
-	if (fd != OWN_FD)
+	if (fd != OWN_FD || !own->text.count)
 		ptd_out_puts(out, BAD_FD);
 	else if (reads)
 		put_bytes(out, own->text.items + offset,

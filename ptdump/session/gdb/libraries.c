@@ -19,19 +19,18 @@ struct finder {
 	const struct ptd_capture *capture;
 	const struct ptd_host *host;
 	struct ptd_debug_folder folder;
-	PTD_VEC(const char *) found; /* the modules' names */
-	const char *lacking; /* one of the others */
+	const char *lacking; /* a module that has no file */
 };
 
 static void finder_fini(struct finder *finder)
 {
 	ptd_debug_folder_fini(&finder->folder);
-	ptd_vec_fini(&finder->found);
 }
 
 void ptd_libraries_fini(struct ptd_libraries *libraries)
 {
 	ptd_out_fini(&libraries->list);
+	ptd_vec_fini(&libraries->found);
 	ptd_out_fini(&libraries->own);
 }
 
@@ -112,10 +111,12 @@ static uint64_t first_address(const struct ptd_symbols *symbols, const char *mod
 	return 0;
 }
 
-static bool list_module(struct ptd_out *out, struct finder *finder, const struct ptd_module *module)
+static bool list_module(struct ptd_libraries *libraries, struct finder *finder,
+			const struct ptd_module *module)
 {
 	PTD_AUTO(ptd_debug_file_fini) struct ptd_debug_file file = { 0 };
 	const struct ptd_build build = { module->name, module->build_id, "" };
+	struct ptd_out *out = &libraries->list;
 	struct ptd_error why;
 
 	if (ptd_debug_folder_find(&finder->folder, &build, &file, &why) != PTD_OK)
@@ -124,7 +125,7 @@ static bool list_module(struct ptd_out *out, struct finder *finder, const struct
 	if (file.session && is_plain_elf(file.path) && put_relative_path(out, file.path)) {
 		ptd_out_puts(out, "\">");
 		ptd_sections_write(out, file.elf, finder->capture, module);
-		return ptd_vec_push(&finder->found, module->name);
+		return ptd_vec_push(&libraries->found, module->name);
 	}
 	ptd_gdb_put_xml(out, module->name);
 	ptd_out_printf(out, ".ko\"><section address=\"0x%" PRIx64 "\"/>",
@@ -135,12 +136,18 @@ static bool list_module(struct ptd_out *out, struct finder *finder, const struct
 
 static bool has_no_file(void *ctx, const char *module)
 {
-	const struct finder *finder = ctx;
+	const struct ptd_libraries *libraries = ctx;
 
-	ptd_vec_for_each(name, &finder->found)
+	ptd_vec_for_each(name, &libraries->found)
 		if (!strcmp(*name, module))
 			return false;
-	return true;
+	return *module || !libraries->has_vmlinux;
+}
+
+void ptd_libraries_make_own(struct ptd_libraries *libraries, const struct ptd_capture *capture)
+{
+	libraries->own.text.count = 0;
+	ptd_own_library_write(&libraries->own, &capture->symbols, has_no_file, libraries);
 }
 
 enum ptd_status ptd_libraries_find(struct ptd_libraries *libraries,
@@ -155,7 +162,7 @@ enum ptd_status ptd_libraries_find(struct ptd_libraries *libraries,
 	ptd_out_puts(list, "<library-list>");
 	ptd_vec_for_each(module, &capture->modules) {
 		PTD_TRY(ptd_check_cancel(host, err));
-		if (!list_module(list, &finder, module))
+		if (!list_module(libraries, &finder, module))
 			return ptd_fail_memory(err);
 		ptd_out_puts(list, "</library>");
 	}
@@ -163,12 +170,11 @@ enum ptd_status ptd_libraries_find(struct ptd_libraries *libraries,
 		ptd_warn(
 			host,
 			"no uncompressed file was found for %zu of the modules, such as %s.ko, so those have no source lines; give --vmlinux FOLDER",
-			capture->modules.count - finder.found.count, finder.lacking);
+			capture->modules.count - libraries->found.count, finder.lacking);
 	/* gdb takes the first unwind table that has an address, so ours comes last. */
 	ptd_out_printf(list,
 		       "<library name=\"target:" PTD_OWN_LIBRARY
 		       "\"><segment address=\"0x%llx\"/></library></library-list>",
 		       PTD_OWN_TEXT);
-	ptd_own_library_write(&libraries->own, &capture->symbols, has_no_file, &finder);
-	return ptd_out_flush(list, err) ?: ptd_out_flush(&libraries->own, err);
+	return ptd_out_flush(list, err);
 }

@@ -17,6 +17,8 @@ struct ptd_module_places {
 /* Starts zeroed. */
 struct ptd_libraries {
 	struct ptd_out list; /* in gdb's XML */
+	PTD_VEC(const char *) found; /* the modules that have files */
+	bool has_vmlinux; /* gdb has */
 	struct ptd_out own; /* the bytes of our own */
 };
 
@@ -25,6 +27,8 @@ enum ptd_status ptd_libraries_find(struct ptd_libraries *libraries,
 				   const struct ptd_capture *capture,
 				   struct ptd_module_places places, const struct ptd_host *host,
 				   struct ptd_error *err);
+/* Writes `own` anew. It names all the code that gdb has no file for. */
+void ptd_libraries_make_own(struct ptd_libraries *libraries, const struct ptd_capture *capture);
 void ptd_libraries_fini(struct ptd_libraries *libraries);
 
 #endif

@@ -158,15 +158,15 @@ static void add_marks(struct library *library)
 static void add_modules(struct library *library, const struct ptd_symbols *symbols,
 			bool (*needs_name)(void *ctx, const char *module), void *ctx)
 {
-	const char *last = "";
+	const char *last = NULL;
 	bool is_wanted = false;
 
 	for (uint32_t sym = 1; sym < symbols->table.count; sym++) {
 		const struct ptd_symbol *symbol = &symbols->table.items[sym];
 		const char *module = ptd_symbol_module(symbols, sym);
 
-		if (strcmp(module, last) != 0) {
-			is_wanted = *module && needs_name(ctx, module) &&
+		if (!last || strcmp(module, last) != 0) {
+			is_wanted = needs_name(ctx, module) &&
 				    library->sections.count < SHN_LORESERVE - 1;
 			if (is_wanted)
 				add_text(library, symbol->addr, 0);

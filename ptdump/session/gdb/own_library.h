@@ -38,7 +38,7 @@ static inline uint64_t ptd_mail_box(uint64_t ip, uint64_t sp)
 	return PTD_MAIL_BASE | key << PTD_MAIL_BOX_BITS;
 }
 
-/* @needs_name says of a module whether its functions are to be named. */
+/* @needs_name says of a module, or of "" for the kernel proper, whether its functions are to be named. */
 void ptd_own_library_write(struct ptd_out *out, const struct ptd_symbols *symbols,
 			   bool (*needs_name)(void *ctx, const char *module), void *ctx);
 

@@ -43,11 +43,12 @@ static bool trust_link(struct ptd_gdb_server *server, const char *text)
 	return !*text;
 }
 
-/* KASLR has moved all of vmlinux by as much as its first segment. */
+/* KASLR has moved all of vmlinux by as much as its first segment. gdb asks only if it has one. */
 static bool say_offsets(struct ptd_gdb_server *server, const char *text)
 {
 	const struct ptd_symbols *symbols = &server->travel.question->capture->symbols;
 
+	server->libraries.has_vmlinux = true;
 	for (uint32_t sym = 1; sym < symbols->table.count; sym++) {
 		const char *name = ptd_symbol_name(symbols, sym);
 

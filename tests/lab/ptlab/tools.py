@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Debian 13's crash, makedumpfile, libipt and compiler, made usable on a Debian 12 host."""
+"""Debian 13's crash, gdb, makedumpfile, libipt and compiler, made usable on a Debian 12 host."""
 import os
 import shutil
 from pathlib import Path
@@ -7,10 +7,11 @@ from pathlib import Path
 from . import apt, cache
 from .host import LabError, program, run
 
-TRIXIE_PACKAGES = "crash,makedumpfile,libipt2,libjansson4,libdw1t64"
+TRIXIE_PACKAGES = "crash,gdb,makedumpfile,libipt2,libjansson4,libdw1t64"
 COMPILER_PACKAGES = "gcc-14,make,kmod,pahole,libelf1t64,libssl3t64,libdw1t64"
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
-PROGRAMS = {"crash-8.0.6": "usr/bin/crash", "makedumpfile-1.7.6": "usr/bin/makedumpfile"}
+PROGRAMS = {"crash-8.0.6": "usr/bin/crash", "makedumpfile-1.7.6": "usr/bin/makedumpfile",
+            "gdb-16": "usr/bin/gdb"}
 NAMES = [*PROGRAMS, "libipt-2.1"]
 
 # The root's loader falls back on the host's libraries for what the root lacks. That is how an

@@ -15,3 +15,4 @@ replay() {
 @test "the corpus of flows" { replay flow; }
 @test "the corpus of saved folders" { replay saved; }
 @test "the corpus of options" { replay options; }
+@test "the corpus of gdb's packets" { replay gdb; }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "decode/stack/cursor.h"
+#include "decode/stack/reel.h"
 #include "scene.h"
 
 #define PERIODS 200
@@ -190,7 +190,7 @@ SCENE(a_second_ring_of_one_task_can_be_named)
 	expect_has(flow("-e task-7:0+1"), "ring task-7 has no trace");
 }
 
-SCENE(the_cursor_steps_both_ways_over_periods)
+SCENE(a_spot_moves_both_ways_over_periods)
 {
 	static const struct {
 		const char *place;
@@ -200,29 +200,31 @@ SCENE(the_cursor_steps_both_ways_over_periods)
 	static const struct ptd_host host;
 	PTD_AUTO(ptd_indexes_fini) struct ptd_indexes indexes = { 0 };
 	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
-	PTD_AUTO(ptd_cursor_fini)
-	struct ptd_cursor cursor = { .replay = { &indexes, &engine, cpu(0) } };
+	PTD_AUTO(ptd_reels_fini) struct ptd_reels reels = { &indexes, .engine = &engine };
+	PTD_AUTO(ptd_backtrace_fini) struct ptd_backtrace trace = { 0 };
 	struct ptd_error err;
-	size_t at = 0;
+	struct ptd_spot spot;
 
 	code("f: call g; jz f", "g: nop; ret");
 	packets("psb f; psb g.1; psb g.1; tip f.1; tnt TT");
 	assert_int_equal(ptd_engine_init(&engine, &scene, 1, &host, &err), PTD_OK);
-	assert_int_equal(
-		ptd_cursor_seek(&cursor, (struct ptd_bound){ { 0, 2 }, PTD_TSC_NEVER }, &err),
-		PTD_OK);
-	for (int step = 1; step >= -1; step -= 2) {
-		enum ptd_status status = PTD_OK;
+	assert_true(ptd_spot_find(&reels, cpu(0), (struct ptd_pos){ 0 }, PTD_FORWARD, &spot));
+	for (int step = PTD_FORWARD; step >= PTD_BACKWARD; step -= 2) {
+		size_t seen = 0;
 
-		for (; status == PTD_OK; at += status == PTD_OK ? step : 0) {
-			assert_in_range(at, 0, PTD_ARRAY_SIZE(path) - 1);
-			expect(scene_place(cursor.trace.entries.items[0].at.ip), path[at].place);
-			assert_int_equal(cursor.trace.entries.count, path[at].frames);
-			status = (step > 0 ? ptd_cursor_next : ptd_cursor_previous)(&cursor, &err);
-		}
-		assert_int_equal(status, PTD_NOT_FOUND);
-		assert_int_equal(at, step > 0 ? PTD_ARRAY_SIZE(path) - 1 : 0);
+		do {
+			size_t at = step == PTD_FORWARD ? seen : PTD_ARRAY_SIZE(path) - 1 - seen;
+
+			if (!ptd_stop_is_stand(&spot.stop))
+				continue;
+			assert_in_range(seen++, 0, PTD_ARRAY_SIZE(path) - 1);
+			assert_true(ptd_spot_backtrace(&reels, &spot, &trace));
+			expect(scene_place(trace.entries.items[0].at.ip), path[at].place);
+			assert_int_equal(trace.entries.count, path[at].frames);
+		} while (ptd_spot_move(&reels, &spot, step));
+		assert_int_equal(seen, PTD_ARRAY_SIZE(path));
 	}
+	assert_int_equal(reels.status, PTD_OK);
 }
 
 int main(void)
@@ -236,7 +238,7 @@ int main(void)
 		scene_test(a_woken_task_gets_the_frames_of_its_own_sleep),
 		scene_test(a_task_from_another_cpu_gets_no_frames),
 		scene_test(a_second_ring_of_one_task_can_be_named),
-		scene_test(the_cursor_steps_both_ways_over_periods),
+		scene_test(a_spot_moves_both_ways_over_periods),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
