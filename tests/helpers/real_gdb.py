@@ -13,10 +13,10 @@ from ptlab import tools
 RELEASES = ("Debian 12", "Debian 13")
 
 
-def command(one, release=RELEASES[0], options=(), source=None, vmlinux=True):
+def command(one, release=RELEASES[0], options=(), source=None):
     stub = shlex.join(map(str, [PROGRAM, "--gdb", *options, source or one.vmcore]))
     return ["gdb" if release == RELEASES[0] else tools.tool("gdb-16"), "-q", "-nx",
-            "-iex", "set debuginfod enabled off", *([one.folder / "vmlinux"] if vmlinux else []),
+            "-iex", "set debuginfod enabled off", one.folder / "vmlinux",
             "-x", tap.ROOT / "tests/helpers/in_gdb.py", "-ex", f"target remote | {stub}"]
 
 

@@ -6,6 +6,10 @@
 demo: deps
 	@$(MAKE) -s -j$(JOBS) all
 	build/vmcore-ptdump tests/sample/vmcore.xz
+	@printf '\nTo step backwards from this crash, install gdb and type:\n'
+	@printf '  %s\n' \
+		"gdb -ex 'target remote | build/vmcore-ptdump --gdb tests/sample/vmcore.xz' -ex sharedlibrary" \
+		'(gdb) watch -l *(long *)($$rsp - 8)' '(gdb) reverse-continue' '(gdb) bt'
 
 build/tools/trim: build/obj/tests/sample/trim.o build/obj/library.a
 	@mkdir -p $(@D)

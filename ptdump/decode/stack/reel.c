@@ -102,7 +102,7 @@ static void take_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_mov
 			     move->depth == winder->depth;
 
 	winder->has_moved = move->kind != PTD_MOVE_WATCHED;
-	if (move->pos.key < winder->reel->start.key)
+	if (move->pos.key - winder->reel->start.key >= REEL_KEYS)
 		return;
 	switch (move->kind) {
 	case PTD_MOVE_WATCHED:

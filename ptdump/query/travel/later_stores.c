@@ -30,7 +30,9 @@ static void take_record(struct ptd_later_stores *stores, struct ptd_travel *trav
 		struct ptd_access access = *one;
 
 		ptd_access_take_doubtful(&access);
-		if (access.kind != PTD_ACCESS_LOAD && !access.base &&
+		if (access.base)
+			access.length = 0;
+		if (access.kind != PTD_ACCESS_LOAD &&
 		    !ptd_vec_push(&stores->all,
 				  (struct ptd_later_store){ access.address, access.length, lane,
 							    reader->pos, when }))

@@ -7,7 +7,7 @@
 
 struct ptd_later_store {
 	uint64_t address;
-	uint32_t length;
+	uint32_t length; /* 0 if the address is not known */
 	const struct ptd_lane *lane;
 	struct ptd_pos pos;
 	struct ptd_when when;

@@ -7,6 +7,8 @@
 #define REACH_RECORDS (2 * PTD_WINDOW_INSNS)
 /* So near, an access is believed by itself. Further off, another witness must agree. */
 #define NEAR_RECORDS 100
+/* After more stores to addresses that are not known, the dump alone counts only for globals. */
+#define MAX_STRAYS 4
 #define STACK_BYTES (16u << 10)
 #define FIELD_BITS 12
 
@@ -32,6 +34,7 @@ struct inquiry {
 	size_t size;
 	struct ptd_graded_byte *bytes;
 	struct witness *before, *after;
+	size_t strays; /* from now to the crash, on this CPU and on the one that crashed */
 };
 
 /* One way from the moment. */
@@ -41,6 +44,7 @@ struct walk {
 	size_t unseen;
 	uint32_t distance;
 	bool is_forward;
+	bool has_lost_stack; /* it has passed a store to a stack whose address is not known */
 	/* The fields that were stored to through addresses that are not known, by a hash. */
 	uint64_t strays[(1u << FIELD_BITS) / 64];
 };
@@ -99,6 +103,7 @@ static void hear(struct walk *walk, const struct ptd_sight *sight, struct ptd_ac
 
 	if (access.base && access.kind == PTD_ACCESS_STORE && !access.is_on_stack)
 		walk->strays[field / 64] |= 1ull << field % 64;
+	walk->has_lost_stack |= access.base && access.is_on_stack;
 	is_mute = ptd_access_take_doubtful(&access) ||
 		  (walk->is_forward && access.kind != PTD_ACCESS_LOAD);
 	if (access.base || !clip(inquiry, access.address, access.length, &first, &end))
@@ -114,7 +119,8 @@ static void hear(struct walk *walk, const struct ptd_sight *sight, struct ptd_ac
 			.value = value.bits,
 			.is_proved = walk->is_forward && !walk->distance && value.proved &&
 				     access.is_address_proved,
-			.is_near = access.is_on_stack || walk->distance <= NEAR_RECORDS,
+			.is_near = (access.is_on_stack && !walk->has_lost_stack) ||
+				   walk->distance <= NEAR_RECORDS,
 			.is_clear = access.is_on_stack ||
 				    !(walk->strays[field / 64] >> field % 64 & 1),
 			.distance = walk->distance,
@@ -162,6 +168,9 @@ static void hear_later_stores(struct inquiry *inquiry, const struct ptd_later_st
 		bool may_follow = is_own ? !ptd_pos_before(store->pos, now->pos) :
 					   store->when.by > now->when.since;
 
+		inquiry->strays += !store->length && may_follow &&
+				   (is_own || store->lane == inquiry->travel->first_leader) &&
+				   ptd_pos_before(store->pos, store->lane->end.stop.pos);
 		if (!clip(inquiry, store->address, store->length, &first, &end))
 			continue;
 		for (size_t i = first; i < end; i++) {
@@ -207,9 +216,9 @@ static bool is_believed(const struct witness *witness)
 	return witness->state == SPEAKS && witness->is_clear && witness->is_near;
 }
 
-/* @dumped is NULL if the dump may not speak. */
+/* @dumped is NULL if the dump may not speak. Unless it @is_trusted, an access must agree with it. */
 static struct ptd_graded_byte judge(const struct witness *before, const struct witness *after,
-				    const uint8_t *dumped, bool is_at_end)
+				    const uint8_t *dumped, bool is_trusted)
 {
 	if (is_believed(after) && (!is_believed(before) || after->distance <= before->distance))
 		return (struct ptd_graded_byte){ after->value,
@@ -217,8 +226,8 @@ static struct ptd_graded_byte judge(const struct witness *before, const struct w
 	if (is_believed(before) || (before->state == SPEAKS && before->is_clear &&
 				    after->is_clear && agrees(after, before->value)))
 		return (struct ptd_graded_byte){ before->value, PTD_ASSUMED };
-	if (dumped && (is_at_end || ((after->state == UNSEEN || agrees(after, *dumped)) &&
-				     (before->state != SPEAKS || before->value == *dumped))))
+	if (dumped && (after->state == UNSEEN || agrees(after, *dumped)) &&
+	    (before->state == SPEAKS ? before->value == *dumped : is_trusted))
 		return (struct ptd_graded_byte){ *dumped, PTD_ASSUMED };
 	return (struct ptd_graded_byte){ 0 };
 }
@@ -230,7 +239,8 @@ static void inquire(struct inquiry *inquiry, struct ptd_later_stores *stores,
 	struct ptd_values *values = travel->question->values;
 	struct ptd_lane *lane = inquiry->lane;
 	struct ptd_value rsp = ptd_spot_registers(travel, &lane->stand.spot).of[PTD_RSP];
-	bool is_at_end = !ptd_spot_before(&lane->stand.spot, &lane->end);
+	bool is_at_end = lane == travel->first_leader &&
+			 !ptd_spot_before(&lane->stand.spot, &lane->end);
 	bool reaches_dump = !travel->question->query->only_proved &&
 			    ptd_later_stores_cover(stores, travel, lane) &&
 			    ptd_values_reach_dump(values, ptd_lane_ring(lane));
@@ -249,8 +259,13 @@ static void inquire(struct inquiry *inquiry, struct ptd_later_stores *stores,
 		    !was_overwritten_unseen(inquiry, rsp, address))
 			word = ptd_final_word(&values->memory, address);
 		dumped = word.bits >> address % PTD_WORD * 8;
-		inquiry->bytes[i] = judge(&inquiry->before[i], &inquiry->after[i],
-					  word.is_there ? &dumped : NULL, is_at_end);
+		if (word.is_there && is_at_end && !inquiry->after[i].is_proved)
+			inquiry->bytes[i] = (struct ptd_graded_byte){ dumped, PTD_ASSUMED };
+		else
+			inquiry->bytes[i] = judge(&inquiry->before[i], &inquiry->after[i],
+						  word.is_there ? &dumped : NULL,
+						  inquiry->strays <= MAX_STRAYS ||
+							  address >= PTD_KERNEL_MAP);
 	}
 }
 

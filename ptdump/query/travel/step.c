@@ -61,13 +61,12 @@ static bool find_target(struct stepper *stepper)
 	const struct ptd_stop *stop = &stepper->spot.stop;
 	enum ptd_stop_kind opens = run->direction == PTD_FORWARD ? PTD_STOP_INTERRUPT :
 								   PTD_STOP_IRET;
-	bool passes_thunks = !stop->is_in_thunk, has_moved = false;
+	bool passes_thunks = !stop->is_in_thunk;
 
 	while (stepper->halt.kind != PTD_HALT_TRAP && move(stepper)) {
 		struct stepper before = *stepper;
 		bool is_end = !ptd_spot_before(&stepper->spot, &run->lane->end);
 
-		has_moved |= ptd_stop_is_stand(stop);
 		if (stop->kind == PTD_STOP_GAP &&
 		    (stepper->halt.kind != PTD_HALT_GAP || stop->gap > stepper->halt.gap)) {
 			stepper->halt.kind = PTD_HALT_GAP;
@@ -84,7 +83,7 @@ static bool find_target(struct stepper *stepper)
 		     stepper->halt.kind != PTD_HALT_STEPPED))
 			return true;
 	}
-	return has_moved && ptd_stop_is_stand(stop);
+	return stepper->halt.kind == PTD_HALT_TRAP;
 }
 
 struct ptd_halt ptd_halt_at_watch(const struct ptd_run *run, struct ptd_lane *lane,

@@ -20,7 +20,9 @@ struct sweep {
 	struct ptd_table jumps; /* by target: the number of its shape */
 	struct ptd_frame_shape now, body;
 	uint32_t number; /* of `now` among all the shapes, or 0 */
-	bool is_reached, follows_pushf;
+	uint8_t top_taken_by; /* the register that the last instruction put the top in, or 0 */
+	ZydisMnemonic last;
+	bool is_reached;
 };
 
 void ptd_frame_shapes_fini(struct ptd_frame_shapes *shapes)
@@ -39,7 +41,7 @@ static void leave_frame(struct ptd_frame_shape *shape, int64_t size)
 {
 	if (shape->goes_by_rbp) {
 		shape->size = (int32_t)size;
-		shape->varies = false;
+		shape->varies = shape->top_register;
 	}
 }
 
@@ -68,19 +70,24 @@ static void set_rsp(struct ptd_frame_shape *shape, const struct ptd_opcode *opco
 		 (opcode->mnemonic == ZYDIS_MNEMONIC_MOV &&
 		  is_register(opcode->operands[1], PTD_RBP)))
 		leave_frame(shape, shape->rbp_slot - amount);
+	else if (is_lea && shape->top_register && opcode->memory.base == shape->top_register)
+		*shape = PTD_BARE_FRAME;
 	else
-		shape->varies = shape->goes_by_rbp;
+		shape->varies = shape->goes_by_rbp || shape->top_register;
 }
 
-/* The tables know nothing of what inline assembly does: reading the flags, or switching stacks. */
+/* The tables know nothing of what inline assembly does: moving the flags, or switching stacks. */
 static void apply(struct sweep *sweep, const struct ptd_opcode *opcode)
 {
 	struct ptd_frame_shape *shape = &sweep->now;
 	bool is_rbp = is_register(opcode->operands[0], PTD_RBP);
 	bool is_rsp = is_register(opcode->operands[0], PTD_RSP);
+	bool is_top = shape->top_register && is_register(opcode->operands[0], shape->top_register);
 
 	if (opcode->mnemonic == ZYDIS_MNEMONIC_PUSH) {
 		shape->size += PTD_WORD;
+		if (is_top && !shape->top_slot)
+			shape->top_slot = shape->size;
 		if (is_rbp && shape->keeps_rbp) {
 			shape->rbp_slot = shape->size;
 			shape->keeps_rbp = false;
@@ -92,21 +99,33 @@ static void apply(struct sweep *sweep, const struct ptd_opcode *opcode)
 	} else if (opcode->mnemonic == ZYDIS_MNEMONIC_POP) {
 		if (is_rbp)
 			pop_rbp(shape);
-		shape->size -= is_rsp || sweep->follows_pushf ? 0 : PTD_WORD;
+		if (is_top && shape->size == shape->top_slot)
+			shape->top_slot = 0;
+		shape->size -= is_rsp || sweep->last == ZYDIS_MNEMONIC_PUSHFQ ? 0 : PTD_WORD;
+	} else if (is_rsp && opcode->mnemonic == ZYDIS_MNEMONIC_AND && sweep->top_taken_by) {
+		shape->top_register = sweep->top_taken_by;
+		shape->varies = true;
 	} else if (is_rsp && (opcode->writes >> PTD_RSP & 1)) {
 		set_rsp(shape, opcode);
 	} else if (opcode->mnemonic == ZYDIS_MNEMONIC_MOV && is_rbp &&
 		   is_register(opcode->operands[1], PTD_RSP)) {
-		shape->goes_by_rbp = shape->size == 2 * PTD_WORD && shape->rbp_slot == shape->size;
+		shape->goes_by_rbp = shape->rbp_slot == shape->size &&
+				     (shape->size == 2 * PTD_WORD || shape->top_register);
 	}
 	shape->size = PTD_MIN(PTD_MAX(shape->size, PTD_WORD), MAX_FRAME_BYTES);
-	sweep->follows_pushf = opcode->mnemonic == ZYDIS_MNEMONIC_PUSHFQ;
+	sweep->top_taken_by = opcode->mnemonic == ZYDIS_MNEMONIC_LEA &&
+					      opcode->memory.base == PTD_RSP &&
+					      opcode->memory.displacement == (uint64_t)shape->size ?
+				      opcode->operands[0].reg :
+				      0;
+	sweep->last = opcode->mnemonic;
 }
 
 static bool is_same(struct ptd_frame_shape a, struct ptd_frame_shape b)
 {
 	return a.size == b.size && a.rbp_slot == b.rbp_slot && a.keeps_rbp == b.keeps_rbp &&
-	       a.goes_by_rbp == b.goes_by_rbp && a.varies == b.varies;
+	       a.goes_by_rbp == b.goes_by_rbp && a.varies == b.varies &&
+	       a.top_register == b.top_register && a.top_slot == b.top_slot;
 }
 
 static void record(struct sweep *sweep, const struct ptd_opcode *opcode)
@@ -138,6 +157,8 @@ static void take_insn(struct sweep *sweep, const struct ptd_opcode *opcode)
 		sweep->now = sweep->body;
 	if (is_return)
 		sweep->now.size = PTD_WORD;
+	else if (opcode->mnemonic == ZYDIS_MNEMONIC_POPFQ && sweep->last == ZYDIS_MNEMONIC_PUSH)
+		sweep->now.size -= PTD_WORD;
 	if (may_branch && sweep->now.size > sweep->body.size)
 		sweep->body = sweep->now;
 	record(sweep, opcode);

@@ -14,7 +14,10 @@ struct ptd_frame_shape {
 	int32_t rbp_slot; /* to where the caller's rbp was pushed, or 0 */
 	bool keeps_rbp; /* the register has the caller's value */
 	bool goes_by_rbp; /* which points to that slot */
-	bool varies;
+	bool varies; /* the real distances are not these */
+	/* A function that aligns rsp keeps its top in a register, and then pushes that. Or 0. */
+	uint8_t top_register;
+	int32_t top_slot;
 };
 
 #define PTD_BARE_FRAME ((struct ptd_frame_shape){ PTD_WORD, .keeps_rbp = true })

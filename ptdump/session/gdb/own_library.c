@@ -135,7 +135,7 @@ static void add_text(struct library *library, uint64_t addr, uint64_t size)
 static void add_marks(struct library *library)
 {
 	static const char *const origins[] = {
-		[PTD_ORIGIN_UNREAD] = "<older frames were not read>",
+		[PTD_ORIGIN_UNREAD] = "<monitor stack has the older frames>",
 		[PTD_ORIGIN_START] = "<older frames are before the trace>",
 		[PTD_ORIGIN_GAP] = "<older frames are before a gap>",
 		[PTD_ORIGIN_SWITCH] = "<older frames are before a task switch>",

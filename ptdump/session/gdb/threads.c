@@ -21,9 +21,11 @@ bool ptd_gdb_take_thread(struct ptd_gdb_server *server, const char **text, struc
 	return *lane || !id;
 }
 
-/* gdb has ignored the stop, and turns to the thread that it meant. */
+/* gdb lists the threads at a stop. If it turns to another first, it has ignored that stop. */
 static void take_back_guess(struct ptd_gdb_server *server, struct ptd_lane *meant)
 {
+	if (!server->before_guess.count || meant == server->stopped)
+		return;
 	for (size_t i = 0; i < server->before_guess.count; i++)
 		server->travel.lanes.items[i].stand = server->before_guess.items[i];
 	server->before_guess.count = 0;
@@ -38,7 +40,7 @@ bool ptd_gdb_set_thread(struct ptd_gdb_server *server, const char *text)
 	if ((!is_for_reading && !ptd_gdb_take(&text, "c")) ||
 	    !ptd_gdb_take_thread(server, &text, &lane) || *text)
 		return false;
-	if (is_for_reading && lane && lane != server->stopped && server->before_guess.count)
+	if (is_for_reading && lane)
 		take_back_guess(server, lane);
 	if (is_for_reading)
 		server->read = lane ?: server->stopped;
@@ -54,9 +56,9 @@ bool ptd_gdb_check_thread(struct ptd_gdb_server *server, const char *text)
 
 	if (!ptd_gdb_take_thread(server, &text, &lane) || !lane || *text)
 		return false;
+	take_back_guess(server, lane);
 	server->is_selection_unsure |= lane != server->selected;
 	server->selected = lane;
-	server->before_guess.count = 0;
 	ptd_out_puts(&server->reply, "OK");
 	return true;
 }

@@ -89,11 +89,30 @@ static uint64_t invent_top(const struct layout *layout, size_t first, size_t end
 	       interrupts % 8 * (STAND_IN_BYTES / 8) - STAND_IN_BYTES / 16 - below;
 }
 
+/* Where the size varies, the top shows at the function's entry, or else by its rbp. */
+static bool find_true_top(const struct layout *layout, size_t number)
+{
+	struct ptd_gdb_frame *frame = &layout->now->frames.items[number];
+	uint64_t rbp = true_register(layout->now, layout->travel, number, PTD_RBP);
+	uint64_t entry_rsp;
+
+	if (frame->shape.goes_by_rbp)
+		frame->top = frame->slots = rbp < frame->sp ? 0 : rbp + frame->shape.rbp_slot;
+	if (frame->shape.top_register && frame->top) {
+		entry_rsp = number + 1 < layout->now->trace.entries.count ?
+				    true_register(layout->now, layout->travel, number + 1,
+						  PTD_RSP) :
+				    0;
+		frame->top = entry_rsp < frame->sp ? 0 : entry_rsp + PTD_WORD;
+	}
+	return frame->top;
+}
+
 /* Places the frames from @first to @end. Returns where it had to give up, which only -P makes it. */
 static size_t place_run(const struct layout *layout, size_t first, size_t end)
 {
 	struct ptd_gdb_frame *frames = layout->now->frames.items;
-	bool may_invent = !layout->travel->question->query->only_proved, is_carried;
+	bool may_invent = !layout->travel->question->query->only_proved, is_carried = false;
 	uint64_t sp = true_register(layout->now, layout->travel, first, PTD_RSP);
 	uint64_t top = invent_top(layout, first, end, &is_carried);
 
@@ -103,14 +122,12 @@ static size_t place_run(const struct layout *layout, size_t first, size_t end)
 		sp = top - frames[first].shape.size;
 	for (size_t i = first; i < end; sp = frames[i++].top) {
 		frames[i].sp = sp;
-		frames[i].top = sp + frames[i].shape.size;
-		if (!frames[i].shape.varies || ptd_is_stand_in(sp))
+		frames[i].top = frames[i].slots = sp + frames[i].shape.size;
+		if (!frames[i].shape.varies || ptd_is_stand_in(sp) || find_true_top(layout, i))
 			continue;
-		top = true_register(layout->now, layout->travel, i, PTD_RBP);
-		if (top < sp && !may_invent)
+		if (!may_invent)
 			return i;
-		frames[i].top = top < sp ? invent_top(layout, i, end, &is_carried) :
-					   top + frames[i].shape.rbp_slot;
+		frames[i].top = frames[i].slots = invent_top(layout, i, end, &is_carried);
 	}
 	return end;
 }
@@ -137,11 +154,19 @@ static void place_rbp(struct ptd_unwinding *unwinding)
 
 	for (size_t i = unwinding->frames.count; i--;) {
 		if (frames[i].shape.goes_by_rbp)
-			frames[i].rbp = frames[i].top - frames[i].shape.rbp_slot;
+			frames[i].rbp = frames[i].slots - frames[i].shape.rbp_slot;
 		else if (frames[i].shape.keeps_rbp && i + 1 < unwinding->frames.count &&
 			 !was_interrupted(unwinding, i + 1))
 			frames[i].rbp = frames[i + 1].rbp;
 	}
+}
+
+/* What a register of @frame must be for gdb to find its caller, or 0. */
+static uint64_t needed_value(const struct ptd_gdb_frame *frame, unsigned int reg)
+{
+	if (reg == PTD_RSP || reg == PTD_RBP)
+		return reg == PTD_RSP ? frame->sp : frame->rbp;
+	return reg && reg == frame->shape.top_register && !frame->shape.top_slot ? frame->top : 0;
 }
 
 static void lay_out(struct layout *layout, struct ptd_frame_shapes *shapes)
@@ -164,11 +189,11 @@ static void lay_out(struct layout *layout, struct ptd_frame_shapes *shapes)
 	place_rbp(now);
 	if (!placed || layout->travel->question->query->only_proved)
 		return;
-	now->registers.of[PTD_RSP] = (struct ptd_value){ now->frames.items[0].sp,
-							 .known = UINT8_MAX };
-	if (now->frames.items[0].rbp)
-		now->registers.of[PTD_RBP] = (struct ptd_value){ now->frames.items[0].rbp,
-								 .known = UINT8_MAX };
+	for (unsigned int reg = 0; reg < PTD_REGISTERS; reg++)
+		if (needed_value(now->frames.items, reg))
+			now->registers.of[reg] = (struct ptd_value){
+				needed_value(now->frames.items, reg), .known = UINT8_MAX
+			};
 }
 
 void ptd_unwinding_move(struct ptd_unwinding *unwinding, struct ptd_travel *travel,
@@ -190,8 +215,9 @@ static uint64_t return_address(const struct ptd_unwinding *unwinding, size_t num
 {
 	const struct ptd_backtrace *trace = &unwinding->trace;
 
-	if (number + 1 == trace->entries.count)
-		return ptd_origin_mark(trace->origin);
+	if (number + 1 == unwinding->frames.count)
+		return ptd_origin_mark(number + 1 == trace->entries.count ? trace->origin :
+									    PTD_ORIGIN_UNREAD);
 	return was_interrupted(unwinding, number + 1) ? PTD_INTERRUPT_MARK :
 							trace->entries.items[number + 1].at.ip;
 }
@@ -205,7 +231,7 @@ bool ptd_unwinding_word(const struct ptd_unwinding *unwinding, uint64_t address,
 			*word = return_address(unwinding, number);
 			return true;
 		}
-		if (frame->shape.rbp_slot && address == frame->top - frame->shape.rbp_slot &&
+		if (frame->shape.rbp_slot && address == frame->slots - frame->shape.rbp_slot &&
 		    number + 1 < unwinding->frames.count && frame[1].rbp &&
 		    !was_interrupted(unwinding, number + 1)) {
 			*word = frame[1].rbp;
@@ -224,12 +250,10 @@ static bool outer_register(const struct ptd_unwinding *unwinding, const struct p
 
 	if (number >= unwinding->frames.count)
 		return false;
-	if (reg == PTD_MAIL_RIP || reg == PTD_RSP || (reg == PTD_RBP && frame->rbp)) {
-		*word = reg == PTD_MAIL_RIP ? unwinding->trace.entries.items[number].at.ip :
-			reg == PTD_RSP	    ? frame->sp :
-					      frame->rbp;
+	*word = reg == PTD_MAIL_RIP ? unwinding->trace.entries.items[number].at.ip :
+				      needed_value(frame, reg);
+	if (*word || reg == PTD_MAIL_RIP)
 		return true;
-	}
 	value = ptd_caller_registers(travel, unwinding->spot.ring,
 				     &unwinding->trace.entries.items[number - 1])
 			.of[reg];
@@ -243,11 +267,15 @@ bool ptd_unwinding_mail(const struct ptd_unwinding *unwinding, const struct ptd_
 	uint64_t box = address >> PTD_MAIL_BOX_BITS << PTD_MAIL_BOX_BITS;
 	unsigned int reg = (address - box) / PTD_WORD;
 
-	if (address % PTD_WORD || reg > PTD_MAIL_RIP)
-		return false;
 	ptd_vec_for_each(frame, &unwinding->frames) {
 		size_t number = frame - unwinding->frames.items;
 
+		if (frame->shape.top_slot && address == frame->slots - frame->shape.top_slot) {
+			*word = frame->top;
+			return true;
+		}
+		if (address % PTD_WORD || reg > PTD_MAIL_RIP)
+			continue;
 		if (box == ptd_mail_box(PTD_INTERRUPT_MARK, frame->top) &&
 		    was_interrupted(unwinding, number + 1))
 			return outer_register(unwinding, travel, number + 1, reg, word);

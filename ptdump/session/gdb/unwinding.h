@@ -20,6 +20,8 @@ static inline bool ptd_is_stand_in(uint64_t address)
 /* An entry of the stack, as gdb will see it. */
 struct ptd_gdb_frame {
 	uint64_t sp, top;
+	uint64_t
+		slots; /* what its shape's slots are counted from: the top, unless rsp was aligned */
 	uint64_t rbp; /* what that must be, for this frame or an outer one; or 0 */
 	struct ptd_frame_shape shape;
 };
@@ -37,7 +39,7 @@ void ptd_unwinding_move(struct ptd_unwinding *unwinding, struct ptd_travel *trav
 			struct ptd_frame_shapes *shapes, const struct ptd_spot *spot, bool is_step);
 void ptd_unwinding_fini(struct ptd_unwinding *unwinding);
 
-/* What the unwinder is to find at @address: on the stack, and where our own library asks. */
+/* What the unwinder is to find at @address: a saved register, or what a table's expression reads. */
 bool ptd_unwinding_word(const struct ptd_unwinding *unwinding, uint64_t address, uint64_t *word);
 bool ptd_unwinding_mail(const struct ptd_unwinding *unwinding, const struct ptd_travel *travel,
 			uint64_t address, uint64_t *word);

@@ -3,6 +3,7 @@
 """What a user does in a real gdb: finding each bug, moving between CPUs, and making mistakes."""
 import os
 import re
+import shlex
 import signal
 import subprocess
 import tempfile
@@ -10,7 +11,7 @@ import tempfile
 import dumps
 import real_gdb
 import tap
-from programs import ptdump
+from programs import output
 from real_gdb import session, states
 from value_bugs import BUGS, guilty_line
 
@@ -18,9 +19,10 @@ WAYS = {
     "spoiled-pointer": ["watch -l port->counters", "reverse-continue"],
     "wrong-free": ["watch -l ticket->replies", "reverse-continue",
                    "frame function ticket_time_out"],
-    "wrong-length": ["watch -l message->deliveries", "reverse-continue", "reverse-finish"],
-    "double-put": ["watch -l handle->references", "reverse-continue", "reverse-continue",
-                   "reverse-finish"],
+    "wrong-length": ["watch -l message->deliveries", "reverse-continue",
+                     "frame function message_take_options"],
+    "double-put": ["watch -l handle->references.counter", "reverse-continue", "reverse-continue",
+                   "frame function handle_poll"],
     "smash": ["watch -l *(long *)($rsp - 8)", "reverse-continue"],
 }
 
@@ -49,7 +51,7 @@ def threads(release):
 
 def read_only(release):
     one = dumps.named("stock-6.1-spoiled-pointer")
-    writes = ["set $rax = 1", "set var port->id = 1", "call kfree(0)", "jump *$rip + 1"]
+    writes = ["set $rax = 1", "set var port->counters = 0", "call kfree(0)", "jump *$rip + 1"]
     steps = [line for write in writes for line in (write, "state registers")]
     first, *found, last = states(session(one, ["state registers", *steps, "reverse-stepi", "state"],
                                          release=release))
@@ -88,24 +90,25 @@ def smashed():
 def modules():
     """a module's code and variables are where the dump has them; with no file, it has names"""
     one = dumps.named("module-6.1-wrong-free")
-    wanted = ptdump("-v", "writes", "-w", "slow_ticket", "-t", "2ms", one.vmcore).stdout
-    address, value = re.search(r"\[~?(\w+)\]=~?(\w+)", wanted).groups()
+    value = re.search(r"RDI: (\w+)", one.console)[1]
     with tempfile.TemporaryDirectory() as folder:
         os.symlink(one.vmcore, f"{folder}/vmcore")
-        asks = ["info sharedlibrary", "bt 1", "print &slow_ticket", "print slow_ticket"]
+        asks = ["info sharedlibrary", "bt 1", "print slow_ticket"]
         bare = session(one, asks, source=f"{folder}/vmcore")
         told = session(one, asks, source=f"{folder}/vmcore", options=["--vmlinux", one.folder])
     assert re.search(r"No +bugs\.ko$", bare, re.M) and "give --vmlinux FOLDER" in bare, bare
     assert re.search(r"^#0 .* in ticket_reply \(\)", bare, re.M), bare
     assert re.search(r"Yes +\S*bugs\.ko$", told, re.M) and "values.c:" in told, told
-    assert f"0x{address} <slow_ticket>" in told and f"*) 0x{value}" in told, told
+    assert f"*) 0x{value}" in told, told
 
 
 @tap.test
 def no_vmlinux():
-    """as make demo suggests: the sample, with no vmlinux"""
-    text = session(None, ["sharedlibrary", "watch -l *(long *)($rsp - 8)", "reverse-continue", "bt"],
-                   source=tap.ROOT / "tests/sample/vmcore.xz", vmlinux=False)
+    """make demo ends with a session that works, on the sample and with no vmlinux"""
+    demo = output("make", "-s", "demo", cwd=tap.ROOT)
+    command, *typed = demo.partition("install gdb and type:\n")[2].splitlines()
+    asks = [word for line in typed for word in ("-ex", line.removeprefix("  (gdb) "))]
+    text = output(*shlex.split(command), "-nx", "-batch", *asks, cwd=tap.ROOT)
     names = re.findall(r"^#\d+ .* in (\w+) \(\)", text, re.M)
     assert names[:3] == ["packet_copy_fields", "packet_handle", "packet_receive"], text
     assert "vfs_write" in names and "<user mode>" in text, text

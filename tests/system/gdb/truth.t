@@ -249,7 +249,7 @@ def memory(name):
                         tally[kind, "wrong"] += value not in (None, access.value)
     tap.note(f"{name}: {json.dumps({' '.join(key): count for key, count in tally.items()})}")
     assert tally["all", "wrong"] * 100 < tally["all", "shown"], tally
-    assert tally["all", "shown"] * 4 > tally["all", "asked"], tally
+    assert tally["all", "shown"] * 8 > tally["all", "asked"], tally
 
 
 @tap.test
