@@ -38,7 +38,7 @@ struct ptd_value {
 
 static inline uint64_t ptd_width_mask(unsigned int bytes)
 {
-	return UINT64_MAX >> (64 - 8 * bytes);
+	return bytes ? UINT64_MAX >> (64 - 8 * bytes) : 0;
 }
 
 static inline uint8_t ptd_low_bytes(unsigned int bytes)

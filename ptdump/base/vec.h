@@ -24,7 +24,7 @@ bool ptd_vec_grow(void *items_pointer, size_t *allocated, size_t wanted, size_t 
 
 /* Appends an item, whose expression may read the earlier ones. False when memory is short. */
 #define ptd_vec_push(vec, ...)                                                        \
-	(ptd_vec_reserve(vec, 1) ?                                                    \
+	(ptd_vec_reserve(vec, 1) && (vec)->items ?                                    \
 		 ((vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++, true) : \
 		 false)
 

@@ -21,7 +21,7 @@ def command(one, release=RELEASES[0], options=(), source=None):
 
 
 def session(one, commands, **how):
-    """All that gdb prints. It goes on after a command that fails, unless that is one of thousands."""
+    """All that gdb prints. It goes on after a command that fails, unless there are hundreds."""
     with tempfile.NamedTemporaryFile("w") as script:
         script.write("\n".join(commands) + "\n")
         script.flush()

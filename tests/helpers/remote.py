@@ -57,7 +57,7 @@ class Remote:
         return self.printed
 
     def position(self) -> str:
-        return re.findall(r"at (\S+), time", self.monitor("where"))[0]
+        return str(re.findall(r"at (\S+), time", self.monitor("where"))[0])
 
     def go_to(self, position: str) -> None:
         assert self.monitor(f"goto {position}").startswith("Type continue"), self.printed

@@ -202,9 +202,8 @@ static void take_event(struct feeder *f, const struct ptd_step *event)
 		take_interrupt(f, event);
 	else if (event->kind == PTD_STEP_ABORT)
 		take_gap(f, PTD_GAP_KINDS);
-	else if (event->kind == PTD_STEP_GAP && !(ptd_gaps[event->gap].is_note && f->is_unsure))
-		take_gap(f, event->gap);
-	else if (event->kind == PTD_STEP_RESUME && f->model->opcode)
+	else if ((event->kind == PTD_STEP_GAP && !(ptd_gaps[event->gap].is_note && f->is_unsure)) ||
+		 (event->kind == PTD_STEP_RESUME && f->model->opcode))
 		take_gap(f, event->gap);
 }
 

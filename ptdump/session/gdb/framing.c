@@ -18,9 +18,9 @@ static int digit_value(char digit)
 /* -1 unless @text begins with two hex digits. */
 static int byte_value(const char *text)
 {
-	return digit_value(text[0]) < 0 || digit_value(text[1]) < 0 ?
-		       -1 :
-		       digit_value(text[0]) << 4 | digit_value(text[1]);
+	int high = digit_value(text[0]), low = high < 0 ? -1 : digit_value(text[1]);
+
+	return low < 0 ? -1 : high * 16 + low;
 }
 
 static enum ptd_gdb_input take_sum_digit(struct ptd_gdb_reader *reader, char byte)

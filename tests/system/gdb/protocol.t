@@ -16,7 +16,8 @@ MALFORMED = ["m", "m12", "m,8", "mffffffffffffffff,2", "m10000000000000000,8", "
              "pzz", "Hx0", "Hg99", "T99", "T", "Z0", "Z9,1,1", "Z2,1,0", "Z2,1,100001", "z0,1",
              "c1234", "s1234", "b", "bx", "Cxx", "vCont;", "vCont;t", "vCont;s:99", "vCont;c;",
              "qRcmd,zz", "qRcmd,00", "qXfer:features:read:other.xml:0,10", "?x",
-             "qXfer:libraries:read::ffffff,10", "vFile:open:zz", "vFile:pread:1", "m\0", "m" * 20000]
+             "qXfer:libraries:read::ffffff,10", "vFile:open:zz", "vFile:pread:1", "m\0",
+             "m" * 20000]
 WRITES = ["G" + "00" * 136, "P0=0100000000000000", "Mffffffff81000000,1:00", "Xffffffff81000000,0:"]
 
 

@@ -49,8 +49,8 @@ def steps(name, release):
     one = dumps.named(name)
     ring = crashed(one)
     moves = ["reverse-stepi"] * STEPS + ["stepi"] * STEPS
-    found = states(session(one, [line for move in ["", *moves] for line in (move, "state registers")],
-                           release=release, options=["-P"]))
+    commands = [line for move in ["", *moves] for line in (move, "state registers")]
+    found = states(session(one, commands, release=release, options=["-P"]))
     lines = [line_of(ring, state["position"]) for state in found]
     first, end = min(lines), lines[0]
     assert len(found) == 2 * STEPS + 1 and end == ring.last("fault").index == lines[-1]

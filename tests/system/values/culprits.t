@@ -85,7 +85,8 @@ def results():
     """four allocations return what the four stores then go to"""
     one = dumps.named(BUGS["spoiled-pointer"][0])
     text = ptdump("-v", "callers", "-A", "-f", "kmalloc_trace", "-c", 0, "-n", 4, one.vmcore).stdout
-    made = re.findall(r"#0 +kmalloc_trace \(s=\S+, gfpflags=\S+, size=20\) returns rax=~?(\w+)", text)
+    made = re.findall(r"#0 +kmalloc_trace \(s=\S+, gfpflags=\S+, size=20\) returns rax=~?(\w+)",
+                      text)
     assert len(set(made)) == 4 and f"RDI: {made[2]}" in one.console, text
 
 
@@ -153,8 +154,9 @@ def kept():
 def saved_registers():
     """a folder made with -r has the registers of a CPU that the log does not show"""
     one = dumps.named("stock-6.1-smash")
-    stops = [json.loads(line) for source in (one.vmcore, one.saved) for line in
-             ptdump("-J", "-v", "values", "-a", "-n", 5000, "-c", 1, "-P", source).stdout.splitlines()
+    options = "-J -v values -a -n 5000 -c 1 -P".split()
+    stops = [json.loads(line) for source in (one.vmcore, one.saved)
+             for line in ptdump(*options, source).stdout.splitlines()
              if '"kind":"interrupt"' in line and '"asm_exc_nmi"' in line]
     said = one.crash("bt -c 1").upper()
     assert len(stops) == 2 and len(stops[1]["registers"]) == 16 and stops[0] == stops[1], stops
