@@ -13,10 +13,6 @@
 
 #include <string.h>
 
-/* The longest turn that is folded, in lines. */
-#define MAX_BODY 96
-/* How many functions may take part in one recursion. */
-#define MAX_CYCLE 4
 /* More lines than this, held back, cost more to copy than a warm cache saves. */
 #define MAX_COPIED 2048
 
@@ -28,20 +24,10 @@ void ptd_folding_fini(struct ptd_folding *folding)
 static inline struct ptd_call_line *add_line(struct ptd_folding *folding,
 					     const struct ptd_move *move)
 {
-	struct ptd_call_line *line;
+	struct ptd_call_line *line = ptd_folding_new_line(folding, move->index);
 
-	if (!ptd_vec_reserve(&folding->lines.all, 1)) {
-		folding->out_of_memory = true;
-		return NULL;
-	}
-	line = &folding->lines.all.items[folding->lines.all.count++];
-	line->move = *move;
-	line->end_index = move->index;
-	line->insns = folding->skipped_index; /* until it is taken */
-	line->turns = line->body = line->has_body_size = 0;
-	line->fold = PTD_FOLD_NONE;
-	if (folding->lines.all.count > folding->sealed + 2 * MAX_BODY)
-		folding->sealed++;
+	if (line)
+		line->move = *move;
 	return line;
 }
 
@@ -67,7 +53,6 @@ static bool repeats(const struct ptd_folding *folding, const struct ptd_call_lin
 	const struct ptd_call_line *oldest = folding->lines.all.items + folding->sealed,
 				   *before = fold;
 
-	*body = 0;
 	for (const struct ptd_call_line *after = ptd_vec_last(&folding->lines.all); after > fold;
 	     after--) {
 		if (encloses(after, fold))
@@ -82,52 +67,63 @@ static bool repeats(const struct ptd_folding *folding, const struct ptd_call_lin
 			return false;
 		++*body;
 	}
-	return !fold->has_body_size || fold->body == *body;
+	return true;
 }
 
-static uint64_t *slot_of(struct ptd_folding *folding, const struct ptd_move *move)
+static uint64_t *slot_of(struct ptd_folding *folding, uint64_t ip)
 {
-	return &folding->folds[(move->from.ip ^ move->from.ip >> 8) % PTD_FOLD_SLOTS];
+	return &folding->folds[(ip ^ ip >> 8) % PTD_FOLD_SLOTS];
 }
 
-/* Counts @move as one more turn of a fold that began after instruction @since, if it is one. */
-static inline bool add_turn(struct ptd_folding *folding, const struct ptd_move *move,
-			    enum ptd_fold kind, uint64_t since)
+/* Counts the branch at @ip as one more turn of a fold that began after instruction @since, if it is one. */
+static inline bool add_turn(struct ptd_folding *folding, enum ptd_fold kind, uint64_t ip,
+			    uint32_t depth, uint64_t since, uint64_t now)
 {
-	uint64_t index = *slot_of(folding, move) - folding->base;
+	uint64_t index = *slot_of(folding, ip) - folding->base;
 	size_t count = folding->lines.all.count;
 	struct ptd_call_line *fold;
-	uint16_t body;
+	uint16_t body = 0;
 
-	if (index >= count || index < folding->sealed || count - index > MAX_BODY)
+	if (index >= count || index < folding->sealed || count - index > PTD_MAX_BODY)
 		return false;
 	fold = &folding->lines.all.items[index];
-	if (fold->fold != kind || fold->move.from.ip != move->from.ip ||
-	    fold->move.index <= since ||
-	    (kind == PTD_FOLD_RECURSION ? move->depth <= fold->last_depth :
-					  move->depth != fold->last_depth) ||
-	    !repeats(folding, fold, since, &body))
+	if (fold->fold != kind || fold->move.from.ip != ip || fold->move.index <= since ||
+	    (kind == PTD_FOLD_RECURSION ? depth <= fold->last_depth : depth != fold->last_depth) ||
+	    (index + 1 < count && !repeats(folding, fold, since, &body)) ||
+	    (fold->has_body_size && fold->body != body))
 		return false;
 	folding->lines.all.count = index + 1;
 	fold->turns++;
 	fold->body = body;
 	fold->has_body_size = true;
-	fold->end_index = move->index;
-	fold->last_depth = move->depth;
+	fold->end_index = now;
+	fold->last_depth = depth;
 	return true;
 }
 
-static void start_fold(struct ptd_folding *folding, const struct ptd_move *move, enum ptd_fold kind,
-		       uint64_t turns)
+bool ptd_folding_add_turn(struct ptd_folding *folding, const struct ptd_cpu *cpu, uint64_t ip,
+			  uint32_t depth)
 {
-	struct ptd_call_line *line = add_line(folding, move);
+	__auto_type frames = &cpu->stack.frames;
 
-	if (!line)
-		return;
+	return add_turn(folding, PTD_FOLD_LOOP, ip, depth,
+			frames->count ? ptd_vec_last(frames)->index : 0, cpu->index);
+}
+
+/* Makes the last line a fold. */
+static void start_fold(struct ptd_folding *folding, enum ptd_fold kind, uint64_t turns)
+{
+	struct ptd_call_line *line = ptd_vec_last(&folding->lines.all);
+
 	line->fold = kind;
 	line->turns = turns;
-	line->last_depth = move->depth;
-	*slot_of(folding, move) = folding->base + folding->lines.all.count - 1;
+	line->last_depth = line->move.depth;
+	*slot_of(folding, line->move.from.ip) = folding->base + folding->lines.all.count - 1;
+}
+
+void ptd_folding_start_loop(struct ptd_folding *folding, const struct ptd_cpu *cpu)
+{
+	start_fold(folding, PTD_FOLD_LOOP, ptd_tracker_ran_loop_head(cpu));
 }
 
 static bool is_recursive(const struct ptd_cpu *cpu, const struct ptd_move *call)
@@ -135,10 +131,22 @@ static bool is_recursive(const struct ptd_cpu *cpu, const struct ptd_move *call)
 	const struct ptd_frame *frames = cpu->stack.frames.items;
 	size_t count = cpu->stack.frames.count;
 
-	for (size_t i = count; i-- && count - i <= MAX_CYCLE && frames[i].kind == PTD_FRAME_CALL;)
+	for (size_t i = count; i-- && count - i <= PTD_MAX_CYCLE && frames[i].kind == PTD_FRAME_CALL;)
 		if (frames[i].from.sym == call->to.sym)
 			return call->to.sym != PTD_NO_SYMBOL;
 	return false;
+}
+
+void ptd_folding_end_call(struct ptd_folding *folding, const struct ptd_cpu *cpu)
+{
+	struct ptd_move call;
+
+	if (!is_recursive(cpu, &ptd_vec_last(&folding->lines.all)->move))
+		return;
+	call = ptd_vec_last(&folding->lines.all)->move;
+	if (!add_turn(folding, PTD_FOLD_RECURSION, call.from.ip, call.depth, 0, call.index) &&
+	    add_line(folding, &call))
+		start_fold(folding, PTD_FOLD_RECURSION, 1);
 }
 
 static void note_stack_change(struct ptd_folding *folding, const struct ptd_move *move)
@@ -158,20 +166,16 @@ static void indent_stack(struct ptd_folding *folding)
 void ptd_folding_add(struct ptd_folding *folding, const struct ptd_cpu *cpu,
 		     const struct ptd_move *move)
 {
-	const struct ptd_stack *stack = &cpu->stack;
-
 	switch (move->kind) {
 	case PTD_MOVE_LOOP:
 	case PTD_MOVE_LOOP_EXIT:
-		if (!add_turn(folding, move, PTD_FOLD_LOOP,
-			      stack->frames.count ? ptd_vec_last(&stack->frames)->index : 0) &&
-		    move->kind == PTD_MOVE_LOOP)
-			start_fold(folding, move, PTD_FOLD_LOOP, ptd_tracker_ran_loop_head(cpu));
+		if (!ptd_folding_add_turn(folding, cpu, move->from.ip, move->depth) &&
+		    move->kind == PTD_MOVE_LOOP && add_line(folding, move))
+			ptd_folding_start_loop(folding, cpu);
 		break;
 	case PTD_MOVE_CALL:
-		add_line(folding, move);
-		if (is_recursive(cpu, move) && !add_turn(folding, move, PTD_FOLD_RECURSION, 0))
-			start_fold(folding, move, PTD_FOLD_RECURSION, 1);
+		if (add_line(folding, move))
+			ptd_folding_end_call(folding, cpu);
 		break;
 	case PTD_MOVE_JUMP:
 		add_line(folding, move);

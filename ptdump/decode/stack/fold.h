@@ -10,6 +10,10 @@
 	(PTD_ALL_MOVES & \
 	 ~(PTD_MOVES(FALL) | PTD_MOVES(RETURN) | PTD_MOVES(IRET) | PTD_MOVES(UNWIND)))
 #define PTD_FOLD_SLOTS 256
+/* The longest turn that is folded, in lines. */
+#define PTD_MAX_BODY 96
+/* How many functions may take part in one recursion. */
+#define PTD_MAX_CYCLE 4
 
 enum ptd_fold {
 	PTD_FOLD_NONE,
@@ -57,6 +61,51 @@ void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list
 void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 		      const struct ptd_cpu *cpu);
 void ptd_folding_fini(struct ptd_folding *folding);
+
+/*
+ * The rest of ptd_folding_add(), for the tracker's commonest moves, which it writes in place. The
+ * first returns a line whose move is not set, or NULL.
+ */
+static inline struct ptd_call_line *ptd_folding_new_line(struct ptd_folding *folding, uint64_t index)
+{
+	size_t count = folding->lines.all.count;
+	struct ptd_call_line *line;
+
+	if (!ptd_vec_reserve(&folding->lines.all, 1)) {
+		folding->out_of_memory = true;
+		return NULL;
+	}
+	line = &folding->lines.all.items[count];
+	folding->lines.all.count = count + 1;
+	folding->sealed += count >= folding->sealed + 2 * PTD_MAX_BODY;
+	line->end_index = index;
+	line->insns = folding->skipped_index; /* until it is taken */
+	line->turns = line->last_depth = line->body = line->has_body_size = 0;
+	line->fold = PTD_FOLD_NONE;
+	return line;
+}
+
+/* After the line of a call. */
+void ptd_folding_end_call(struct ptd_folding *folding, const struct ptd_cpu *cpu);
+/* Whether that has anything to do. Its frame is the innermost. */
+static inline bool ptd_may_recurse(const struct ptd_stack *stack)
+{
+	const struct ptd_frame *top = ptd_vec_last(&stack->frames);
+	bool may = false;
+
+	if (ptd_unlikely(stack->frames.count < PTD_MAX_CYCLE))
+		return true;
+#pragma GCC unroll 4
+	for (int i = 0; i < PTD_MAX_CYCLE; i++)
+		may |= top[-i].from.sym == top->entry.sym;
+	return may;
+}
+
+/* Counts a branch back at @ip, taken or not, as one more turn of its loop. False if it is none. */
+bool ptd_folding_add_turn(struct ptd_folding *folding, const struct ptd_cpu *cpu, uint64_t ip,
+			  uint32_t depth);
+/* After the line of one that was taken, and is none. */
+void ptd_folding_start_loop(struct ptd_folding *folding, const struct ptd_cpu *cpu);
 
 /* The level that @line is indented to. A call stands at its caller's. */
 static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)

@@ -68,22 +68,6 @@ static inline struct ptd_frame *top_frame(struct ptd_tracker *t)
 	return t->cpu.stack.frames.count ? ptd_vec_last(&t->cpu.stack.frames) : NULL;
 }
 
-static inline void report(struct ptd_tracker *t, enum ptd_move_kind kind, struct ptd_place from,
-			  struct ptd_place to)
-{
-	if (ptd_track_wants(t, kind))
-		ptd_track_report(t, &(struct ptd_move){ .kind = kind, .from = from, .to = to });
-}
-
-static inline void stamp_frame(struct ptd_tracker *t, struct ptd_frame *frame,
-			       struct ptd_place entry)
-{
-	frame->entry = entry;
-	frame->pos = ptd_track_pos(t);
-	frame->index = t->cpu.index;
-	frame->when = ptd_track_when(t);
-}
-
 static inline struct ptd_frame *push_frame(struct ptd_tracker *t, enum ptd_frame_kind kind,
 					   struct ptd_place from, uint64_t back,
 					   struct ptd_place entry)
@@ -106,13 +90,8 @@ static inline struct ptd_frame *push_frame(struct ptd_tracker *t, enum ptd_frame
 	frame->kind = kind;
 	frame->from = from;
 	frame->back = back;
-	stamp_frame(t, frame, entry);
+	ptd_track_stamp(t, frame, entry);
 	return frame;
-}
-
-static inline struct ptd_place branch_place(const struct ptd_step *block)
-{
-	return (struct ptd_place){ ptd_step_last_ip(block), block->sym };
 }
 
 /* The branch that ends @block, or the one that led into the thunk that @block is part of. */
@@ -121,7 +100,7 @@ static inline struct ptd_transit take_transit(struct ptd_tracker *t, const struc
 	struct ptd_transit transit = t->cpu.stack.transit;
 
 	if (!transit.how)
-		return (struct ptd_transit){ .from = branch_place(block),
+		return (struct ptd_transit){ .from = ptd_branch_place(block),
 					     .from_fn_kind = block->fn_kind };
 	t->cpu.stack.transit = (struct ptd_transit){ 0 };
 	return transit;
@@ -130,7 +109,7 @@ static inline struct ptd_transit take_transit(struct ptd_tracker *t, const struc
 static inline void start_transit(struct ptd_tracker *t, const struct ptd_step *block, int how)
 {
 	t->cpu.stack.transit = (struct ptd_transit){ .how = how,
-						     .from = branch_place(block),
+						     .from = ptd_branch_place(block),
 						     .from_fn_kind = block->fn_kind };
 }
 
@@ -160,16 +139,16 @@ static void pass(struct ptd_tracker *t, const struct ptd_step *block, const stru
 	}
 	transit = take_transit(t, block);
 	if (transit.how == PTD_TRANSIT_CALL && top) {
-		stamp_frame(t, top, ptd_step_place(step));
-		report(t, PTD_MOVE_CALL, transit.from, top->entry);
+		ptd_track_stamp(t, top, ptd_step_place(step));
+		ptd_track_tell(t, PTD_MOVE_CALL, transit.from, top->entry);
 	} else if (transit.from_fn_kind == PTD_FN_RETURN_HOOK && top && top->back == step->ip) {
 		t->cpu.stack.frames.count--;
-		report(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
+		ptd_track_tell(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
 	} else if ((step->flags & PTD_STEP_AT_ENTRY) && step->fn_kind != PTD_FN_COLD) {
 		bool fell = !transit.how && block->kind != PTD_STEP_JUMP &&
 			    step->ip == ptd_step_end(block);
 
-		report(t, fell ? PTD_MOVE_FALL : PTD_MOVE_JUMP, transit.from, ptd_step_place(step));
+		ptd_track_tell(t, fell ? PTD_MOVE_FALL : PTD_MOVE_JUMP, transit.from, ptd_step_place(step));
 	}
 	note_fn_kind(t, step);
 }
@@ -185,13 +164,13 @@ static void take_call(struct ptd_tracker *t, const struct ptd_step *block,
 		t->cpu.stack.transit.retpoline = true;
 		return;
 	}
-	push_frame(t, PTD_FRAME_CALL, branch_place(block), ptd_step_end(block),
+	push_frame(t, PTD_FRAME_CALL, ptd_branch_place(block), ptd_step_end(block),
 		   ptd_step_place(step));
 	if (step->fn_kind == PTD_FN_THUNK) {
 		start_transit(t, block, PTD_TRANSIT_CALL);
 	} else if (step->flags & PTD_STEP_HAS_IP) {
 		t->cpu.stack.transit.how = PTD_TRANSIT_NONE;
-		report(t, PTD_MOVE_CALL, branch_place(block), ptd_step_place(step));
+		ptd_track_tell(t, PTD_MOVE_CALL, ptd_branch_place(block), ptd_step_place(step));
 		note_fn_kind(t, step);
 	}
 }
@@ -279,12 +258,12 @@ static void take_return(struct ptd_tracker *t, const struct ptd_step *block,
 	}
 	transit = take_transit(t, block);
 	if (ptd_unlikely(transit.how == PTD_TRANSIT_CALL) && top)
-		report(t, PTD_MOVE_CALL, transit.from,
+		ptd_track_tell(t, PTD_MOVE_CALL, transit.from,
 		       top->entry); /* the thunk was all there was */
 	if (ptd_likely(top && top->kind == PTD_FRAME_CALL &&
 		       (top->back == step->ip || !(step->flags & PTD_STEP_HAS_IP)))) {
 		t->cpu.stack.frames.count--;
-		report(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
+		ptd_track_tell(t, PTD_MOVE_RETURN, transit.from, ptd_step_place(step));
 	} else if ((step->flags & PTD_STEP_HAS_IP) &&
 		   !(step->fn_kind == PTD_FN_RETURN_HOOK && (step->flags & PTD_STEP_AT_ENTRY))) {
 		move = (struct ptd_move){ .from = transit.from,
@@ -331,21 +310,7 @@ static void take_iret(struct ptd_tracker *t, const struct ptd_step *block,
 		else
 			follow_emulation(t, frame->from, step);
 	}
-	report(t, PTD_MOVE_IRET, branch_place(block), ptd_step_place(step));
-}
-
-static void take_backward(struct ptd_tracker *t, const struct ptd_step *block,
-			  const struct ptd_step *step)
-{
-	const struct ptd_frame *top = top_frame(t);
-
-	if (step->ip == block->target) {
-		t->last_loop_index = t->cpu.index;
-		report(t, PTD_MOVE_LOOP, branch_place(block), ptd_step_place(step));
-	} else if (ptd_track_wants(t, PTD_MOVE_LOOP_EXIT) &&
-		   (!top || top->index < t->last_loop_index)) {
-		report(t, PTD_MOVE_LOOP_EXIT, branch_place(block), ptd_step_place(step));
-	}
+	ptd_track_tell(t, PTD_MOVE_IRET, ptd_branch_place(block), ptd_step_place(step));
 }
 
 /* Acts on the branch that ends @block, now that we see that it led to @step. */
@@ -368,7 +333,7 @@ static void arrive(struct ptd_tracker *t, const struct ptd_step *block, const st
 		if (step->sym != block->sym || block->kind == PTD_STEP_JUMP_INDIRECT)
 			pass(t, block, step);
 		else if ((block->flags & PTD_STEP_BACKWARD) && block->fn_kind != PTD_FN_THUNK)
-			take_backward(t, block, step);
+			ptd_track_backward(t, block, step);
 	}
 }
 
@@ -449,41 +414,63 @@ static void watch_steps(struct ptd_tracker *t, const struct ptd_blocks *blocks, 
 			if (n)
 				place.ip += ptd_blocks_insn_size(blocks, step, n - 1, place.ip);
 			if (t->listener.watches(t->listener.ctx, step, place.ip))
-				report(t, PTD_MOVE_WATCHED, place, place);
+				ptd_track_tell(t, PTD_MOVE_WATCHED, place, place);
 		}
 	}
+}
+
+static void take_transfer(struct ptd_tracker *t, const struct ptd_transfer *transfer)
+{
+	const struct ptd_step **step = &t->flow->steps.items[transfer->step];
+
+	t->step = transfer->step;
+	t->cpu.index = t->index_at_psb + t->flow->first_count + transfer->count;
+	if (transfer->step && !ptd_step_is_event(step[-1]))
+		arrive(t, step[-1], *step);
+	if (ptd_step_is_event(*step))
+		take_event(t, *step);
+}
+
+/* The first transfer to step number @step or later. */
+static const struct ptd_transfer *find_transfer(const struct ptd_flow *flow, size_t step)
+{
+	size_t low = 0, high = flow->transfers.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (flow->transfers.items[middle].step < step)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return flow->transfers.items + low;
 }
 
 void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
 			const struct ptd_flow *flow)
 {
 	struct ptd_flow_part part = ptd_flow_within(flow, t->bound);
-	const struct ptd_transfer *transfer = flow->transfers.items,
-				  *end = transfer + flow->transfers.count;
-	const struct ptd_step **steps = flow->steps.items;
-	uint64_t first_index = t->cpu.index;
-	bool is_watching = t->listener.watches;
+	const struct ptd_transfer *transfer = flow->transfers.items, *end = find_transfer(flow, part.steps);
+	const struct ptd_transit *transit = &t->cpu.stack.transit;
+	bool may_hurry = !t->listener.watches && !ptd_track_wants(t, PTD_MOVE_RETURN);
 
 	t->flow = flow;
 	t->ticks = (struct ptd_tick_cursor){ 0 };
-	t->index_at_psb = first_index - flow->first_count;
+	t->index_at_psb = t->cpu.index - flow->first_count;
 	t->step = 0;
-	for (; transfer < end && transfer->step < part.steps; transfer++) {
-		const struct ptd_step *step = steps[transfer->step];
-
-		if (ptd_unlikely(is_watching))
+	while (transfer < end) {
+		if (ptd_unlikely(t->listener.watches))
 			watch_steps(t, blocks, transfer->step);
-		t->step = transfer->step;
-		t->cpu.index = first_index + transfer->count;
-		if (transfer->step && !ptd_step_is_event(steps[transfer->step - 1]))
-			arrive(t, steps[transfer->step - 1], step);
-		if (ptd_step_is_event(step))
-			take_event(t, step);
+		take_transfer(t, transfer++);
+		/* The last one is left, as it tells where the tracker stands. */
+		if (may_hurry && !transit->how && !transit->retpoline && transfer < end)
+			transfer = ptd_track_quickly(t, transfer, end - 1);
 	}
-	if (ptd_unlikely(is_watching))
+	if (ptd_unlikely(t->listener.watches))
 		watch_steps(t, blocks, part.steps);
 	for (size_t i = t->step; i < part.steps; i++)
-		t->cpu.index += steps[i]->count;
+		t->cpu.index += flow->steps.items[i]->count;
 	if (part.steps)
 		note_stop(t, blocks, part);
 	t->cpu.is_done = part.is_cut;

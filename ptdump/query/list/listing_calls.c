@@ -72,6 +72,7 @@ static enum ptd_status open_calls(struct ptd_lister *lister, struct ptd_error *e
 										 take_move,
 						  .ctx = calls,
 						  .wanted = PTD_FOLD_MOVES | PTD_MOVES(UNWIND) };
+	replay->listener.folding = question->matches ? NULL : &calls->folding;
 	/* The last fold may run on past the view, and the filter must be right there too. */
 	if (question->matches)
 		replay->last = lister->scope->ring->length;
