@@ -182,6 +182,10 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 	default:
 		break;
 	}
+	step->flags &= ~PTD_STEP_LEAVES;
+	if (step->kind > PTD_STEP_CONDITIONAL || !step->sym || step->target - symbol->addr >= symbol->size ||
+	    (step->kind == PTD_STEP_CONDITIONAL && ptd_step_end(step) - symbol->addr >= symbol->size))
+		step->flags |= PTD_STEP_LEAVES;
 }
 
 bool ptd_blocks_starts_insn(const struct ptd_blocks *blocks, const struct ptd_step *step)

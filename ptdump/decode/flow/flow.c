@@ -58,24 +58,26 @@ uint64_t ptd_flow_end_count(const struct ptd_flow *flow)
 
 bool ptd_flow_find_transfers(struct ptd_flow *flow, bool with_loops)
 {
-	const struct ptd_step **steps = flow->steps.items;
-	uint32_t count = 0, sym = PTD_NO_SYMBOL;
-	unsigned int is_transfer = true, loop_flag = with_loops ? PTD_STEP_BACKWARD : 0;
-	struct ptd_transfer *transfer;
+	const struct ptd_step **step = flow->steps.items, **end = step + flow->steps.count;
+	const uint8_t exits = PTD_STEP_LEAVES | (with_loops ? PTD_STEP_BACKWARD : 0);
+	struct ptd_transfer *transfer, next = { 0 };
+	bool is_transfer = true;
 
 	flow->transfers.count = 0;
 	if (!ptd_vec_reserve(&flow->transfers, flow->steps.count + 1))
 		return false;
-	transfer = flow->transfers.items;
 	/* Which steps are transfers is unpredictable, so this loop has no branch on it. */
-	for (size_t i = 0, end = flow->steps.count; i < end; i++) {
-		const struct ptd_step *step = steps[i];
-
-		*transfer = (struct ptd_transfer){ i, count };
-		transfer += is_transfer | (step->sym != sym) | ptd_step_is_event(step);
-		is_transfer = (step->kind > PTD_STEP_CONDITIONAL) | !!(step->flags & loop_flag);
-		sym = step->sym;
-		count += step->count;
+	for (transfer = flow->transfers.items; step < end; step++) {
+		*transfer = next;
+		if (ptd_unlikely(ptd_step_is_event(*step))) {
+			transfer++;
+			is_transfer = true;
+		} else {
+			transfer += is_transfer;
+			is_transfer = (*step)->flags & exits;
+		}
+		next.count += (*step)->count;
+		next.step++;
 	}
 	flow->transfers.count = transfer - flow->transfers.items;
 	return true;

@@ -60,6 +60,7 @@ enum ptd_function_kind {
 #define PTD_STEP_RETPOLINE 0x10 /* one of those, after which a return is really a jump */
 #define PTD_STEP_ASYNC 0x20 /* a gap that began or ended with an interrupt */
 #define PTD_STEP_LANDING 0x40 /* a branch may well lead here: an instruction begins at `ip` */
+#define PTD_STEP_LEAVES 0x80 /* the next step may be in another function, or another frame */
 
 struct ptd_step {
 	uint64_t ip;
@@ -115,7 +116,7 @@ struct ptd_tick {
 	uint32_t before, after;
 };
 
-/* A step that an event, a call, a return, a loop or a change of function led to. */
+/* A step that an event, a call, a return, a loop or a change of function may have led to. */
 struct ptd_transfer {
 	uint32_t step;
 	uint32_t count; /* instructions in the batch before it */

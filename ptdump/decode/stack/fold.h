@@ -87,18 +87,13 @@ static inline struct ptd_call_line *ptd_folding_new_line(struct ptd_folding *fol
 
 /* After the line of a call. */
 void ptd_folding_end_call(struct ptd_folding *folding, const struct ptd_cpu *cpu);
-/* Whether that has anything to do. Its frame is the innermost. */
-static inline bool ptd_may_recurse(const struct ptd_stack *stack)
+/* False if that has nothing to do, for the call that made @top, frame number @depth. */
+static inline bool ptd_may_recurse(const struct ptd_frame *top, uint32_t depth)
 {
-	const struct ptd_frame *top = ptd_vec_last(&stack->frames);
-	bool may = false;
+	uint32_t sym = top->entry.sym;
 
-	if (ptd_unlikely(stack->frames.count < PTD_MAX_CYCLE))
-		return true;
-#pragma GCC unroll 4
-	for (int i = 0; i < PTD_MAX_CYCLE; i++)
-		may |= top[-i].from.sym == top->entry.sym;
-	return may;
+	return depth < PTD_MAX_CYCLE || top->from.sym == sym || top[-1].from.sym == sym ||
+	       top[-2].from.sym == sym || top[-3].from.sym == sym;
 }
 
 /* Counts a branch back at @ip, taken or not, as one more turn of its loop. False if it is none. */

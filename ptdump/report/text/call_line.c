@@ -4,9 +4,6 @@
 
 #include "report/text/value_words.h"
 
-#define MAX_INDENT_LEVELS 40
-#define COUNT_COLUMNS 4
-
 void ptd_out_stray_return(struct ptd_out *out, const struct ptd_capture *capture,
 			  const struct ptd_move *move)
 {
@@ -91,6 +88,30 @@ static const char *arrow_suffix(const struct ptd_move *move)
 	}
 }
 
+static size_t arrow_size(const struct ptd_capture *capture, const struct ptd_move *move)
+{
+	return ptd_place_size(capture, move->from.sym) + ptd_place_size(capture, move->to.sym) + 32;
+}
+
+static char *put_arrow(char *at, const struct ptd_capture *capture, const struct ptd_move *move)
+{
+	at = ptd_put_str(ptd_put_place(at, capture, move->from), " -> ");
+	at = ptd_put_module(ptd_put_place(at, capture, move->to), capture, move->to.sym);
+	return ptd_put_str(at, arrow_suffix(move));
+}
+
+void ptd_edge_text_make(struct ptd_edge_text *edge, const struct ptd_capture *capture,
+			const struct ptd_move *move)
+{
+	char text[4 * sizeof(edge->text)];
+	size_t len = arrow_size(capture, move) < sizeof(text) ?
+			     (size_t)(ptd_put_str(put_arrow(text, capture, move), "\n") - text) : SIZE_MAX;
+
+	*edge = (struct ptd_edge_text){ move->from.ip, move->to.ip, .kind = move->kind };
+	if (len <= sizeof(edge->text))
+		edge->len = ptd_put(edge->text, text, len) - edge->text;
+}
+
 void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *question,
 			 const struct ptd_ring *ring, const struct ptd_call_line *line,
 			 unsigned int level)
@@ -98,28 +119,12 @@ void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *questio
 	const struct ptd_capture *capture = question->capture;
 	const struct ptd_move *move = &line->move;
 	const char *suffix = line->fold ? NULL : arrow_suffix(move);
-	unsigned int digits = ptd_decimal_digits(line->insns);
-	char *at = ptd_out_begin(out, 2 * MAX_INDENT_LEVELS + 64 +
-					      ptd_place_size(capture, move->from.sym) +
-					      ptd_place_size(capture, move->to.sym));
+	char *at = ptd_out_begin(out, PTD_CALL_START_SIZE + arrow_size(capture, move));
 
 	if (!at)
 		return;
-	memset(at, ' ', 2 * MAX_INDENT_LEVELS);
-	at += 2 * PTD_MIN(level, MAX_INDENT_LEVELS);
-	at = ptd_put_str(at, "[+    ") - PTD_MIN(digits, COUNT_COLUMNS);
-	at = ptd_put_str(ptd_put_dec_width(at, line->insns, digits), "] ");
-	if (suffix) {
-		at = ptd_put_str(ptd_put_place(at, capture, move->from), " -> ");
-		at = ptd_put_module(ptd_put_place(at, capture, move->to), capture, move->to.sym);
-		if (*suffix)
-			at = ptd_put_str(at, suffix);
-		if (!question->query->source_lines && !question->query->arguments) {
-			ptd_out_end(out, ptd_put_str(at, "\n"));
-			return;
-		}
-	}
-	ptd_out_end(out, at);
+	at = ptd_put_call_start(at, level, line->insns);
+	ptd_out_end(out, suffix ? put_arrow(at, capture, move) : at);
 	if (line->fold == PTD_FOLD_DEEPER)
 		ptd_out_puts(out, "in deeper calls");
 	else if (line->fold)

@@ -6,6 +6,34 @@
 #include "decode/stack/fold.h"
 #include "report/text/format.h"
 
+#define PTD_MAX_INDENT_LEVELS 40
+#define PTD_CALL_START_SIZE (2 * PTD_MAX_INDENT_LEVELS + 32)
+
+/* The indentation, and "[+  21] ". */
+static inline char *ptd_put_call_start(char *at, unsigned int level, uint64_t insns)
+{
+	uint32_t digits;
+
+	ptd_put_spaces(at, 2 * PTD_MAX_INDENT_LEVELS);
+	at = ptd_put_str(at + 2 * PTD_MIN(level, PTD_MAX_INDENT_LEVELS), "[+");
+	if (ptd_unlikely(insns >= 10000))
+		return ptd_put_str(ptd_put_dec(at, insns), "] ");
+	/* A digit is a space with one more bit, which leading zeros do not get. */
+	digits = ptd_four_digits(insns);
+	digits |= 0x20202020 | 0x10101010u << (__builtin_ctz(digits | 1u << 24) & 24);
+	return ptd_put_str(ptd_put(at, &digits, sizeof(digits)), "] ");
+}
+
+/* The rest of the line of a call or a jump. A few thousand of them make millions of lines. */
+struct ptd_edge_text {
+	uint64_t from, to;
+	uint8_t kind, len; /* 0 if it cannot be kept */
+	char text[110];
+};
+
+void ptd_edge_text_make(struct ptd_edge_text *edge, const struct ptd_capture *capture,
+			const struct ptd_move *move);
+
 /* Writes the indentation, "[+  21] caller+off -> callee" or its like, and the line's end. */
 void ptd_call_line_write(struct ptd_out *out, const struct ptd_question *question,
 			 const struct ptd_ring *ring, const struct ptd_call_line *line,
