@@ -6,9 +6,12 @@
 
 size_t ptd_escape(char *dst, size_t size, const char *src, size_t len)
 {
-	size_t used = 0;
+	size_t used = 0, plain_end = PTD_MIN(len, size - 1);
 
-	for (size_t i = 0; i < len && src[i]; i++) {
+	/* Nearly all text is plain throughout. */
+	for (; used < plain_end && src[used] >= ' ' && src[used] <= '~'; used++)
+		dst[used] = src[used];
+	for (size_t i = used; i < len && src[i]; i++) {
 		unsigned char byte = src[i];
 		bool plain = byte >= ' ' && byte <= '~';
 

@@ -55,7 +55,7 @@ void ptd_capture_fini(struct ptd_capture *capture)
 		ptd_ring_fini(ring);
 	ptd_vec_fini(&capture->rings);
 	ptd_symbols_fini(&capture->symbols);
-	ptd_vec_fini(&capture->code.pages);
+	ptd_code_fini(&capture->code);
 	sideband_fini(&capture->sideband);
 	ptd_capture_drop_log(capture);
 	ptd_data_names_fini(&capture->data_names);

@@ -1,10 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Looks up the bytes of the kernel's code. */
 #include "capture/code.h"
+#include "capture/files.h"
 
 #include <string.h>
 
-#include "dump/dump.h"
+void ptd_code_fini(struct ptd_code *code)
+{
+	ptd_vec_fini(&code->pages);
+	if (code->packed) {
+		ptd_vec_fini(&code->packed->pages);
+		free(code->packed->room);
+	}
+	free(code->packed);
+}
+
+static const uint8_t *expand(struct ptd_packed_code *packed, size_t number)
+{
+	struct ptd_packed_code_page *page = &packed->pages.items[number];
+	uint8_t *room = packed->room[number];
+
+	if (page->state == PTD_PAGE_PACKED) {
+		pthread_mutex_lock(&packed->lock);
+		if (page->state == PTD_PAGE_PACKED)
+			page->state = packed->expand(page->method, packed->file + page->offset,
+						     page->size, room) &&
+						      !ptd_is_zero(room, PTD_PAGE_SIZE) ?
+					      PTD_PAGE_EXPANDED :
+					      PTD_PAGE_LOST;
+		pthread_mutex_unlock(&packed->lock);
+	}
+	return page->state == PTD_PAGE_EXPANDED ? room : NULL;
+}
+
+static const uint8_t *bytes_of(const struct ptd_code *code, const struct ptd_code_page *page)
+{
+	return page->packed ? expand(code->packed, page->packed - 1) : page->bytes;
+}
 
 static struct ptd_code_page *find_page(const struct ptd_code *code, uint64_t addr)
 {
@@ -14,9 +46,11 @@ static struct ptd_code_page *find_page(const struct ptd_code *code, uint64_t add
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 		struct ptd_code_page *page = &code->pages.items[middle];
+		/* Pages come in long runs, so it is likely to be just so far off. */
+		size_t guess = middle + (int64_t)(addr - page->addr) / (int64_t)PTD_PAGE_SIZE;
 
-		if (page->addr == addr)
-			return page;
+		if (guess < code->pages.count && code->pages.items[guess].addr == addr)
+			return &code->pages.items[guess];
 		if (page->addr < addr)
 			low = middle + 1;
 		else
@@ -33,10 +67,11 @@ size_t ptd_code_read(const struct ptd_code *code, uint64_t addr, uint8_t *dst, s
 		struct ptd_code_page *page = find_page(code, addr + done);
 		size_t offset = (addr + done) % PTD_PAGE_SIZE;
 		size_t part = PTD_MIN(len - done, PTD_PAGE_SIZE - offset);
+		const uint8_t *bytes = page ? bytes_of(code, page) : NULL;
 
-		if (!page || !page->bytes)
+		if (!bytes)
 			break;
-		memcpy(dst + done, page->bytes + offset, part);
+		memcpy(dst + done, bytes + offset, part);
 		done += part;
 	}
 	return done;
@@ -59,7 +94,7 @@ enum ptd_code_lack ptd_code_why_lacking(const struct ptd_code *code, uint64_t ad
 {
 	const struct ptd_code_page *page = find_page(code, addr);
 
-	return page && !page->bytes ? page->lack : PTD_CODE_UNMAPPED;
+	return page && !bytes_of(code, page) ? page->lack : PTD_CODE_UNMAPPED;
 }
 
 bool ptd_code_is_return(const struct ptd_code *code, uint64_t addr)

@@ -3,9 +3,11 @@
 #ifndef PTD_CAPTURE_CODE_H
 #define PTD_CAPTURE_CODE_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/vec.h"
+#include "dump/dump.h"
 
 /* Why there are no bytes at an address. */
 enum ptd_code_lack {
@@ -19,12 +21,35 @@ struct ptd_code_page {
 	uint64_t addr;
 	const uint8_t *bytes; /* or NULL */
 	enum ptd_code_lack lack; /* counts only without bytes */
+	uint32_t packed; /* its number among the packed pages, from 1; or 0 */
+};
+
+/* Most code never ran, so a page that the dump has compressed is expanded only when it is read. */
+struct ptd_packed_code_page {
+	uint64_t offset;
+	uint32_t size, method;
+	_Atomic enum {
+		PTD_PAGE_PACKED,
+		PTD_PAGE_EXPANDED,
+		PTD_PAGE_LOST,
+	} state;
+};
+
+struct ptd_packed_code {
+	PTD_VEC(struct ptd_packed_code_page) pages;
+	const uint8_t *file;
+	ptd_expand_fn *expand;
+	uint8_t (*room)[PTD_PAGE_SIZE]; /* for each */
+	pthread_mutex_t lock;
 };
 
 struct ptd_code {
 	PTD_VEC(struct ptd_code_page) pages; /* by address */
 	const uint8_t *sums; /* of code.bin: see sums.h. Otherwise NULL */
+	struct ptd_packed_code *packed; /* NULL in a capture that may be saved */
 };
+
+void ptd_code_fini(struct ptd_code *code);
 
 /*
  * Copies up to @len bytes from @addr, stopping at the first that is not there, and returns how

@@ -35,6 +35,7 @@ static enum ptd_status get_capture(struct ptd_session *session, const struct ptd
 		.with_panic_cpu = options->panic_cpu,
 		.may_lack_trace = is_log,
 		.search = options->search,
+		.is_for_views = !outdir,
 		.check_all = options->query.view == PTD_VIEW_INFO,
 		.outdir = in_place || options->share ? NULL : outdir,
 	};

@@ -12,6 +12,15 @@
 typedef enum ptd_status (*ptd_symbol_fn)(void *ctx, uint64_t addr, char type, const char *name,
 					 struct ptd_error *err);
 
+/* A page as a file has it, compressed. */
+struct ptd_packed_page {
+	uint8_t bytes[PTD_PAGE_SIZE];
+	uint32_t size, method;
+};
+
+/* Any thread may call it, and it needs no dump. False unless the bytes make exactly one page. */
+typedef bool ptd_expand_fn(uint32_t method, const uint8_t *bytes, size_t size, uint8_t *page);
+
 /*
  * Main thread only. No call prints, exits or jumps out. Everything returned is the dump's word, and
  * may be damaged or hostile.
@@ -20,6 +29,9 @@ struct ptd_dump {
 	/* False unless every byte is in the dump. An excluded page fails wherever that is known. */
 	bool (*read_virt)(struct ptd_dump *dump, uint64_t va, void *dst, size_t len);
 	bool (*read_phys)(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len);
+	/* Both may be NULL. The first is false unless the page is there, and compressed. */
+	bool (*read_packed)(struct ptd_dump *dump, uint64_t pa, struct ptd_packed_page *page);
+	ptd_expand_fn *expand;
 	/* A symbol of the kernel proper, relocated. A per-CPU one gives its offset. */
 	bool (*symbol)(struct ptd_dump *dump, const char *name, uint64_t *addr);
 	/* Every symbol of the kernel proper; among aliases, the one the kernel prints is first. */

@@ -183,8 +183,10 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 		break;
 	}
 	step->flags &= ~PTD_STEP_LEAVES;
-	if (step->kind > PTD_STEP_CONDITIONAL || !step->sym || step->target - symbol->addr >= symbol->size ||
-	    (step->kind == PTD_STEP_CONDITIONAL && ptd_step_end(step) - symbol->addr >= symbol->size))
+	if (step->kind > PTD_STEP_CONDITIONAL || !step->sym ||
+	    step->target - symbol->addr >= symbol->size ||
+	    (step->kind == PTD_STEP_CONDITIONAL &&
+	     ptd_step_end(step) - symbol->addr >= symbol->size))
 		step->flags |= PTD_STEP_LEAVES;
 }
 
@@ -310,6 +312,17 @@ static bool grow(struct ptd_blocks *blocks)
 	return true;
 }
 
+static enum ptd_function_kind kind_of(struct ptd_blocks *blocks, uint32_t sym)
+{
+	__auto_type slot = &blocks->kinds[sym % PTD_ARRAY_SIZE(blocks->kinds)];
+
+	if (slot->sym != sym) {
+		slot->sym = sym;
+		slot->kind = ptd_function_kind_of(&blocks->history->capture->symbols, sym);
+	}
+	return slot->kind;
+}
+
 struct ptd_step *ptd_blocks_add(struct ptd_blocks *blocks, uint64_t ip)
 {
 	const struct ptd_symbols *symbols = &blocks->history->capture->symbols;
@@ -322,7 +335,7 @@ struct ptd_step *ptd_blocks_add(struct ptd_blocks *blocks, uint64_t ip)
 	}
 	step->ip = ip;
 	step->sym = ptd_symbols_find(symbols, ip);
-	step->fn_kind = ptd_function_kind_of(symbols, step->sym);
+	step->fn_kind = kind_of(blocks, step->sym);
 	step->flags = PTD_STEP_HAS_IP;
 	if (step->sym && symbols->table.items[step->sym].addr == ip)
 		step->flags |= PTD_STEP_AT_ENTRY;

@@ -18,6 +18,10 @@ struct ptd_blocks {
 	struct ptd_block_slot *slots;
 	unsigned int slot_bits;
 	struct ptd_arena arena;
+	struct {
+		uint32_t sym;
+		enum ptd_function_kind kind;
+	} kinds[1024]; /* of the functions that were met last */
 	/* Stands in for any block that there was no memory for. */
 	struct ptd_step spare;
 	bool out_of_memory;

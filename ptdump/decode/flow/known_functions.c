@@ -209,7 +209,7 @@ enum ptd_function_kind ptd_function_kind_of(const struct ptd_symbols *symbols, u
 	if (ptd_name_matches(name, STARTUP_ALIAS "*"))
 		name += strlen(STARTUP_ALIAS);
 	for (size_t i = 0; i < PTD_ARRAY_SIZE(functions); i++)
-		if (ptd_name_matches(name, functions[i].pattern))
+		if (*name == *functions[i].pattern && ptd_name_matches(name, functions[i].pattern))
 			return functions[i].kind;
 	return PTD_FN_NONE;
 }

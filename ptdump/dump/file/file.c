@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "dump/file/hole.h"
+#include "dump/file/page.h"
 #include "dump/file/running.h"
 #include "dump/file/vmlinux.h"
 #include "dump/kallsyms.h"
@@ -33,6 +34,11 @@ struct file_dump {
 static struct file_dump *file_of(struct ptd_dump *dump)
 {
 	return (struct file_dump *)dump;
+}
+
+static bool read_packed(struct ptd_dump *dump, uint64_t pa, struct ptd_packed_page *page)
+{
+	return ptd_memory_read_packed(&file_of(dump)->memory, pa / PTD_PAGE_SIZE, page);
 }
 
 static bool read_phys(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len)
@@ -126,6 +132,8 @@ static enum ptd_status resume_logger(struct ptd_dump *dump, struct ptd_error *er
 static const struct ptd_dump operations = {
 	.read_virt = read_virt,
 	.read_phys = read_phys,
+	.read_packed = read_packed,
+	.expand = ptd_page_expand,
 	.symbol = symbol,
 	.each_symbol = each_symbol,
 	.struct_size = struct_size,

@@ -38,6 +38,13 @@ struct descriptor {
 	uint64_t page_flags;
 };
 
+/* Pages are mostly read in runs, so the count goes on from the last one. */
+struct ptd_bitmap_block {
+	uint64_t words[BLOCK / 8];
+	bool is_read;
+	uint64_t pfn, pages_before;
+};
+
 static enum ptd_status read_headers(const struct ptd_input *input, struct header *header,
 				    struct sub_header *sub, struct ptd_error *err)
 {
@@ -155,22 +162,30 @@ enum ptd_status ptd_diskdump_init(struct ptd_layout *layout, const struct ptd_in
 	if (bitmap_bytes > input->stored_size || layout->descriptors_at > input->size)
 		return ptd_fail(err, PTD_CORRUPT, "the file ends before its first page");
 	*spans = (struct ptd_note_spans){ sub.notes, sub.vmcoreinfo };
-	return rank_pages(layout, input, err);
+	layout->last_block = calloc(1, sizeof(*layout->last_block));
+	return layout->last_block ? rank_pages(layout, input, err) : ptd_fail_memory(err);
 }
 
 bool ptd_diskdump_find(const struct ptd_layout *layout, const struct ptd_input *input, uint64_t pfn,
 		       struct ptd_page_place *place)
 {
-	uint64_t block[BLOCK / 8], bit = pfn % PFNS_PER_BLOCK, index;
+	struct ptd_bitmap_block *block = layout->last_block;
+	uint64_t bit = pfn % PFNS_PER_BLOCK, first = pfn - bit;
 
-	if (pfn < layout->first_pfn || pfn >= layout->end_pfn ||
-	    !ptd_input_read(input, layout->bitmap_at + (pfn - bit) / 8, block,
-			    (bit / 64 + 1) * 8) ||
-	    !(block[bit / 64] >> bit % 64 & 1))
+	if (pfn < layout->first_pfn || pfn >= layout->end_pfn)
 		return false;
-	index = layout->ranks.items[pfn / PFNS_PER_BLOCK] +
-		count_pages(block, pfn - bit, layout->first_pfn, pfn);
-	return read_descriptor(layout, input, index, place);
+	if (!block->is_read || block->pfn - first >= PFNS_PER_BLOCK) {
+		block->is_read = ptd_input_read(input, layout->bitmap_at + first / 8, block->words,
+						BLOCK);
+		block->pfn = PTD_MAX(first, layout->first_pfn);
+		block->pages_before = layout->ranks.items[pfn / PFNS_PER_BLOCK];
+	}
+	if (!block->is_read || !(block->words[bit / 64] >> bit % 64 & 1))
+		return false;
+	block->pages_before += count_pages(block->words, first, block->pfn, pfn) -
+			       count_pages(block->words, first, pfn, block->pfn);
+	block->pfn = pfn;
+	return read_descriptor(layout, input, block->pages_before, place);
 }
 
 uint64_t ptd_diskdump_next(const struct ptd_layout *layout, uint64_t pfn)

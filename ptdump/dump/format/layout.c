@@ -75,6 +75,8 @@ void ptd_layout_fini(struct ptd_layout *layout)
 	ptd_vec_fini(&layout->vmcoreinfo);
 	ptd_vec_fini(&layout->segments);
 	ptd_vec_fini(&layout->ranks);
+	free(layout->last_block);
+	layout->last_block = NULL;
 }
 
 bool ptd_layout_find(const struct ptd_layout *layout, const struct ptd_input *input, uint64_t pfn,

@@ -47,6 +47,7 @@ struct ptd_layout {
 	uint64_t first_pfn, end_pfn;
 	uint64_t bitmap_at, descriptors_at;
 	PTD_VEC(uint64_t) ranks; /* how many pages the file holds before each block of the bitmap */
+	struct ptd_bitmap_block *last_block; /* that was read, for the next look-up */
 };
 
 /* A page's bytes, of which there are no more than a page's. */

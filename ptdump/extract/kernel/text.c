@@ -9,6 +9,7 @@
 
 struct copy {
 	struct ptd_kernel *kernel;
+	struct ptd_paging paging; /* zeroed if the page tables cannot be used */
 	struct ptd_out out;
 	uint64_t stored; /* bytes */
 	/* What is left of the kernel's own text, which is code whatever the page tables say. */
@@ -17,6 +18,23 @@ struct copy {
 
 /* Stands for a page's bytes until the file is mapped. */
 static const uint8_t in_file;
+
+static bool add_packed(struct copy *copy, struct ptd_code_page *page, uint64_t source)
+{
+	struct ptd_packed_code *packed = copy->kernel->capture->code.packed;
+	struct ptd_dump *dump = copy->kernel->dump;
+	struct ptd_packed_page read;
+
+	if (!packed || !source || source >> 52 || source % PTD_PAGE_SIZE ||
+	    !dump->read_packed(dump, source, &read) ||
+	    !ptd_vec_push(&packed->pages, (struct ptd_packed_code_page){ copy->stored, read.size,
+									 .method = read.method }))
+		return false;
+	ptd_out_write(&copy->out, read.bytes, read.size);
+	copy->stored += read.size;
+	page->packed = packed->pages.count;
+	return true;
+}
 
 /* @source is a physical or a virtual address, or 0 if the page's place is not known. */
 static enum ptd_status add_page(struct copy *copy, uint64_t addr, uint64_t source,
@@ -32,7 +50,8 @@ static enum ptd_status add_page(struct copy *copy, uint64_t addr, uint64_t sourc
 	if (code->pages.count >= PTD_MAX_CODE_BYTES / PTD_PAGE_SIZE)
 		return ptd_fail(err, PTD_LIMIT, "there is more than the limit of %llu GiB",
 				PTD_MAX_CODE_BYTES >> 30);
-	if (ptd_kernel_page(copy->kernel, source, bytes) && !ptd_is_zero(bytes, sizeof(bytes))) {
+	if (!add_packed(copy, &page, source) && ptd_kernel_page(copy->kernel, source, bytes) &&
+	    !ptd_is_zero(bytes, sizeof(bytes))) {
 		ptd_out_write(&copy->out, bytes, sizeof(bytes));
 		copy->stored += sizeof(bytes);
 		page.bytes = &in_file;
@@ -42,10 +61,21 @@ static enum ptd_status add_page(struct copy *copy, uint64_t addr, uint64_t sourc
 	return ptd_vec_push(&code->pages, page) ? PTD_OK : ptd_fail_memory(err);
 }
 
+/* Its physical address, if a packed page can be had by that. Otherwise @va. */
+static uint64_t find_frame(const struct copy *copy, uint64_t va)
+{
+	uint64_t pa;
+
+	return copy->kernel->capture->code.packed && copy->paging.dump &&
+			       ptd_paging_translate(&copy->paging, va, &pa) && pa ?
+		       pa :
+		       va;
+}
+
 static enum ptd_status add_text_up_to(struct copy *copy, uint64_t last, struct ptd_error *err)
 {
 	for (; copy->text < copy->text_end && copy->text <= last; copy->text += PTD_PAGE_SIZE)
-		PTD_TRY(add_page(copy, copy->text, copy->text, err));
+		PTD_TRY(add_page(copy, copy->text, find_frame(copy, copy->text), err));
 	return PTD_OK;
 }
 
@@ -76,8 +106,10 @@ static enum ptd_status copy_pages(struct copy *copy, struct ptd_error *err)
 	enum ptd_status status = ptd_paging_init(&paging, copy->kernel->dump, err);
 
 	find_text(copy);
-	if (status == PTD_OK)
+	if (status == PTD_OK) {
+		copy->paging = paging;
 		status = ptd_paging_each_code(&paging, add_range, copy, err);
+	}
 	if (status == PTD_OK || ptd_is_damage(status)) {
 		PTD_TRY(ptd_kernel_survive(copy->kernel, status, PTD_LOST_CODE, err));
 		status = add_text_up_to(copy, UINT64_MAX, err);
@@ -86,13 +118,42 @@ static enum ptd_status copy_pages(struct copy *copy, struct ptd_error *err)
 	return ptd_out_flush(&copy->out, err);
 }
 
+/* The file has the pages in their order. */
+static enum ptd_status find_bytes(struct ptd_code *code, const uint8_t *file, struct ptd_error *err)
+{
+	struct ptd_packed_code *packed = code->packed;
+	const uint8_t *bytes = file;
+
+	ptd_vec_for_each(page, &code->pages) {
+		if (page->bytes) {
+			page->bytes = bytes;
+			bytes += PTD_PAGE_SIZE;
+		} else if (page->packed && packed) {
+			bytes += packed->pages.items[page->packed - 1].size;
+		}
+	}
+	if (!packed)
+		return PTD_OK;
+	packed->file = file;
+	packed->room = calloc(packed->pages.count + 1, sizeof(*packed->room));
+	return packed->room ? PTD_OK : ptd_fail_memory(err);
+}
+
 enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *err)
 {
+	struct ptd_code *code = &kernel->capture->code;
 	struct copy copy = { .kernel = kernel };
 	PTD_AUTO(ptd_close_fd) int fd = -1;
 	enum ptd_status status;
 	const uint8_t *bytes;
 
+	if (kernel->request->is_for_views && kernel->dump->read_packed) {
+		code->packed = malloc(sizeof(*code->packed));
+		if (!code->packed)
+			return ptd_fail_memory(err);
+		*code->packed = (struct ptd_packed_code){ .expand = kernel->dump->expand,
+							  .lock = PTHREAD_MUTEX_INITIALIZER };
+	}
 	PTD_TRY(ptd_outdir_temp_file(kernel->request->outdir, &fd, err));
 	ptd_out_init(&copy.out, fd,
 		     kernel->request->outdir ? "the copy of the kernel's code" : PTD_TEMP_NAME,
@@ -101,11 +162,5 @@ enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *er
 	ptd_out_fini(&copy.out);
 	PTD_TRY(status);
 	PTD_TRY(ptd_capture_map(kernel->capture, fd, copy.stored, &bytes, err));
-	ptd_vec_for_each(page, &kernel->capture->code.pages) {
-		if (page->bytes) {
-			page->bytes = bytes;
-			bytes += PTD_PAGE_SIZE;
-		}
-	}
-	return PTD_OK;
+	return find_bytes(code, bytes, err);
 }
