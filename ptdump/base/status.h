@@ -11,6 +11,12 @@
 #define PTD_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PTD_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PTD_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PTD_SWAP(a, b)                      \
+	do {                                \
+		__auto_type swapped_ = (a); \
+		(a) = (b);                  \
+		(b) = swapped_;             \
+	} while (0)
 #define ptd_likely(x) __builtin_expect(!!(x), 1)
 #define ptd_unlikely(x) __builtin_expect(!!(x), 0)
 

@@ -209,6 +209,8 @@ static void *work(void *arg)
 		ptd_blocks_trim(&worker->walker.blocks);
 		while (!is_last) {
 			is_last = gather(thread) || worker->text.error;
+			if (pass->draft && thread->run->window > 1)
+				pass->draft(pass->ctx, worker);
 			if (follow(thread, &is_last) && pass->render)
 				pass->render(pass->ctx, worker);
 		}

@@ -32,12 +32,14 @@ struct ptd_engine {
 	_Atomic uint32_t *shown_gaps; /* those of them that a view has shown, or that bear on it */
 };
 
-/* Both stages are optional, and may run on any thread. */
+/* All stages are optional, and may run on any thread. */
 struct ptd_pass {
 	const struct ptd_ring *ring;
 	uint64_t first, last; /* takes the periods that start from @first to @last */
 	bool packets_only; /* leave worker->flows empty */
 	bool ignores_loops; /* make no transfers of them */
+	/* Does what it can for `follow` ahead of its turn. Only called if several threads run. */
+	void (*draft)(void *ctx, struct ptd_worker *worker);
 	/* Sees every worker's flows, with their transfers, in order, one at a time. False makes them the last. */
 	bool (*follow)(void *ctx, struct ptd_worker *worker);
 	/* Then sees the same flows, while other threads work on others. */

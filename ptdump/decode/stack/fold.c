@@ -131,7 +131,8 @@ static bool is_recursive(const struct ptd_cpu *cpu, const struct ptd_move *call)
 	const struct ptd_frame *frames = cpu->stack.frames.items;
 	size_t count = cpu->stack.frames.count;
 
-	for (size_t i = count; i-- && count - i <= PTD_MAX_CYCLE && frames[i].kind == PTD_FRAME_CALL;)
+	for (size_t i = count;
+	     i-- && count - i <= PTD_MAX_CYCLE && frames[i].kind == PTD_FRAME_CALL;)
 		if (frames[i].from.sym == call->to.sym)
 			return call->to.sym != PTD_NO_SYMBOL;
 	return false;
@@ -190,6 +191,20 @@ void ptd_folding_add(struct ptd_folding *folding, const struct ptd_cpu *cpu,
 	}
 }
 
+static void add_move(void *folding, const struct ptd_cpu *cpu, const struct ptd_move *move)
+{
+	ptd_folding_add(folding, cpu, move);
+}
+
+struct ptd_listener ptd_folding_listener(struct ptd_folding *folding)
+{
+	folding->hears_unwinds = true;
+	return (struct ptd_listener){ .on_move = add_move,
+				      .ctx = folding,
+				      .wanted = PTD_FOLD_MOVES | PTD_MOVES(UNWIND),
+				      .folding = folding };
+}
+
 void ptd_folding_skip(struct ptd_folding *folding, const struct ptd_move *move)
 {
 	if (move->kind != PTD_MOVE_LOOP && move->kind != PTD_MOVE_LOOP_EXIT)
@@ -226,6 +241,11 @@ void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list
 		swap_lines(folding, list, 0);
 }
 
+static struct ptd_line_end end_of(const struct ptd_call_line *line)
+{
+	return (struct ptd_line_end){ line->end_index, line->move.when.since };
+}
+
 void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 		      const struct ptd_cpu *cpu)
 {
@@ -240,12 +260,26 @@ void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 	folding->sealed -= PTD_MIN(taken, folding->sealed);
 	folding->stack_start -= PTD_MIN(taken, folding->stack_start);
 
+	list->before = folding->taken;
+	list->are_settled = false;
+	while (taken && !ptd_call_line_is_shown(&list->all.items[taken - 1]))
+		taken--;
+	if (taken)
+		folding->taken = end_of(&list->all.items[taken - 1]);
+}
+
+void ptd_call_lines_settle(struct ptd_call_lines *list)
+{
+	struct ptd_line_end before = list->before;
+
+	if (list->are_settled)
+		return;
+	list->are_settled = true;
 	ptd_vec_for_each(line, &list->all) {
 		if (!ptd_call_line_is_shown(line))
 			continue;
-		line->insns = line->end_index - PTD_MAX(line->insns, folding->taken_index);
-		folding->taken_index = line->end_index;
-		line->is_later = line->move.when.since != folding->taken_tsc;
-		folding->taken_tsc = line->move.when.since;
+		line->insns = line->end_index - PTD_MAX(line->insns, before.index);
+		line->is_later = line->move.when.since != before.tsc;
+		before = end_of(line);
 	}
 }

@@ -25,7 +25,7 @@ enum ptd_fold {
 struct ptd_call_line {
 	struct ptd_move move; /* for a fold, the end of its first turn */
 	uint64_t end_index; /* the instruction count at the end of its last turn */
-	uint64_t insns; /* since the line before; settled when the line is taken */
+	uint64_t insns; /* since the line before; see ptd_call_lines_settle() */
 	uint64_t turns;
 	uint32_t last_depth; /* of a recursion */
 	uint16_t body; /* how many lines above it each turn repeats */
@@ -34,8 +34,15 @@ struct ptd_call_line {
 	bool is_later; /* its time is not that of the line before; likewise settled */
 };
 
+/* Of a line that is shown: what the next one is measured against. */
+struct ptd_line_end {
+	uint64_t index, tsc;
+};
+
 struct ptd_call_lines {
 	PTD_VEC(struct ptd_call_line) all;
+	struct ptd_line_end before; /* until they are settled */
+	bool are_settled;
 };
 
 /* A zeroed one is ready for use. */
@@ -46,13 +53,16 @@ struct ptd_folding {
 	uint64_t base; /* lines taken so far */
 	uint64_t folds
 		[PTD_FOLD_SLOTS]; /* by branch address: where its fold may be, from `base` on */
-	uint64_t skipped_index, taken_index, taken_tsc;
+	uint64_t skipped_index;
+	struct ptd_line_end taken;
 	bool hears_unwinds; /* the user's to set, if it passes on PTD_MOVE_UNWIND */
 	bool out_of_memory;
 };
 
 void ptd_folding_add(struct ptd_folding *folding, const struct ptd_cpu *cpu,
 		     const struct ptd_move *move);
+/* One that adds all that bears on lines to @folding, which it sets to hear of unwinds. */
+struct ptd_listener ptd_folding_listener(struct ptd_folding *folding);
 /* Notes a move that is not to be shown. */
 void ptd_folding_skip(struct ptd_folding *folding, const struct ptd_move *move);
 /* Has the folding work in @list's memory until the next take, since that is in the caller's cache. */
@@ -61,12 +71,15 @@ void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list
 void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 		      const struct ptd_cpu *cpu);
 void ptd_folding_fini(struct ptd_folding *folding);
+/* Sets `insns` and `is_later` in lines that were taken. Any thread may, and more than once. */
+void ptd_call_lines_settle(struct ptd_call_lines *list);
 
 /*
  * The rest of ptd_folding_add(), for the tracker's commonest moves, which it writes in place. The
  * first returns a line whose move is not set, or NULL.
  */
-static inline struct ptd_call_line *ptd_folding_new_line(struct ptd_folding *folding, uint64_t index)
+static inline struct ptd_call_line *ptd_folding_new_line(struct ptd_folding *folding,
+							 uint64_t index)
 {
 	size_t count = folding->lines.all.count;
 	struct ptd_call_line *line;
@@ -79,7 +92,7 @@ static inline struct ptd_call_line *ptd_folding_new_line(struct ptd_folding *fol
 	folding->lines.all.count = count + 1;
 	folding->sealed += count >= folding->sealed + 2 * PTD_MAX_BODY;
 	line->end_index = index;
-	line->insns = folding->skipped_index; /* until it is taken */
+	line->insns = folding->skipped_index; /* until it is settled */
 	line->turns = line->last_depth = line->body = line->has_body_size = 0;
 	line->fold = PTD_FOLD_NONE;
 	return line;

@@ -160,14 +160,6 @@ void ptd_track_found_idle(struct ptd_tracker *t)
 		future->task = &t->learning->idle;
 }
 
-static void swap_stacks(struct ptd_stack *a, struct ptd_stack *b)
-{
-	struct ptd_stack old = *a;
-
-	*a = *b;
-	*b = old;
-}
-
 /* The slot of @task; failing that a free one, or the oldest. NULL when memory is short. */
 static struct ptd_stack *find_slot(struct ptd_tracker *t, const struct ptd_task *task)
 {
@@ -196,14 +188,14 @@ static bool switch_by_record(struct ptd_tracker *t, const struct ptd_switch *rec
 		return false;
 	t->cpu.stack.task = &record->prev;
 	t->cpu.stack.left_tsc = record->tsc;
-	swap_stacks(&t->cpu.stack, slot);
+	PTD_SWAP(t->cpu.stack, *slot);
 
 	slot = find_slot(t, &record->next);
 	if (!slot || !slot->task || slot->task->pid != record->next.pid ||
 	    !ptd_sideband_task_stayed(t->cpu.capture, t->cpu.ring->cpu, record->next.pid,
 				      (struct ptd_when){ slot->left_tsc, record->tsc }))
 		return false;
-	swap_stacks(&t->cpu.stack, slot);
+	PTD_SWAP(t->cpu.stack, *slot);
 	slot->task = NULL;
 	slot->left_tsc = 0;
 	t->cpu.stack.task = &record->next;

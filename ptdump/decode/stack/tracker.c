@@ -148,7 +148,8 @@ static void pass(struct ptd_tracker *t, const struct ptd_step *block, const stru
 		bool fell = !transit.how && block->kind != PTD_STEP_JUMP &&
 			    step->ip == ptd_step_end(block);
 
-		ptd_track_tell(t, fell ? PTD_MOVE_FALL : PTD_MOVE_JUMP, transit.from, ptd_step_place(step));
+		ptd_track_tell(t, fell ? PTD_MOVE_FALL : PTD_MOVE_JUMP, transit.from,
+			       ptd_step_place(step));
 	}
 	note_fn_kind(t, step);
 }
@@ -259,7 +260,7 @@ static void take_return(struct ptd_tracker *t, const struct ptd_step *block,
 	transit = take_transit(t, block);
 	if (ptd_unlikely(transit.how == PTD_TRANSIT_CALL) && top)
 		ptd_track_tell(t, PTD_MOVE_CALL, transit.from,
-		       top->entry); /* the thunk was all there was */
+			       top->entry); /* the thunk was all there was */
 	if (ptd_likely(top && top->kind == PTD_FRAME_CALL &&
 		       (top->back == step->ip || !(step->flags & PTD_STEP_HAS_IP)))) {
 		t->cpu.stack.frames.count--;
@@ -447,11 +448,11 @@ static const struct ptd_transfer *find_transfer(const struct ptd_flow *flow, siz
 	return flow->transfers.items + low;
 }
 
-void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
-			const struct ptd_flow *flow)
+static void take_transfers(struct ptd_tracker *t, const struct ptd_blocks *blocks,
+			   const struct ptd_flow *flow, size_t steps)
 {
-	struct ptd_flow_part part = ptd_flow_within(flow, t->bound);
-	const struct ptd_transfer *transfer = flow->transfers.items, *end = find_transfer(flow, part.steps);
+	const struct ptd_transfer *transfer = flow->transfers.items,
+				  *end = find_transfer(flow, steps);
 	const struct ptd_transit *transit = &t->cpu.stack.transit;
 	bool may_hurry = !t->listener.watches && !ptd_track_wants(t, PTD_MOVE_RETURN);
 
@@ -467,6 +468,19 @@ void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
 		if (may_hurry && !transit->how && !transit->retpoline && transfer < end)
 			transfer = ptd_track_quickly(t, transfer, end - 1);
 	}
+}
+
+void ptd_tracker_follow_to(struct ptd_tracker *t, const struct ptd_flow *flow, size_t step)
+{
+	take_transfers(t, NULL, flow, step + 1);
+}
+
+void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
+			const struct ptd_flow *flow)
+{
+	struct ptd_flow_part part = ptd_flow_within(flow, t->bound);
+
+	take_transfers(t, blocks, flow, part.steps);
 	if (ptd_unlikely(t->listener.watches))
 		watch_steps(t, blocks, part.steps);
 	for (size_t i = t->step; i < part.steps; i++)

@@ -53,6 +53,8 @@ size_t ptd_tracker_bytes(const struct ptd_tracker *tracker);
 /* Goes through @flow, which @blocks decoded, as far as the bound. */
 void ptd_tracker_follow(struct ptd_tracker *tracker, const struct ptd_blocks *blocks,
 			const struct ptd_flow *flow);
+/* Goes only as far as the moves that led to step number @step. It cannot go on from there. */
+void ptd_tracker_follow_to(struct ptd_tracker *tracker, const struct ptd_flow *flow, size_t step);
 /* Completes tracker->learning, which must not be moved afterwards. False when memory is short. */
 bool ptd_tracker_finish_learning(struct ptd_tracker *tracker);
 

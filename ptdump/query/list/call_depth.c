@@ -95,8 +95,11 @@ static bool take_line(struct ptd_depth_limit *limit, struct ptd_call_line line)
 bool ptd_depth_limit_apply(struct ptd_depth_limit *limit, struct ptd_call_lines *lines,
 			   bool are_last)
 {
-	struct ptd_call_lines given = *lines;
+	struct ptd_call_lines given;
 
+	ptd_call_lines_settle(lines);
+	given = *lines;
+	limit->kept.are_settled = true;
 	limit->kept.all.count = 0;
 	ptd_vec_for_each(line, &lines->all)
 		if (ptd_call_line_is_shown(line) && !take_line(limit, *line))

@@ -48,6 +48,8 @@ struct ptd_entry_source {
 	enum ptd_status (*open)(struct ptd_lister *lister, struct ptd_error *err);
 	/* As in a ptd_pass, and it decides where to stop. It is last called with no flows. */
 	bool (*follow)(struct ptd_lister *lister, struct ptd_worker *worker);
+	void (*draft)(struct ptd_lister *lister,
+		      struct ptd_worker *worker); /* optional; likewise */
 	void (*close)(struct ptd_lister *lister); /* also when `open` failed */
 	/* Gives @sink what the worker holds. May be called twice for the same flows. */
 	void (*emit)(struct ptd_worker *worker, struct ptd_sink *sink);

@@ -30,6 +30,13 @@ static uint64_t emit(struct ptd_lister *lister, struct ptd_worker *worker, struc
 	return sink.count - skip;
 }
 
+static void draft(void *ctx, struct ptd_worker *worker)
+{
+	struct ptd_lister *lister = ctx;
+
+	lister->listing->source->draft(lister, worker);
+}
+
 static bool follow(void *ctx, struct ptd_worker *worker)
 {
 	struct ptd_lister *lister = ctx;
@@ -79,6 +86,7 @@ enum ptd_status ptd_lister_write(struct ptd_lister *lister, uint64_t bytes, stru
 	struct ptd_pass pass = {
 		.ring = ring,
 		.packets_only = source->packets_only,
+		.draft = source->draft ? draft : NULL,
 		.follow = source->follow || lister->skip ? follow : NULL,
 		.render = render,
 		.ctx = lister,

@@ -70,6 +70,7 @@ static void take_lines(struct ptd_call_reader *reader, struct level *level,
 		       const struct ptd_cpu *cpu)
 {
 	ptd_folding_take(&level->folding, &reader->taken, cpu);
+	ptd_call_lines_settle(&reader->taken);
 	reader->out_of_memory |= level->folding.out_of_memory;
 	append_lines(reader, &level->lines, &reader->taken);
 }
@@ -83,7 +84,7 @@ static void keep_interrupts(struct ptd_call_reader *reader)
 	for (size_t i = 1; i <= reader->nesting; i++) {
 		take_lines(reader, &reader->levels[i], NULL);
 		append_lines(reader, &base->lines, &reader->levels[i].lines);
-		base->folding.taken_index = reader->levels[i].folding.taken_index;
+		base->folding.taken.index = reader->levels[i].folding.taken.index;
 	}
 	reader->nesting = 0;
 }
@@ -98,10 +99,10 @@ static void enter_interrupt(struct ptd_call_reader *reader)
 	folding = &reader->levels[++reader->nesting].folding;
 	ptd_folding_take(folding, &reader->taken, NULL);
 	reader->levels[reader->nesting].lines.all.count = 0;
-	folding->taken_index = outer->taken_index;
+	folding->taken.index = outer->taken.index;
 	ptd_vec_for_each(line, &outer->lines.all)
 		if (ptd_call_line_is_shown(line))
-			folding->taken_index = line->end_index;
+			folding->taken.index = line->end_index;
 }
 
 /* The line of a task switch has the PID of the task that left, plus 1, in `below`. */
