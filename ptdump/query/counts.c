@@ -18,16 +18,28 @@ static void count_event(struct ptd_tally *tally, const struct ptd_step *event)
 	tally->interrupts += event->kind == PTD_STEP_INTERRUPT;
 }
 
+static inline void count_step(struct ptd_tally *tally, uint64_t *insns, const struct ptd_step *step)
+{
+	insns[step->sym] += step->count;
+	if (ptd_unlikely(ptd_step_is_event(step)))
+		count_event(tally, step);
+}
+
+/* Neighbours add to one count, and so would wait for each other. Steps far apart do not. */
 static void count_whole(struct ptd_tally *tally, const struct ptd_flow *flow)
 {
 	const struct ptd_step **steps = flow->steps.items;
+	size_t count = flow->steps.count, quarter = count / 4;
 	uint64_t *insns = tally->insns;
 
-	for (size_t i = 0, count = flow->steps.count; i < count; i++) {
-		insns[steps[i]->sym] += steps[i]->count;
-		if (ptd_unlikely(ptd_step_is_event(steps[i])))
-			count_event(tally, steps[i]);
+	for (size_t i = 0; i < quarter; i++) {
+		count_step(tally, insns, steps[i]);
+		count_step(tally, insns, steps[i + quarter]);
+		count_step(tally, insns, steps[i + 2 * quarter]);
+		count_step(tally, insns, steps[i + 3 * quarter]);
 	}
+	for (size_t i = 4 * quarter; i < count; i++)
+		count_step(tally, insns, steps[i]);
 }
 
 static void count_part(struct ptd_tally *tally, const struct ptd_stats *stats,

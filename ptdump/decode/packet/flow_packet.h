@@ -68,21 +68,6 @@ static inline struct ptd_flow_reader ptd_flow_reader_fork(struct ptd_flow_reader
 	return *reader;
 }
 
-/* Takes the next packet if it is a one-byte TNT, which is too simple to be worth a library call. */
-static inline bool ptd_flow_reader_take_tnt8(struct ptd_flow_reader *reader, uint64_t *bits,
-					     unsigned int *count)
-{
-	struct ptd_packet_cursor *cursor = &reader->cursor;
-	unsigned int byte = cursor->offset < cursor->end ? cursor->ring->data[cursor->offset] : 0;
-
-	if ((byte & 1) || byte <= 2)
-		return false;
-	cursor->offset++;
-	*bits = byte >> 1;
-	*count = 30 - __builtin_clz(byte);
-	return true;
-}
-
 /* Whether the non-root bit marks the traced kernel itself, and not guests that it ran. */
 bool ptd_ring_is_of_guest(const struct ptd_capture *capture, const struct ptd_ring *ring);
 

@@ -70,60 +70,21 @@ static bool repeats(const struct ptd_folding *folding, const struct ptd_call_lin
 	return true;
 }
 
-static uint64_t *slot_of(struct ptd_folding *folding, uint64_t ip)
+bool ptd_fold_add_turn(struct ptd_folding *folding, struct ptd_call_line *fold, uint32_t depth,
+		       uint64_t since, uint64_t now)
 {
-	return &folding->folds[(ip ^ ip >> 8) % PTD_FOLD_SLOTS];
-}
-
-/* Counts the branch at @ip as one more turn of a fold that began after instruction @since, if it is one. */
-static inline bool add_turn(struct ptd_folding *folding, enum ptd_fold kind, uint64_t ip,
-			    uint32_t depth, uint64_t since, uint64_t now)
-{
-	uint64_t index = *slot_of(folding, ip) - folding->base;
-	size_t count = folding->lines.all.count;
-	struct ptd_call_line *fold;
 	uint16_t body = 0;
 
-	if (index >= count || index < folding->sealed || count - index > PTD_MAX_BODY)
-		return false;
-	fold = &folding->lines.all.items[index];
-	if (fold->fold != kind || fold->move.from.ip != ip || fold->move.index <= since ||
-	    (kind == PTD_FOLD_RECURSION ? depth <= fold->last_depth : depth != fold->last_depth) ||
-	    (index + 1 < count && !repeats(folding, fold, since, &body)) ||
+	if ((fold < ptd_vec_last(&folding->lines.all) && !repeats(folding, fold, since, &body)) ||
 	    (fold->has_body_size && fold->body != body))
 		return false;
-	folding->lines.all.count = index + 1;
+	folding->lines.all.count = fold + 1 - folding->lines.all.items;
 	fold->turns++;
 	fold->body = body;
 	fold->has_body_size = true;
 	fold->end_index = now;
 	fold->last_depth = depth;
 	return true;
-}
-
-bool ptd_folding_add_turn(struct ptd_folding *folding, const struct ptd_cpu *cpu, uint64_t ip,
-			  uint32_t depth)
-{
-	__auto_type frames = &cpu->stack.frames;
-
-	return add_turn(folding, PTD_FOLD_LOOP, ip, depth,
-			frames->count ? ptd_vec_last(frames)->index : 0, cpu->index);
-}
-
-/* Makes the last line a fold. */
-static void start_fold(struct ptd_folding *folding, enum ptd_fold kind, uint64_t turns)
-{
-	struct ptd_call_line *line = ptd_vec_last(&folding->lines.all);
-
-	line->fold = kind;
-	line->turns = turns;
-	line->last_depth = line->move.depth;
-	*slot_of(folding, line->move.from.ip) = folding->base + folding->lines.all.count - 1;
-}
-
-void ptd_folding_start_loop(struct ptd_folding *folding, const struct ptd_cpu *cpu)
-{
-	start_fold(folding, PTD_FOLD_LOOP, ptd_tracker_ran_loop_head(cpu));
 }
 
 static bool is_recursive(const struct ptd_cpu *cpu, const struct ptd_move *call)
@@ -140,14 +101,32 @@ static bool is_recursive(const struct ptd_cpu *cpu, const struct ptd_move *call)
 
 void ptd_folding_end_call(struct ptd_folding *folding, const struct ptd_cpu *cpu)
 {
+	struct ptd_call_line *fold;
 	struct ptd_move call;
 
 	if (!is_recursive(cpu, &ptd_vec_last(&folding->lines.all)->move))
 		return;
 	call = ptd_vec_last(&folding->lines.all)->move;
-	if (!add_turn(folding, PTD_FOLD_RECURSION, call.from.ip, call.depth, 0, call.index) &&
-	    add_line(folding, &call))
-		start_fold(folding, PTD_FOLD_RECURSION, 1);
+	fold = ptd_folding_find(folding, PTD_FOLD_RECURSION, call.from.ip, 0);
+	if (fold && call.depth > fold->last_depth && ptd_fold_add_turn(folding, fold, call.depth, 0, call.index))
+		return;
+	fold = add_line(folding, &call);
+	if (fold)
+		ptd_folding_start(folding, fold, PTD_FOLD_RECURSION, 1);
+}
+
+static void add_loop(struct ptd_folding *folding, const struct ptd_cpu *cpu, const struct ptd_move *move)
+{
+	__auto_type frames = &cpu->stack.frames;
+	struct ptd_call_line *line;
+
+	if (ptd_folding_add_turn(folding, move->from.ip, move->depth,
+				 frames->count ? ptd_vec_last(frames)->index : 0, cpu->index) ||
+	    move->kind != PTD_MOVE_LOOP)
+		return;
+	line = add_line(folding, move);
+	if (line)
+		ptd_folding_start(folding, line, PTD_FOLD_LOOP, ptd_tracker_ran_loop_head(cpu));
 }
 
 static void note_stack_change(struct ptd_folding *folding, const struct ptd_move *move)
@@ -170,9 +149,7 @@ void ptd_folding_add(struct ptd_folding *folding, const struct ptd_cpu *cpu,
 	switch (move->kind) {
 	case PTD_MOVE_LOOP:
 	case PTD_MOVE_LOOP_EXIT:
-		if (!ptd_folding_add_turn(folding, cpu, move->from.ip, move->depth) &&
-		    move->kind == PTD_MOVE_LOOP && add_line(folding, move))
-			ptd_folding_start_loop(folding, cpu);
+		add_loop(folding, cpu, move);
 		break;
 	case PTD_MOVE_CALL:
 		if (add_line(folding, move))
@@ -241,11 +218,6 @@ void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list
 		swap_lines(folding, list, 0);
 }
 
-static struct ptd_line_end end_of(const struct ptd_call_line *line)
-{
-	return (struct ptd_line_end){ line->end_index, line->move.when.since };
-}
-
 void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 		      const struct ptd_cpu *cpu)
 {
@@ -265,21 +237,13 @@ void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 	while (taken && !ptd_call_line_is_shown(&list->all.items[taken - 1]))
 		taken--;
 	if (taken)
-		folding->taken = end_of(&list->all.items[taken - 1]);
+		folding->taken = ptd_call_line_end(&list->all.items[taken - 1]);
 }
 
 void ptd_call_lines_settle(struct ptd_call_lines *list)
 {
-	struct ptd_line_end before = list->before;
-
-	if (list->are_settled)
-		return;
+	ptd_vec_for_each(line, &list->all)
+		if (ptd_call_line_is_shown(line))
+			ptd_call_line_settle(line, &list->before);
 	list->are_settled = true;
-	ptd_vec_for_each(line, &list->all) {
-		if (!ptd_call_line_is_shown(line))
-			continue;
-		line->insns = line->end_index - PTD_MAX(line->insns, before.index);
-		line->is_later = line->move.when.since != before.tsc;
-		before = end_of(line);
-	}
 }

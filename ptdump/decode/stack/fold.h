@@ -71,7 +71,20 @@ void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list
 void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 		      const struct ptd_cpu *cpu);
 void ptd_folding_fini(struct ptd_folding *folding);
-/* Sets `insns` and `is_later` in lines that were taken. Any thread may, and more than once. */
+
+static inline struct ptd_line_end ptd_call_line_end(const struct ptd_call_line *line)
+{
+	return (struct ptd_line_end){ line->end_index, line->move.when.since };
+}
+
+/* Each line that was taken and is shown needs this once, in turn. It can be left to any thread. */
+static inline void ptd_call_line_settle(struct ptd_call_line *line, struct ptd_line_end *before)
+{
+	line->insns = line->end_index - PTD_MAX(line->insns, before->index);
+	line->is_later = line->move.when.since != before->tsc;
+	*before = ptd_call_line_end(line);
+}
+
 void ptd_call_lines_settle(struct ptd_call_lines *list);
 
 /*
@@ -109,11 +122,47 @@ static inline bool ptd_may_recurse(const struct ptd_frame *top, uint32_t depth)
 	       top[-2].from.sym == sym || top[-3].from.sym == sym;
 }
 
+static inline uint64_t *ptd_folding_slot(struct ptd_folding *folding, uint64_t ip)
+{
+	return &folding->folds[(ip ^ ip >> 8) % PTD_FOLD_SLOTS];
+}
+
+/* Makes the last line, @line, a fold. */
+static inline void ptd_folding_start(struct ptd_folding *folding, struct ptd_call_line *line,
+				     enum ptd_fold kind, uint64_t turns)
+{
+	line->fold = kind;
+	line->turns = turns;
+	line->last_depth = line->move.depth;
+	*ptd_folding_slot(folding, line->move.from.ip) = folding->base + folding->lines.all.count - 1;
+}
+
+/* The fold of the branch at @ip, if it began after instruction @since and may yet grow. */
+static inline struct ptd_call_line *ptd_folding_find(struct ptd_folding *folding, enum ptd_fold kind,
+						     uint64_t ip, uint64_t since)
+{
+	uint64_t index = *ptd_folding_slot(folding, ip) - folding->base;
+	struct ptd_call_line *fold;
+
+	if (folding->lines.all.count - 1 - index >= PTD_MAX_BODY || index >= folding->lines.all.count ||
+	    index < folding->sealed)
+		return NULL;
+	fold = &folding->lines.all.items[index];
+	return fold->move.index > since && fold->fold == kind && fold->move.from.ip == ip ? fold : NULL;
+}
+
+/* False if the lines since @fold are not one more turn of it. */
+bool ptd_fold_add_turn(struct ptd_folding *folding, struct ptd_call_line *fold, uint32_t depth,
+		       uint64_t since, uint64_t now);
+
 /* Counts a branch back at @ip, taken or not, as one more turn of its loop. False if it is none. */
-bool ptd_folding_add_turn(struct ptd_folding *folding, const struct ptd_cpu *cpu, uint64_t ip,
-			  uint32_t depth);
-/* After the line of one that was taken, and is none. */
-void ptd_folding_start_loop(struct ptd_folding *folding, const struct ptd_cpu *cpu);
+static inline bool ptd_folding_add_turn(struct ptd_folding *folding, uint64_t ip, uint32_t depth,
+					uint64_t since, uint64_t now)
+{
+	struct ptd_call_line *fold = ptd_folding_find(folding, PTD_FOLD_LOOP, ip, since);
+
+	return fold && fold->last_depth == depth && ptd_fold_add_turn(folding, fold, depth, since, now);
+}
 
 /* The level that @line is indented to. A call stands at its caller's. */
 static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)
@@ -127,7 +176,7 @@ static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)
 /* A jump backward need not be a loop, so a few turns that called nothing are not worth a line. */
 static inline bool ptd_call_line_is_shown(const struct ptd_call_line *line)
 {
-	return !line->fold || line->turns >= (line->body ? 2 : 4);
+	return !line->fold | (line->turns >= 2u << !line->body);
 }
 
 /*

@@ -5,6 +5,9 @@
 
 #include "decode/stack/tracker.h"
 
+/* How many steps ptd_tracker_ran_loop_head() looks at. */
+#define PTD_LOOP_LOOK_BACK 16
+
 static inline struct ptd_place ptd_step_place(const struct ptd_step *step)
 {
 	return (struct ptd_place){ step->ip, step->sym };

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define LOOP_LOOK_BACK 16
-
 void ptd_tracker_init(struct ptd_tracker *tracker, const struct ptd_capture *capture,
 		      const struct ptd_ring *ring, uint64_t start)
 {
@@ -496,7 +494,7 @@ bool ptd_tracker_ran_loop_head(const struct ptd_cpu *cpu)
 	const struct ptd_step **steps = tracker->flow->steps.items;
 	const struct ptd_step *head = steps[tracker->step];
 
-	for (size_t i = tracker->step; i-- && tracker->step - i < LOOP_LOOK_BACK;) {
+	for (size_t i = tracker->step; i-- && tracker->step - i < PTD_LOOP_LOOK_BACK;) {
 		if (ptd_step_is_event(steps[i]) || steps[i]->sym != head->sym ||
 		    head->ip - steps[i]->ip < steps[i]->size)
 			return true;

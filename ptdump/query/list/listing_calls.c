@@ -6,6 +6,7 @@
 
 /* A list grows past this only with lines that were held back. With -m, every ring has its lists. */
 #define KEPT_LINES (32u << 10)
+#define CHUNK_LINES 128
 
 /* What one worker holds. */
 struct share {
@@ -136,27 +137,60 @@ static bool follow(struct ptd_lister *lister, struct ptd_worker *worker)
 	return ptd_within(lister->scope->end, cpu->pos, cpu->when);
 }
 
+static void put_lines(struct ptd_sink *sink, struct ptd_call_line **lines, size_t count)
+{
+	if (sink->listing->write_calls && sink->output.out && sink->count >= sink->skip) {
+		sink->listing->write_calls(&sink->output, (const struct ptd_call_line **)lines, count);
+		sink->count += count;
+	} else {
+		for (size_t i = 0; i < count; i++)
+			ptd_sink_put(sink, &(struct ptd_entry){ PTD_ENTRY_CALL, lines[i]->move.pos, lines[i]->move.when, .call = lines[i] });
+	}
+}
+
+/* Settles @lines, which are shown, and puts those that are in the view. */
+static void emit_chunk(struct ptd_call_lines *list, struct ptd_call_line **lines, size_t count, struct ptd_sink *sink)
+{
+	const struct ptd_lister *lister = sink->lister;
+	const struct ptd_scope *scope = lister->scope;
+	bool settles = sink->output.out && !list->are_settled;
+	/* Positions only grow, so the ends tell of the rest. Times need not. */
+	bool has_all = count && !scope->by_task && !scope->from_tsc &&
+		       lines[0]->move.pos.psb >= lister->first && ptd_pos_before(lines[count - 1]->move.pos, scope->end.pos);
+	struct ptd_line_end before = list->before;
+	uint64_t end_tsc = has_all ? scope->end.tsc : 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct ptd_call_line *line = lines[i];
+
+		if (settles)
+			ptd_call_line_settle(line, &before);
+		if (ptd_unlikely(line->move.when.since >= end_tsc) && !ptd_lister_has(lister, line->move.pos, line->move.when))
+			continue;
+		lines[kept++] = line;
+		if (ptd_unlikely(line->move.kind == PTD_MOVE_GAP) && sink->output.out && sink->count + kept > sink->skip)
+			ptd_question_note_gap(lister->question, sink->output.ring, line->move.gap);
+	}
+	list->before = before;
+	put_lines(sink, lines, kept);
+}
+
 static void emit_lines(struct ptd_call_lines *list, struct ptd_sink *sink)
 {
-	const struct ptd_question *question = sink->lister->question;
-	__auto_type all = list->all;
+	for (size_t first = 0; first < list->all.count; first += CHUNK_LINES) {
+		struct ptd_call_line *shown[CHUNK_LINES], *line = list->all.items + first;
+		struct ptd_call_line *end = line + PTD_MIN(CHUNK_LINES, list->all.count - first);
+		size_t count = 0;
 
-	if (sink->output.out)
-		ptd_call_lines_settle(list);
-	ptd_vec_for_each(line, &all) {
-		struct ptd_entry entry;
-
-		if (!ptd_call_line_is_shown(line) ||
-		    !ptd_lister_has(sink->lister, line->move.pos, line->move.when))
-			continue;
-		entry.kind = PTD_ENTRY_CALL;
-		entry.pos = line->move.pos;
-		entry.when = line->move.when;
-		entry.call = line;
-		if (ptd_sink_put(sink, &entry) && line->move.kind == PTD_MOVE_GAP)
-			ptd_question_note_gap(question, sink->output.ring, line->move.gap);
+		/* Which are hidden is unpredictable, so this loop has no branch on it. */
+		for (; line < end; line++) {
+			shown[count] = line;
+			count += ptd_call_line_is_shown(line);
+		}
+		emit_chunk(list, shown, count, sink);
 	}
-	if (sink->output.out && all.allocated > KEPT_LINES)
+	if (sink->output.out && list->all.allocated > KEPT_LINES)
 		ptd_vec_fini(&list->all);
 }
 

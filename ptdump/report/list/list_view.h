@@ -6,12 +6,13 @@
 #include "query/list/listing.h"
 #include "report/text/format.h"
 
-/* The first three are required. struct ptd_listing describes `source`, `write` and `wants`. */
+/* The first three are required. struct ptd_listing describes those that it has too. */
 struct ptd_list_view {
 	const struct ptd_entry_source *source;
 	void (*write)(const struct ptd_output *output, const struct ptd_entry *entry);
 	uint64_t default_count;
 	bool (*wants)(const struct ptd_entry *entry);
+	void (*write_calls)(const struct ptd_output *output, const struct ptd_call_line *const *lines, size_t count);
 	size_t cache_size; /* of ptd_output_cache() */
 	void (*end_ring)(struct ptd_out *out, const struct ptd_lister *lister); /* except with -m */
 };

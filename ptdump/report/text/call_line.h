@@ -31,6 +31,15 @@ struct ptd_edge_text {
 	char text[110];
 };
 
+/* Needs room for all of `text`. Few are longer than a cache line. */
+static inline char *ptd_put_edge(char *at, const struct ptd_edge_text *edge)
+{
+	memcpy(at, edge->text, 64);
+	if (ptd_unlikely(edge->len > 64))
+		memcpy(at + 64, edge->text + 64, sizeof(edge->text) - 64);
+	return at + edge->len;
+}
+
 void ptd_edge_text_make(struct ptd_edge_text *edge, const struct ptd_capture *capture,
 			const struct ptd_move *move);
 

@@ -6,10 +6,17 @@
 
 #define POSITION_EVERY 512 /* instructions */
 #define EDGE_BITS 13
+#define STAMP_SIZE (sizeof(struct ptd_stamp) + PTD_POS_SIZE)
+#define EDGE_LINE_SIZE (STAMP_SIZE + PTD_CALL_START_SIZE + sizeof(struct ptd_edge_text))
 
 struct edges {
 	struct ptd_edge_text by_hash[1u << EDGE_BITS];
 };
+
+static inline bool passes_mark(const struct ptd_call_line *line)
+{
+	return line->move.pos.key / 2 % POSITION_EVERY < line->insns;
+}
 
 /*
  * A time and position on every line would treble the packed size of calls.N, which gets attached to
@@ -22,53 +29,87 @@ static bool needs_position(const struct ptd_question *question, const struct ptd
 
 	if (move->kind > PTD_MOVE_JUMP && !line->fold)
 		return true;
-	return move->pos.key / 2 % POSITION_EVERY < line->insns ||
+	return passes_mark(line) ||
 	       symbols[move->to.sym].module_len || question->matches || question->query->merge;
 }
 
 /* NULL unless that is all the rest of the line. Code with no name may have had one at another time. */
-static const struct ptd_edge_text *find_edge(const struct ptd_output *output,
+static inline const struct ptd_edge_text *find_edge(const struct ptd_output *output, struct edges *edges,
 					     const struct ptd_call_line *line)
 {
-	const struct ptd_query *query = output->question->query;
 	const struct ptd_move *move = &line->move;
-	struct ptd_edge_text *edge = ((struct edges *)ptd_output_cache(output))->by_hash +
+	struct ptd_edge_text *edge = edges->by_hash +
 		((move->from.ip + 3 * move->to.ip) * 0x9e3779b97f4a7c15ull >> (64 - EDGE_BITS));
 
-	if (move->kind > PTD_MOVE_JUMP || line->fold || !move->from.sym || !move->to.sym ||
-	    query->source_lines || query->arguments)
+	if (ptd_unlikely(move->kind > PTD_MOVE_JUMP || line->fold || !move->from.sym || !move->to.sym))
 		return NULL;
 	if (ptd_unlikely(edge->from != move->from.ip || edge->to != move->to.ip || edge->kind != move->kind))
 		ptd_edge_text_make(edge, output->question->capture, move);
 	return edge->len ? edge : NULL;
 }
 
-static void write_entry(const struct ptd_output *output, const struct ptd_entry *entry)
+static char *put_stamp(char *at, const struct ptd_output *output, const struct ptd_call_line *line)
 {
-	const struct ptd_question *question = output->question;
-	const struct ptd_call_line *line = entry->call;
-	const struct ptd_edge_text *edge = find_edge(output, line);
-	struct ptd_stamp *stamp = ptd_output_stamp(output);
-	char *at = ptd_out_begin(output->out, sizeof(*stamp) + PTD_POS_SIZE + PTD_CALL_START_SIZE + sizeof(*edge));
+	const struct ptd_capture *capture = output->question->capture;
+	const struct ptd_move *move = &line->move;
+
+	if (needs_position(output->question, line))
+		return ptd_put_stamp(at, ptd_output_stamp(output), capture, output->ring, move->when.since, move->pos);
+	if (line->is_later)
+		return ptd_put_time_stamp(at, ptd_output_stamp(output), capture, output->ring, move->when.since, move->pos);
+	return ptd_put_spaces(at, PTD_STAMP_COLUMNS);
+}
+
+static void write_line(const struct ptd_output *output, const struct ptd_call_line *line)
+{
+	char *at = ptd_out_begin(output->out, STAMP_SIZE);
 
 	if (!at)
 		return;
-	if (needs_position(question, line))
-		at = ptd_put_stamp(at, stamp, question->capture, output->ring, entry->when.since,
-				   entry->pos);
-	else if (line->is_later)
-		at = ptd_put_time_stamp(at, stamp, question->capture, output->ring,
-					entry->when.since, entry->pos);
-	else
-		at = ptd_put_spaces(at, PTD_STAMP_COLUMNS);
-	if (ptd_likely(edge)) {
-		at = ptd_put_call_start(at, ptd_call_line_level(line), line->insns);
-		memcpy(at, edge->text, sizeof(edge->text));
-		ptd_out_end(output->out, at + edge->len);
-		return;
+	ptd_out_end(output->out, put_stamp(at, output, line));
+	ptd_call_line_write(output->out, output->question, output->ring, line, ptd_call_line_level(line));
+}
+
+/* Writes lines for as long as their text is kept, and returns the first that is left. */
+static const struct ptd_call_line *const *write_edges(const struct ptd_output *output, const struct ptd_call_line *const *next, const struct ptd_call_line *const *end)
+{
+	const struct ptd_symbol *symbols = output->question->capture->symbols.table.items;
+	bool are_placed = output->question->matches || output->question->query->merge;
+	char *at = ptd_out_begin(output->out, (end - next) * EDGE_LINE_SIZE);
+	struct edges *edges = ptd_output_cache(output);
+	const struct ptd_edge_text *edge;
+
+	if (!at)
+		return end;
+	for (; next < end && (edge = find_edge(output, edges, *next)); next++) {
+		const struct ptd_call_line *line = *next;
+
+		if (ptd_unlikely(are_placed || line->is_later || passes_mark(line) || symbols[line->move.to.sym].module_len))
+			at = put_stamp(at, output, line);
+		else
+			at = ptd_put_spaces(at, PTD_STAMP_COLUMNS);
+		at = ptd_put_edge(ptd_put_call_start(at, ptd_call_line_level(line), line->insns), edge);
 	}
 	ptd_out_end(output->out, at);
-	ptd_call_line_write(output->out, question, output->ring, line, ptd_call_line_level(line));
+	return next;
+}
+
+static void write_calls(const struct ptd_output *output, const struct ptd_call_line *const *lines, size_t count)
+{
+	const struct ptd_query *query = output->question->query;
+	const struct ptd_call_line *const *end = lines + count;
+
+	while (lines < end) {
+		if (!query->source_lines && !query->arguments)
+			lines = write_edges(output, lines, end);
+		if (lines < end)
+			write_line(output, *lines++);
+	}
+}
+
+static void write_entry(const struct ptd_output *output, const struct ptd_entry *entry)
+{
+	write_calls(output, &entry->call, 1);
 }
 
 enum ptd_status ptd_view_calls(const struct ptd_question *question, struct ptd_out *out,
@@ -76,6 +117,7 @@ enum ptd_status ptd_view_calls(const struct ptd_question *question, struct ptd_o
 {
 	static const struct ptd_list_view view = { .source = &ptd_call_entries,
 						   .write = write_entry,
+.write_calls = write_calls,
 						   .default_count = 100,
  .cache_size = sizeof(struct edges) };
 
