@@ -6,6 +6,7 @@
 
 #include "capture/crash_log.h"
 #include "decode/flow/locate.h"
+#include "decode/flow/share.h"
 
 /* The point that every ring's view ends at: a position in one ring, and its time in the others. */
 struct anchor {
@@ -180,6 +181,17 @@ static void cut_at_crash(const struct ptd_question *question, struct ptd_scope *
 		scope->end.tsc = tsc;
 }
 
+static enum ptd_status find_other_ending(void *ctx, size_t number, struct ptd_engine *engine,
+					 unsigned int thread, struct ptd_error *err)
+{
+	struct ptd_scope *scope = &((struct ptd_question *)ctx)->scopes.items[number];
+
+	(void)thread;
+	if (scope->ring->cpu >= 0 && scope->ring->cpu == engine->capture->machine.panic_cpu)
+		return PTD_OK;
+	return ptd_ending_find(engine, scope->ring, &scope->ending, err);
+}
+
 static enum ptd_status set_end(struct ptd_question *question, struct ptd_scope *scope,
 			       const struct anchor *anchor, struct ptd_error *err)
 {
@@ -190,8 +202,6 @@ static enum ptd_status set_end(struct ptd_question *question, struct ptd_scope *
 
 	if (crashed)
 		scope->ending = question->crash;
-	else if (to_crash)
-		PTD_TRY(ptd_ending_find(question->engine, ring, &scope->ending, err));
 	if (question->values && ptd_ending_has_frame(&scope->ending))
 		ptd_values_set_ending(question->values, ring, &scope->ending);
 	if (to_crash && ptd_ending_has_frame(&scope->ending))
@@ -287,6 +297,9 @@ enum ptd_status ptd_question_prepare(struct ptd_question *question, const struct
 		PTD_TRY(anchor_at_position(question, &anchor, err));
 	if (query->span)
 		PTD_TRY(check_span(question, &anchor, err));
+	if (!capture->is_raw && !query->to_trace_end && !query->has_end)
+		PTD_TRY(ptd_engine_share(question->engine, question->scopes.count,
+					 find_other_ending, question, err));
 
 	ptd_vec_for_each(scope, &question->scopes) {
 		if (!capture->is_raw || query->has_end)

@@ -26,18 +26,23 @@ bool ptd_blocks_init(struct ptd_blocks *blocks, const struct ptd_history *histor
 {
 	*blocks = (struct ptd_blocks){
 		.history = history,
+		.shapes = calloc(1, sizeof(*blocks->shapes)),
 		.slot_bits = FIRST_SLOT_BITS,
 		.slots = calloc(1u << FIRST_SLOT_BITS, sizeof(*blocks->slots)),
 		.spare = { .kind = PTD_STEP_UNREADABLE, .gap = PTD_GAP_NO_CODE },
 	};
 	ZydisDecoderInit(&blocks->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (!blocks->shapes || !blocks->slots)
+		ptd_blocks_fini(blocks);
 	return blocks->slots;
 }
 
 void ptd_blocks_fini(struct ptd_blocks *blocks)
 {
 	free(blocks->slots);
+	free(blocks->shapes);
 	blocks->slots = NULL;
+	blocks->shapes = NULL;
 	ptd_arena_fini(&blocks->arena);
 }
 
@@ -67,46 +72,14 @@ bool ptd_blocks_insn(const struct ptd_blocks *blocks, const struct ptd_step *blo
 	return len && ptd_insn_decode(&blocks->decoder, block->bytes ?: bytes, len, insn);
 }
 
-static enum ptd_step_kind classify(const ZydisDecodedInstruction *insn)
+/* Of the instruction at @ip, or of the one in @own. */
+static bool read_shape(const struct ptd_blocks *blocks, const uint8_t *own, uint64_t ip,
+		       struct ptd_shape *shape)
 {
-	bool direct = insn->raw.imm[0].is_relative;
-	bool far = insn->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
+	uint8_t bytes[PTD_MAX_INSN_SIZE];
+	size_t len = own ? sizeof(bytes) : read_code(blocks, ip, bytes, sizeof(bytes));
 
-	switch (insn->mnemonic) {
-	case ZYDIS_MNEMONIC_JMP:
-		return far ? PTD_STEP_FAR : direct ? PTD_STEP_JUMP : PTD_STEP_JUMP_INDIRECT;
-	case ZYDIS_MNEMONIC_CALL:
-		return far ? PTD_STEP_FAR : direct ? PTD_STEP_CALL : PTD_STEP_CALL_INDIRECT;
-	case ZYDIS_MNEMONIC_RET:
-		return far ? PTD_STEP_FAR : PTD_STEP_RETURN;
-	case ZYDIS_MNEMONIC_IRET:
-	case ZYDIS_MNEMONIC_IRETD:
-	case ZYDIS_MNEMONIC_IRETQ:
-	case ZYDIS_MNEMONIC_UIRET:
-		return PTD_STEP_IRET;
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_SYSENTER:
-	case ZYDIS_MNEMONIC_SYSEXIT:
-	case ZYDIS_MNEMONIC_SYSRET:
-	case ZYDIS_MNEMONIC_RSM:
-		return PTD_STEP_FAR;
-	case ZYDIS_MNEMONIC_VMLAUNCH:
-	case ZYDIS_MNEMONIC_VMRESUME:
-		return PTD_STEP_VM_ENTRY;
-	case ZYDIS_MNEMONIC_INT:
-	case ZYDIS_MNEMONIC_INT1:
-	case ZYDIS_MNEMONIC_INT3:
-	case ZYDIS_MNEMONIC_UD0:
-	case ZYDIS_MNEMONIC_UD1:
-	case ZYDIS_MNEMONIC_UD2:
-		return PTD_STEP_TRAP;
-	case ZYDIS_MNEMONIC_XBEGIN:
-	case ZYDIS_MNEMONIC_XEND:
-		return PTD_STEP_PLAIN; /* conditional branches to Zydis, but not to PT */
-	default:
-		return insn->meta.category == ZYDIS_CATEGORY_COND_BR ? PTD_STEP_CONDITIONAL :
-								       PTD_STEP_PLAIN;
-	}
+	return len && ptd_shape_read(blocks->shapes, &blocks->decoder, own ?: bytes, len, shape);
 }
 
 /*
@@ -137,22 +110,20 @@ static uint8_t call_flags(const struct ptd_blocks *blocks, const struct ptd_step
 }
 
 static bool writes_sideband(const struct ptd_blocks *blocks, const struct ptd_step *step,
-			    const ZydisDecodedInstruction *insn)
+			    const struct ptd_shape *insn)
 {
 	const struct ptd_capture *capture = blocks->history->capture;
 	uint64_t function = capture->symbols.table.items[step->sym].addr;
 
 	if (step->fn_kind == PTD_FN_PATCHER)
 		return step->count == 1 && (step->flags & PTD_STEP_AT_ENTRY) &&
-		       classify(insn) == PTD_STEP_PLAIN;
-	return (insn->mnemonic == ZYDIS_MNEMONIC_RDTSC ||
-		insn->mnemonic == ZYDIS_MNEMONIC_RDTSCP) &&
-	       step->sym &&
+		       insn->kind == PTD_STEP_PLAIN;
+	return insn->reads_tsc && step->sym &&
 	       (function == capture->sideband.switch_fn || function == capture->sideband.sync_fn);
 }
 
 static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
-		   const ZydisDecodedInstruction *insn)
+		   const struct ptd_shape *insn)
 {
 	const struct ptd_symbol *symbol = &blocks->history->capture->symbols.table.items[step->sym];
 
@@ -161,17 +132,17 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 	step->count++;
 	step->size += insn->length;
 	step->last_size = insn->length;
-	step->kind = writes_sideband(blocks, step, insn) ? PTD_STEP_SIDEBAND : classify(insn);
+	step->kind = writes_sideband(blocks, step, insn) ? PTD_STEP_SIDEBAND : insn->kind;
 	step->target = ptd_step_end(step);
 	switch (step->kind) {
 	case PTD_STEP_JUMP:
 	case PTD_STEP_CONDITIONAL:
-		step->target += insn->raw.imm[0].value.s;
+		step->target += insn->distance;
 		if (step->target <= ptd_step_last_ip(step) && step->target >= symbol->addr)
 			step->flags |= PTD_STEP_BACKWARD;
 		break;
 	case PTD_STEP_CALL:
-		step->target += insn->raw.imm[0].value.s;
+		step->target += insn->distance;
 		step->flags |= call_flags(blocks, step);
 		break;
 	case PTD_STEP_JUMP_INDIRECT:
@@ -193,12 +164,12 @@ static void append(const struct ptd_blocks *blocks, struct ptd_step *step,
 bool ptd_blocks_starts_insn(const struct ptd_blocks *blocks, const struct ptd_step *step)
 {
 	uint64_t ip = blocks->history->capture->symbols.table.items[step->sym].addr;
-	struct ptd_insn insn;
+	struct ptd_shape insn;
 
 	if (!step->sym || step->ip - ip > MAX_SWEEP_BYTES)
 		return true;
-	while (ip < step->ip && ptd_blocks_insn(blocks, &(struct ptd_step){ 0 }, ip, &insn))
-		ip += insn.zydis.length;
+	while (ip < step->ip && read_shape(blocks, NULL, ip, &insn))
+		ip += insn.length;
 	return ip <= step->ip;
 }
 
@@ -260,17 +231,17 @@ static void set_unreadable(const struct ptd_blocks *blocks, struct ptd_step *ste
 static void decode_block(const struct ptd_blocks *blocks, struct ptd_step *step)
 {
 	const struct ptd_symbol *symbol = &blocks->history->capture->symbols.table.items[step->sym];
-	struct ptd_insn insn;
+	struct ptd_shape insn;
 
 	while (step->kind == PTD_STEP_PLAIN && step->count < MAX_BLOCK_INSNS) {
 		uint64_t ip = ptd_step_end(step);
 
 		if ((step->sym && ip - symbol->addr >= symbol->size) ||
-		    !ptd_blocks_insn(blocks, step, ip, &insn) ||
-		    (step->count && (ptd_history_patched(blocks->history, ip, insn.zydis.length) ||
+		    !read_shape(blocks, step->bytes, ip, &insn) ||
+		    (step->count && (ptd_history_patched(blocks->history, ip, insn.length) ||
 				     ptd_history_site(blocks->history, ip))))
 			break;
-		append(blocks, step, &insn.zydis);
+		append(blocks, step, &insn);
 	}
 	if (!step->count)
 		set_unreadable(blocks, step);
@@ -367,12 +338,12 @@ struct ptd_step *ptd_blocks_settled(struct ptd_blocks *blocks, struct ptd_step *
 void ptd_blocks_decode_one(struct ptd_blocks *blocks, const struct ptd_step *varies,
 			   const uint8_t *bytes, struct ptd_step *step)
 {
-	struct ptd_insn insn;
+	struct ptd_shape insn;
 
 	start_like(step, varies);
 	step->bytes = bytes;
-	if (ptd_blocks_insn(blocks, step, step->ip, &insn))
-		append(blocks, step, &insn.zydis);
+	if (read_shape(blocks, step->bytes, step->ip, &insn))
+		append(blocks, step, &insn);
 	else
 		set_unreadable(blocks, step);
 }
@@ -380,13 +351,13 @@ void ptd_blocks_decode_one(struct ptd_blocks *blocks, const struct ptd_step *var
 bool ptd_blocks_cut(struct ptd_blocks *blocks, const struct ptd_step *block, uint64_t ip,
 		    struct ptd_step *step)
 {
-	struct ptd_insn insn;
+	struct ptd_shape insn;
 
 	start_like(step, block);
 	step->bytes = block->bytes;
 	while (step->size < ip - step->ip &&
-	       ptd_blocks_insn(blocks, step, ptd_step_end(step), &insn))
-		append(blocks, step, &insn.zydis);
+	       read_shape(blocks, step->bytes, ptd_step_end(step), &insn))
+		append(blocks, step, &insn);
 	return ptd_step_end(step) == ip;
 }
 

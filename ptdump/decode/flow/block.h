@@ -4,7 +4,7 @@
 #define PTD_DECODE_FLOW_BLOCK_H
 
 #include "decode/flow/history.h"
-#include "decode/flow/insn.h"
+#include "decode/flow/shape.h"
 
 struct ptd_block_slot {
 	uint64_t ip;
@@ -15,6 +15,7 @@ struct ptd_blocks {
 	const struct ptd_history *history;
 	atomic_bool *walked; /* if set, the code pages that are read get marked in it */
 	ZydisDecoder decoder;
+	struct ptd_shapes *shapes;
 	struct ptd_block_slot *slots;
 	unsigned int slot_bits;
 	struct ptd_arena arena;

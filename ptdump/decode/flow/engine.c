@@ -6,9 +6,9 @@
 #include "decode/flow/engine.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
+
+#include "base/thread.h"
 
 /* Small enough for a core's own cache, and just under one of perf's default PSB periods. */
 #define JOB_BYTES (12u << 10)
@@ -27,6 +27,7 @@ struct finished_text {
 struct run {
 	struct ptd_engine *engine;
 	const struct ptd_pass *pass;
+	uint64_t job_bytes;
 	uint64_t end; /* no job starts here or later */
 	struct finished_text *finished; /* job N's is at N % window */
 	size_t window;
@@ -68,8 +69,8 @@ static bool take_job(struct thread *thread)
 	if (taken) {
 		thread->job = run->next_job++;
 		thread->next_period = thread->worker->start = run->next_offset;
-		run->next_offset = ptd_next_psb(run->pass->ring,
-						PTD_MIN(run->next_offset + JOB_BYTES, run->end));
+		run->next_offset = ptd_next_psb(
+			run->pass->ring, PTD_MIN(run->next_offset + run->job_bytes, run->end));
 		thread->worker->end = run->next_offset;
 	}
 	pthread_mutex_unlock(&run->lock);
@@ -200,7 +201,7 @@ static void *work(void *arg)
 	worker->text.ctx = thread;
 	worker->text.error = 0;
 	while (take_job(thread)) {
-		bool is_last = false;
+		bool is_last = false, is_first = worker->start == pass->first;
 
 		if (!worker->index)
 			ptd_progress(thread->run->engine->host, "decoding",
@@ -209,6 +210,8 @@ static void *work(void *arg)
 		ptd_blocks_trim(&worker->walker.blocks);
 		while (!is_last) {
 			is_last = gather(thread) || worker->text.error;
+			worker->holds_pass = is_first && is_last && worker->end >= thread->run->end;
+			is_first = false;
 			if (pass->draft && thread->run->window > 1)
 				pass->draft(pass->ctx, worker);
 			if (follow(thread, &is_last) && pass->render)
@@ -219,7 +222,7 @@ static void *work(void *arg)
 	return NULL;
 }
 
-static struct ptd_worker *get_worker(struct ptd_engine *engine, unsigned int index)
+struct ptd_worker *ptd_engine_worker(struct ptd_engine *engine, unsigned int index)
 {
 	struct ptd_worker *worker = engine->workers[index];
 
@@ -236,22 +239,19 @@ static struct ptd_worker *get_worker(struct ptd_engine *engine, unsigned int ind
 	return worker;
 }
 
-/* Starts what it can of threads 1 to @count - 1, with signals left to the caller's thread. */
+/* Starts what it can of threads 1 to @count - 1. */
 static unsigned int start_threads(struct run *run, struct thread *threads, unsigned int count)
 {
 	unsigned int started = 1;
-	sigset_t all, old;
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
 	for (; started < count; started++) {
-		threads[started] = (struct thread){ .run = run,
-						    .worker = get_worker(run->engine, started) };
+		threads[started] = (struct thread){
+			.run = run, .worker = ptd_engine_worker(run->engine, started)
+		};
 		if (!threads[started].worker ||
-		    pthread_create(&threads[started].id, NULL, work, &threads[started]))
+		    !ptd_thread_start(&threads[started].id, work, &threads[started]))
 			break;
 	}
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return started;
 }
 
@@ -265,6 +265,7 @@ enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass 
 	struct run run = {
 		.engine = engine,
 		.pass = pass,
+		.job_bytes = pass->is_one_job ? end : JOB_BYTES,
 		.end = end,
 		.window = count > 1 ? count * JOBS_AHEAD : 1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -272,11 +273,12 @@ enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass 
 		.next_offset = pass->first,
 	};
 
-	if (!threads || !get_worker(engine, 0))
+	if (!threads || !ptd_engine_worker(engine, 0))
 		return ptd_fail_memory(err);
 	run.finished = calloc(run.window, sizeof(*run.finished));
 	if (!run.finished)
 		return ptd_fail_memory(err);
+	engine->workers[0]->holds_pass = false;
 	threads[0] = (struct thread){ .run = &run, .worker = engine->workers[0] };
 	count = start_threads(&run, threads, count);
 	work(&threads[0]);
@@ -286,11 +288,17 @@ enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass 
 		ptd_vec_fini(&run.finished[i].text);
 	free(run.finished);
 
-	ptd_progress(engine->host, NULL, 0, 0);
+	if (!engine->workers[0]->index)
+		ptd_progress(engine->host, NULL, 0, 0);
 	if (run.out_of_memory)
 		return ptd_fail_memory(err);
 	PTD_TRY(ptd_check_cancel(engine->host, err));
 	return pass->out && pass->out->error ? ptd_out_flush(pass->out, err) : PTD_OK;
+}
+
+struct ptd_worker *ptd_engine_held(const struct ptd_engine *engine)
+{
+	return engine->threads == 1 && engine->workers[0]->holds_pass ? engine->workers[0] : NULL;
 }
 
 enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capture *capture,

@@ -17,6 +17,7 @@ struct ptd_worker {
 	struct ptd_out text; /* reaches ptd_pass.out in the ring's order */
 	struct ptd_walker walker;
 	bool out_of_memory; /* for the stages to set */
+	bool holds_pass; /* the flows are all of the last pass */
 };
 
 /* Serves one question. The pages walked and the gaps met are that question's alone. */
@@ -38,6 +39,7 @@ struct ptd_pass {
 	uint64_t first, last; /* takes the periods that start from @first to @last */
 	bool packets_only; /* leave worker->flows empty */
 	bool ignores_loops; /* make no transfers of them */
+	bool is_one_job; /* so that ptd_engine_held() can give its flows again, if they are few */
 	/* Does what it can for `follow` ahead of its turn. Only called if several threads run. */
 	void (*draft)(void *ctx, struct ptd_worker *worker);
 	/* Sees every worker's flows, with their transfers, in order, one at a time. False makes them the last. */
@@ -57,5 +59,9 @@ enum ptd_status ptd_engine_note_pages(struct ptd_engine *engine, struct ptd_erro
 void ptd_engine_fini(struct ptd_engine *engine);
 enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass *pass,
 			       struct ptd_error *err);
+/* Makes it, if need be. NULL when memory is short. */
+struct ptd_worker *ptd_engine_worker(struct ptd_engine *engine, unsigned int index);
+/* Straight after a pass that `is_one_job`: the worker that has all its flows, or NULL. */
+struct ptd_worker *ptd_engine_held(const struct ptd_engine *engine);
 
 #endif

@@ -179,7 +179,7 @@ enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring
 {
 	bool crashed = ring->cpu < 0 || ring->cpu == engine->capture->machine.panic_cpu;
 	uint64_t logged_ip = crashed ? ptd_crash_log_ip(engine->capture) : 0;
-	uint64_t look_back = OTHER_LOOK_BACK;
+	uint64_t look_back = crashed ? OTHER_LOOK_BACK : OTHER_LOOK_BACK / 8;
 
 	/* Most reports are short, so look further back only while that could change the answer. */
 	for (;; look_back *= 8) {
@@ -209,7 +209,10 @@ enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring
 			  (cpu->stack.origin != PTD_ORIGIN_UNREAD && !replay.listener.wanted) ||
 			  (look_back >= CRASHED_LOOK_BACK / 8 &&
 			   ending->kind != PTD_END_IN_REPORT && ending->kind != PTD_END_OF_TRACE);
-		if (!crashed || !first || is_sure || look_back >= CRASHED_LOOK_BACK)
+		if (!crashed)
+			is_sure = look_back >= OTHER_LOOK_BACK || replay.tracker.is_exact ||
+				  ptd_origin_is_root(cpu->stack.origin);
+		if (!first || is_sure || look_back >= CRASHED_LOOK_BACK)
 			return PTD_OK;
 	}
 }

@@ -14,8 +14,9 @@
  */
 #include "decode/stack/index.h"
 
-#define FIRST_LOOK_BACK (32u << 10)
+#define FIRST_LOOK_BACK (8u << 10)
 #define LOOK_BACK_GROWTH 4
+#define MAX_HELD_BYTES (128u << 10)
 #define ZONE_BYTES (1u << 20)
 /* Bytes of trace. Seeking costs this much decoding, unless a long ring has to spread them. */
 #define CHECKPOINT_BYTES (64u << 10)
@@ -132,18 +133,29 @@ static bool learn(void *ctx, struct ptd_worker *worker)
 	return true;
 }
 
+/* Whether the flows that its index is built from may still be there for @replay itself. */
+static bool may_hold_flows(const struct ptd_replay *replay)
+{
+	return replay->budget && replay->detail != PTD_SEEN_FRAMES &&
+	       replay->engine->threads == 1 &&
+	       PTD_MIN(replay->last + replay->budget, replay->ring->length) - replay->first <
+		       MAX_HELD_BYTES;
+}
+
 /* Replaces replay->index with one that begins at @start. */
 static enum ptd_status build(const struct ptd_replay *replay, uint64_t start, struct ptd_error *err)
 {
 	PTD_AUTO(builder_fini)
 	struct builder builder = { .replay = replay, .index = replay->index };
 	struct ptd_index *index = replay->index;
+	bool may_hold = may_hold_flows(replay);
 	struct ptd_pass pass = { .ring = replay->ring,
 				 .first = start,
 				 .last = replay->budget ? replay->last + replay->budget :
 							  UINT64_MAX,
 				 /* Its only checkpoint that is used is the first. */
-				 .ignores_loops = replay->budget,
+				 .ignores_loops = replay->budget && !may_hold,
+				 .is_one_job = may_hold,
 				 .follow = learn,
 				 .ctx = &builder };
 	enum ptd_status status;
@@ -310,8 +322,15 @@ enum ptd_status ptd_replay_run(struct ptd_replay *replay, struct ptd_error *err)
 				 .ignores_loops = !(replay->listener.wanted & PTD_MOVES(LOOP)),
 				 .follow = ptd_replay_follow,
 				 .ctx = replay };
+	struct ptd_worker *held;
 
 	PTD_TRY(ptd_replay_open(replay, err));
 	pass.first = replay->start;
-	return ptd_engine_run(replay->engine, &pass, err);
+	held = may_hold_flows(replay) ? ptd_engine_held(replay->engine) : NULL;
+	if (!held)
+		return ptd_engine_run(replay->engine, &pass, err);
+	while (held->flow_count && held->flows[held->flow_count - 1].psb > pass.last)
+		held->flow_count--;
+	ptd_replay_follow(replay, held);
+	return held->out_of_memory ? ptd_fail_memory(err) : PTD_OK;
 }

@@ -68,6 +68,9 @@ struct ptd_listener {
 	bool counts_outer_frames; /* in each move's depth */
 	/* Optional. Sees each instruction, in turn with the moves. True makes a PTD_MOVE_WATCHED. */
 	bool (*watches)(void *ctx, const struct ptd_step *block, uint64_t ip);
+	/* Before the period at `all_from`, plain moves may go untold unless a symbol of theirs is marked. */
+	const bool *marks;
+	uint64_t all_from;
 	/* If `on_move` only adds to a folding: that one. The tracker may then do so itself. */
 	struct ptd_folding *folding;
 };

@@ -13,6 +13,7 @@ struct hurry {
 	struct ptd_tracker *t;
 	struct ptd_folding *folding;
 	const struct ptd_transfer *transfer;
+	const bool *marks;
 	const struct ptd_step *block, *step;
 	struct ptd_frame *free_frame;
 	uint32_t depth, max_depth;
@@ -34,16 +35,17 @@ ALWAYS_INLINE void publish(const struct hurry *h)
 }
 
 /* Writes member by member, as a copy of what has only just been written stalls the CPU. */
-#define STAMP(h, what, to_place) do { \
-	(what)->when = ptd_flow_when((h)->t->flow, &(h)->t->ticks, (h)->transfer->step); \
-	(what)->from.ip = ptd_step_last_ip((h)->block); \
-	(what)->from.sym = (h)->block->sym; \
-	(what)->to_place.ip = (h)->step->ip; \
-	(what)->to_place.sym = (h)->step->sym; \
-	(what)->pos.psb = (h)->t->flow->psb; \
-	(what)->pos.key = (h)->first_key + 2ull * (h)->transfer->count; \
-	(what)->index = index_now(h); \
-} while (0)
+#define STAMP(h, what, to_place)                                                                 \
+	do {                                                                                     \
+		(what)->when = ptd_flow_when((h)->t->flow, &(h)->t->ticks, (h)->transfer->step); \
+		(what)->from.ip = ptd_step_last_ip((h)->block);                                  \
+		(what)->from.sym = (h)->block->sym;                                              \
+		(what)->to_place.ip = (h)->step->ip;                                             \
+		(what)->to_place.sym = (h)->step->sym;                                           \
+		(what)->pos.psb = (h)->t->flow->psb;                                             \
+		(what)->pos.key = (h)->first_key + 2ull * (h)->transfer->count;                  \
+		(what)->index = index_now(h);                                                    \
+	} while (0)
 
 /* Returns its line, if it goes straight to a folding. */
 ALWAYS_INLINE struct ptd_call_line *tell(struct hurry *h, enum ptd_move_kind kind)
@@ -51,9 +53,11 @@ ALWAYS_INLINE struct ptd_call_line *tell(struct hurry *h, enum ptd_move_kind kin
 	struct ptd_call_line *line;
 
 	if (!h->folding) {
-		if (ptd_track_wants(h->t, kind)) {
+		if (ptd_track_wants(h->t, kind) &&
+		    (!h->marks || h->marks[h->block->sym] || h->marks[h->step->sym])) {
 			publish(h);
-			ptd_track_tell(h->t, kind, ptd_branch_place(h->block), ptd_step_place(h->step));
+			ptd_track_tell(h->t, kind, ptd_branch_place(h->block),
+				       ptd_step_place(h->step));
 		}
 		return NULL;
 	}
@@ -72,7 +76,8 @@ ALWAYS_INLINE bool take_call(struct hurry *h)
 {
 	struct ptd_frame *frame = h->free_frame;
 
-	if (ptd_unlikely((h->block->flags & PTD_STEP_FALSE_CALL) || h->step->fn_kind || h->depth >= h->max_depth))
+	if (ptd_unlikely((h->block->flags & PTD_STEP_FALSE_CALL) || h->step->fn_kind ||
+			 h->depth >= h->max_depth))
 		return false;
 	h->free_frame++;
 	h->depth++;
@@ -87,10 +92,12 @@ ALWAYS_INLINE bool take_call(struct hurry *h)
 	return true;
 }
 
-ALWAYS_INLINE bool take_return(struct hurry *h, const struct ptd_step *from, const struct ptd_step *to)
+ALWAYS_INLINE bool take_return(struct hurry *h, const struct ptd_step *from,
+			       const struct ptd_step *to)
 {
 	if (ptd_unlikely(!h->depth || h->free_frame[-1].back != to->ip ||
-	    h->free_frame[-1].kind != PTD_FRAME_CALL || to->fn_kind == PTD_FN_IDLE || ptd_step_is_event(to) || (to->flags & PTD_STEP_AT_ENTRY)))
+			 h->free_frame[-1].kind != PTD_FRAME_CALL || to->fn_kind == PTD_FN_IDLE ||
+			 ptd_step_is_event(to) || (to->flags & PTD_STEP_AT_ENTRY)))
 		return false;
 	h->free_frame--;
 	h->depth--;
@@ -114,20 +121,25 @@ ALWAYS_INLINE void take_loop(struct hurry *h)
 	}
 	if (h->step->flags & PTD_STEP_AT_ENTRY)
 		h->sure_from = UINT32_MAX;
-	if (ptd_folding_add_turn(h->folding, ptd_step_last_ip(h->block), h->depth, since, index_now(h)) || !is_taken)
+	if (ptd_folding_add_turn(h->folding, ptd_step_last_ip(h->block), h->depth, since,
+				 index_now(h)) ||
+	    !is_taken)
 		return;
 	line = tell(h, PTD_MOVE_LOOP);
 	h->t->step = h->transfer->step;
 	if (line)
 		ptd_folding_start(h->folding, line, PTD_FOLD_LOOP,
-				  h->transfer->step >= h->sure_from || ptd_tracker_ran_loop_head(&h->t->cpu));
+				  h->transfer->step >= h->sure_from ||
+					  ptd_tracker_ran_loop_head(&h->t->cpu));
 }
 
 /* A direct jump to another symbol. One to the return thunk is as good as a return. */
-ALWAYS_INLINE bool take_jump(struct hurry *h, const struct ptd_step *after, const struct ptd_transfer *end)
+ALWAYS_INLINE bool take_jump(struct hurry *h, const struct ptd_step *after,
+			     const struct ptd_transfer *end)
 {
 	if (h->step->fn_kind == PTD_FN_THUNK) {
-		if (h->step->kind != PTD_STEP_RETURN || h->transfer + 1 == end || !take_return(h, h->step, after))
+		if (h->step->kind != PTD_STEP_RETURN || h->transfer + 1 == end ||
+		    !take_return(h, h->step, after))
 			return false;
 		h->transfer++;
 		return true;
@@ -140,13 +152,17 @@ ALWAYS_INLINE bool take_jump(struct hurry *h, const struct ptd_step *after, cons
 	return true;
 }
 
-ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t, struct ptd_folding *folding,
+ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t,
+						  struct ptd_folding *folding,
 						  const struct ptd_transfer *transfer,
 						  const struct ptd_transfer *end)
 {
 	__auto_type frames = &t->cpu.stack.frames;
 	const struct ptd_step **steps = t->flow->steps.items;
-	struct hurry h = { t, folding, transfer,
+	struct hurry h = { t,
+			   folding,
+			   transfer,
+			   .marks = t->flow->psb < t->listener.all_from ? t->listener.marks : NULL,
 			   .free_frame = frames->items + frames->count,
 			   .depth = frames->count,
 			   .max_depth = PTD_MIN(frames->allocated, PTD_MAX_CALL_DEPTH),
@@ -166,7 +182,8 @@ ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t, struct 
 					break;
 			} else if (ptd_unlikely(ptd_step_is_event(h.step))) {
 				break;
-			} else if ((h.block->flags & PTD_STEP_BACKWARD) && h.block->fn_kind != PTD_FN_THUNK) {
+			} else if ((h.block->flags & PTD_STEP_BACKWARD) &&
+				   h.block->fn_kind != PTD_FN_THUNK) {
 				take_loop(&h);
 			}
 		} else if (kind == PTD_STEP_RETURN) {

@@ -5,6 +5,7 @@
 #include "capture/crash_log.h"
 #include "decode/flow/known_functions.h"
 #include "decode/flow/locate.h"
+#include "decode/flow/share.h"
 
 /* The other CPUs share a budget, so that the summary of a large machine is quick too. */
 #define CRASHED_LOOK_BACK (2u << 20)
@@ -22,34 +23,32 @@
 struct state_reader {
 	struct ptd_final_state *state;
 	struct ptd_call_reader *calls;
-	const struct ptd_crash_code *code; /* NULL on the crashing CPU */
+	struct ptd_engine *engine;
+	const bool *
+		is_in_code; /* by symbol: whether it is code that crashed. NULL on the crashing CPU */
+	uint64_t calls_from; /* the period from which `calls` is told of moves */
 	struct ptd_pos last_calls_end;
 	size_t stray_stack;
 	struct ptd_move start; /* of the stack that is in use */
-	bool has_moved;
+	bool has_moved, lacks_calls;
 	const struct ptd_task *task, *task_before;
 	uint64_t looped[MAX_LOOP_DEPTH]; /* by depth: the index of the last branch back */
 };
 
-static bool is_in_code(const struct ptd_crash_code *code, const struct ptd_symbols *symbols,
-		       uint32_t sym)
-{
-	if (code->module)
-		return symbols->table.items[sym].module_len &&
-		       !strcmp(ptd_symbol_module(symbols, sym), code->module);
-	for (size_t i = 0; i < code->function_count; i++)
-		if (code->functions[i] == sym)
-			return true;
-	return false;
-}
+struct state_readers {
+	const struct ptd_question *question;
+	struct ptd_final_states *states;
+	PTD_VEC(struct ptd_call_reader *) calls; /* one for each thread */
+	PTD_VEC(struct ptd_final_state *) others;
+	bool *is_in_code;
+};
 
-static void note_visit(struct ptd_visit *visit, const struct ptd_crash_code *code,
-		       const struct ptd_symbols *symbols, const struct ptd_move *move)
+static void note_visit(struct ptd_visit *visit, const bool *is_in_code, const struct ptd_move *move)
 {
-	bool arrives = is_in_code(code, symbols, move->to.sym);
+	bool arrives = is_in_code[move->to.sym];
 	size_t at = 0;
 
-	if (!arrives && !is_in_code(code, symbols, move->from.sym))
+	if (!arrives && !is_in_code[move->from.sym])
 		return;
 	visit->is_seen = true;
 	visit->last = *move;
@@ -91,9 +90,10 @@ static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move 
 	}
 	reader->has_moved = true;
 	reader->task = cpu->stack.task;
-	if (reader->code)
-		note_visit(&state->visit, reader->code, &cpu->capture->symbols, move);
-	ptd_call_reader_take(reader->calls, cpu, move);
+	if (reader->is_in_code)
+		note_visit(&state->visit, reader->is_in_code, move);
+	if (move->pos.psb >= reader->calls_from)
+		ptd_call_reader_take(reader->calls, cpu, move);
 }
 
 static enum ptd_activity find_activity(const struct ptd_cpu *cpu, const struct ptd_backtrace *trace)
@@ -262,13 +262,20 @@ static enum ptd_status read_state(struct state_reader *reader, const struct ptd_
 		return PTD_OK;
 	ptd_call_reader_restart(reader->calls);
 	reader->last_calls_end = last_calls_end(question, &scope->ending);
+	replay.engine = reader->engine;
 	replay.first = ptd_period_before(scope->ring, scope->last, look_back);
 	replay.budget = (reader->state->crashed ? 8 : 2) * look_back;
 	replay.listener = (struct ptd_listener){ .on_move = on_move,
 						 .ctx = reader,
 						 .wanted = PTD_LAST_CALL_MOVES,
-						 .counts_outer_frames = true };
+						 .counts_outer_frames = true,
+						 .marks = reader->is_in_code,
+						 .all_from = reader->calls_from };
 	PTD_TRY(ptd_replay_run(&replay, err));
+	reader->lacks_calls = reader->calls_from > replay.first &&
+			      !ptd_call_reader_has_all(reader->calls);
+	if (reader->lacks_calls)
+		return PTD_OK;
 	return take_results(reader, question, ptd_replay_cpu(&replay)) ? PTD_OK :
 									 ptd_fail_memory(err);
 }
@@ -293,14 +300,16 @@ static void find_crash_code(struct ptd_crash_code *code, const struct ptd_symbol
 	}
 }
 
-static enum ptd_status read_crashed(struct ptd_final_states *states, struct ptd_final_state *state,
-				    struct ptd_call_reader *calls,
-				    const struct ptd_question *question, struct ptd_error *err)
+static enum ptd_status read_crashed(struct state_readers *readers, struct ptd_final_state *state,
+				    struct ptd_error *err)
 {
+	const struct ptd_question *question = readers->question;
 	const struct ptd_symbols *symbols = &question->capture->symbols;
+	struct ptd_final_states *states = readers->states;
 
-	PTD_TRY(read_state(&(struct state_reader){ state, .calls = calls }, question,
-			   CRASHED_LOOK_BACK, err));
+	PTD_TRY(read_state(&(struct state_reader){ state, readers->calls.items[0],
+						   .engine = question->engine },
+			   question, CRASHED_LOOK_BACK, err));
 	if (states->crashed || state->activity == PTD_ACTIVITY_NONE)
 		return PTD_OK;
 	states->crashed = state;
@@ -330,27 +339,74 @@ static struct ptd_final_state new_state(const struct ptd_capture *capture,
 	};
 }
 
+/* The last calls nearly always lie in the last period, so at first only that is folded. */
+static enum ptd_status read_other(void *ctx, size_t number, struct ptd_engine *engine,
+				  unsigned int thread, struct ptd_error *err)
+{
+	const struct state_readers *readers = ctx;
+	uint64_t share = SHARED_LOOK_BACK / PTD_MAX(engine->capture->machine.nr_cpus, 1);
+	struct ptd_final_state *state = readers->others.items[number];
+	struct state_reader whole = { state, readers->calls.items[thread], engine,
+				      .is_in_code = readers->is_in_code };
+	struct state_reader brief = whole;
+
+	share = PTD_MIN(PTD_MAX(share, MIN_LOOK_BACK), MAX_LOOK_BACK);
+	brief.calls_from = state->scope->last;
+	PTD_TRY(read_state(&brief, readers->question, share, err));
+	if (!brief.lacks_calls)
+		return PTD_OK;
+	*state = new_state(engine->capture, state->scope);
+	return read_state(&whole, readers->question, share, err);
+}
+
+static bool mark_code(struct state_readers *readers)
+{
+	const struct ptd_symbols *symbols = &readers->question->capture->symbols;
+	const struct ptd_crash_code *code = &readers->states->code;
+
+	readers->is_in_code = calloc(symbols->table.count + 1, sizeof(bool));
+	if (!readers->is_in_code)
+		return false;
+	for (uint32_t sym = 0; code->module && sym < symbols->table.count; sym++)
+		readers->is_in_code[sym] = symbols->table.items[sym].module_len &&
+					   !strcmp(ptd_symbol_module(symbols, sym), code->module);
+	for (size_t i = 0; !code->module && i < code->function_count; i++)
+		readers->is_in_code[code->functions[i]] = true;
+	return true;
+}
+
+static void readers_fini(struct state_readers *readers)
+{
+	ptd_vec_for_each(calls, &readers->calls)
+		ptd_call_reader_free(calls);
+	ptd_vec_fini(&readers->calls);
+	ptd_vec_fini(&readers->others);
+	free(readers->is_in_code);
+}
+
 enum ptd_status ptd_final_states_read(struct ptd_final_states *states,
 				      const struct ptd_question *question, struct ptd_error *err)
 {
-	uint64_t share = SHARED_LOOK_BACK / PTD_MAX(question->capture->machine.nr_cpus, 1);
-	PTD_AUTO(ptd_call_reader_free) struct ptd_call_reader *calls = ptd_call_reader_new();
+	PTD_AUTO(readers_fini) struct state_readers readers = { question, .states = states };
 
-	if (!calls || !ptd_vec_reserve(&states->all, question->scopes.count))
+	while (readers.calls.count < question->engine->threads)
+		if (!ptd_vec_push(&readers.calls, ptd_call_reader_new()) ||
+		    !*ptd_vec_last(&readers.calls))
+			return ptd_fail_memory(err);
+	if (!ptd_vec_reserve(&states->all, question->scopes.count))
 		return ptd_fail_memory(err);
-	share = PTD_MIN(PTD_MAX(share, MIN_LOOK_BACK), MAX_LOOK_BACK);
 	ptd_crash_log_read(question->capture, &states->report);
 	ptd_vec_for_each(scope, &question->scopes)
 		states->all.items[states->all.count++] = new_state(question->capture, scope);
-	ptd_vec_for_each(state, &states->all)
+	ptd_vec_for_each(state, &states->all) {
 		if (state->crashed)
-			PTD_TRY(read_crashed(states, state, calls, question, err));
-	ptd_vec_for_each(state, &states->all)
-		if (!state->crashed)
-			PTD_TRY(read_state(
-				&(struct state_reader){ state, calls, .code = &states->code },
-				question, share, err));
-	return PTD_OK;
+			PTD_TRY(read_crashed(&readers, state, err));
+		else if (!ptd_vec_push(&readers.others, state))
+			return ptd_fail_memory(err);
+	}
+	if (!mark_code(&readers))
+		return ptd_fail_memory(err);
+	return ptd_engine_share(question->engine, readers.others.count, read_other, &readers, err);
 }
 
 void ptd_final_states_fini(struct ptd_final_states *states)

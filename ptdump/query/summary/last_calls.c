@@ -23,6 +23,8 @@ struct ptd_call_reader {
 	struct ptd_call_lines taken;
 	uint64_t last_interrupt; /* the instruction count when one last returned */
 	const struct ptd_task *task; /* that of the last move */
+	bool has_changed_stack;
+	size_t spare_moves; /* how many more may come, with the start of the last calls surely kept */
 	struct ptd_trait_cache traits;
 	bool out_of_memory;
 };
@@ -49,7 +51,8 @@ void ptd_call_reader_restart(struct ptd_call_reader *reader)
 		level->folding = (struct ptd_folding){ .lines = level->folding.lines };
 		level->folding.lines.all.count = level->lines.all.count = 0;
 	}
-	reader->nesting = reader->last_interrupt = 0;
+	reader->nesting = reader->last_interrupt = reader->spare_moves = 0;
+	reader->has_changed_stack = false;
 	reader->task = NULL;
 }
 
@@ -116,6 +119,30 @@ static void take_switch(struct ptd_call_reader *reader, const struct ptd_cpu *cp
 	reader->task = ptd_cpu_task(cpu);
 }
 
+/* Whether the task that @in switches to may have calls from before it slept. */
+static bool goes_on(const struct ptd_move *in)
+{
+	return in->stayed && in->task && in->task->pid;
+}
+
+/* No fold spans a change of stack, so the lines after the first are those of any longer reading. */
+static void note_stack_change(struct ptd_call_reader *reader, const struct ptd_move *move)
+{
+	if (move->kind == PTD_MOVE_SWITCH)
+		reader->spare_moves = goes_on(move) ? 0 : KEPT_LINES;
+	else if (move->kind == PTD_MOVE_ENTER || move->restarts)
+		reader->spare_moves = KEPT_LINES;
+	if (!reader->has_changed_stack)
+		reader->spare_moves = 0;
+	reader->has_changed_stack = true;
+	keep_interrupts(reader);
+}
+
+bool ptd_call_reader_has_all(const struct ptd_call_reader *reader)
+{
+	return reader->spare_moves;
+}
+
 void ptd_call_reader_take(struct ptd_call_reader *reader, const struct ptd_cpu *cpu,
 			  const struct ptd_move *move)
 {
@@ -129,7 +156,8 @@ void ptd_call_reader_take(struct ptd_call_reader *reader, const struct ptd_cpu *
 	if (move->kind == PTD_MOVE_INTERRUPT)
 		enter_interrupt(reader);
 	else if (move->kind >= PTD_MOVE_ENTER && move->kind <= PTD_MOVE_SWITCH)
-		keep_interrupts(reader);
+		note_stack_change(reader, move);
+	reader->spare_moves -= reader->spare_moves > 0;
 	level = &reader->levels[reader->nesting];
 	if (move->kind == PTD_MOVE_SWITCH) {
 		take_switch(reader, cpu, move);
@@ -146,7 +174,7 @@ static size_t find_sleep(const struct ptd_call_line *lines, size_t at)
 {
 	const struct ptd_move *in = &lines[at].move;
 
-	if (!in->stayed || !in->task || !in->task->pid)
+	if (!goes_on(in))
 		return 0;
 	while (at--) {
 		if (lines[at].move.kind == PTD_MOVE_SWITCH &&

@@ -22,6 +22,8 @@ void ptd_call_reader_free(struct ptd_call_reader **reader);
 void ptd_call_reader_restart(struct ptd_call_reader *reader);
 void ptd_call_reader_take(struct ptd_call_reader *reader, const struct ptd_cpu *cpu,
 			  const struct ptd_move *move);
+/* Whether moves from before those that it took would change nothing. */
+bool ptd_call_reader_has_all(const struct ptd_call_reader *reader);
 /* The last @wanted lines of the task that @cpu ends in. False when memory is short. */
 bool ptd_call_reader_pick(struct ptd_call_reader *reader, const struct ptd_cpu *cpu,
 			  uint64_t wanted, bool with_scheduler, struct ptd_last_calls *calls);
