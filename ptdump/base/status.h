@@ -9,6 +9,7 @@
 
 #define PTD_PRINTF(fmt, first) __attribute__((format(printf, fmt, first)))
 #define PTD_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PTD_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define PTD_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PTD_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PTD_SWAP(a, b)                      \

@@ -72,14 +72,19 @@ static int by_address(const void *left, const void *right)
 	return (a->name > b->name) - (a->name < b->name);
 }
 
+/* The kernel's own come first and in order, so it is mostly the modules' that need it. */
 static void sort(struct ptd_symbol *table, size_t count)
 {
-	for (size_t i = 1; i < count; i++) {
-		if (table[i].addr < table[i - 1].addr) {
-			qsort(table, count, sizeof(*table), by_address);
-			return;
-		}
-	}
+	uint64_t lowest = UINT64_MAX;
+	size_t sorted = 1;
+
+	while (sorted < count && table[sorted].addr >= table[sorted - 1].addr)
+		sorted++;
+	for (size_t i = sorted; i < count; i++)
+		lowest = PTD_MIN(lowest, table[i].addr);
+	while (sorted && table[sorted - 1].addr > lowest)
+		sorted--;
+	qsort(table + sorted, count - sorted, sizeof(*table), by_address);
 }
 
 enum ptd_status ptd_symbols_seal(struct ptd_symbols *symbols, struct ptd_error *err)

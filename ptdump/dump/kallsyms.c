@@ -47,18 +47,22 @@ struct kallsyms_loader {
 	uint64_t stext;
 };
 
-static uint8_t next_byte(struct name_stream *stream)
+static void read_on(struct name_stream *stream)
 {
-	if (ptd_unlikely(stream->at == stream->size)) {
-		stream->at = 0;
-		stream->size = PTD_PAGE_SIZE - stream->next_read % PTD_PAGE_SIZE;
-		if (stream->failed || !stream->dump->read_virt(stream->dump, stream->next_read,
-							       stream->bytes, stream->size)) {
-			stream->failed = true;
-			memset(stream->bytes, 0, stream->size);
-		}
-		stream->next_read += stream->size;
+	stream->at = 0;
+	stream->size = PTD_PAGE_SIZE - stream->next_read % PTD_PAGE_SIZE;
+	if (stream->failed || !stream->dump->read_virt(stream->dump, stream->next_read,
+						       stream->bytes, stream->size)) {
+		stream->failed = true;
+		memset(stream->bytes, 0, stream->size);
 	}
+	stream->next_read += stream->size;
+}
+
+static inline uint8_t next_byte(struct name_stream *stream)
+{
+	if (ptd_unlikely(stream->at == stream->size))
+		read_on(stream);
 	return stream->bytes[stream->at++];
 }
 

@@ -96,13 +96,6 @@ static bool gather(struct thread *thread)
 		}
 		if (!ptd_walker_next(walker, &worker->flows[worker->flow_count]))
 			break;
-		/* Whatever can be done before the serial stage should be. */
-		if (thread->run->pass->follow &&
-		    !ptd_flow_find_transfers(&worker->flows[worker->flow_count],
-					     !thread->run->pass->ignores_loops)) {
-			worker->out_of_memory = true;
-			break;
-		}
 		steps += worker->flows[worker->flow_count++].steps.count;
 	}
 	return true;
@@ -200,6 +193,8 @@ static void *work(void *arg)
 	worker->text.drain_at = MAX_JOB_TEXT;
 	worker->text.ctx = thread;
 	worker->text.error = 0;
+	worker->walker.exits =
+		!pass->follow ? 0 : PTD_STEP_LEAVES | (pass->ignores_loops ? 0 : PTD_STEP_BACKWARD);
 	while (take_job(thread)) {
 		bool is_last = false, is_first = worker->start == pass->first;
 

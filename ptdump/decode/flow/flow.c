@@ -56,37 +56,6 @@ uint64_t ptd_flow_end_count(const struct ptd_flow *flow)
 	return count;
 }
 
-bool ptd_flow_find_transfers(struct ptd_flow *flow, bool with_loops)
-{
-	const uint8_t exits = PTD_STEP_LEAVES | (with_loops ? PTD_STEP_BACKWARD : 0);
-	const struct ptd_step **steps = flow->steps.items;
-	struct ptd_transfer *transfer;
-	uint32_t count = 0;
-
-	flow->transfers.count = 0;
-	if (!ptd_vec_reserve(&flow->transfers, flow->steps.count + 2))
-		return false;
-	transfer = flow->transfers.items;
-	*transfer++ = (struct ptd_transfer){ 0 };
-	/* Which steps lead to a transfer is unpredictable, so this loop has no branch on it. */
-#pragma GCC unroll 4
-	for (size_t i = 0, end = flow->steps.count; i < end; i++) {
-		const struct ptd_step *step = steps[i];
-
-		if (ptd_unlikely(ptd_step_is_event(step))) {
-			if (transfer[-1].step != i)
-				*transfer++ = (struct ptd_transfer){ i, count };
-			*transfer++ = (struct ptd_transfer){ i + 1, count };
-			continue;
-		}
-		count += step->count;
-		*transfer = (struct ptd_transfer){ i + 1, count };
-		transfer += !!(step->flags & exits);
-	}
-	flow->transfers.count = transfer - flow->transfers.items - (transfer[-1].step == flow->steps.count);
-	return true;
-}
-
 void ptd_flow_fini(struct ptd_flow *flow)
 {
 	ptd_vec_fini(&flow->transfers);

@@ -135,7 +135,7 @@ struct ptd_flow {
 	uint64_t start_tsc, end_tsc; /* bounds on all its steps */
 	PTD_VEC(const struct ptd_step *) steps;
 	PTD_VEC(struct ptd_tick) ticks;
-	PTD_VEC(struct ptd_transfer) transfers; /* see ptd_flow_find_transfers() */
+	PTD_VEC(struct ptd_transfer) transfers; /* if the walker was asked for them */
 	struct ptd_arena own_steps; /* those that are not the block cache's */
 	uint32_t gaps; /* a bit for each enum ptd_gap in it */
 };
@@ -187,8 +187,6 @@ struct ptd_flow_part {
 struct ptd_flow_part ptd_flow_within(const struct ptd_flow *flow, struct ptd_bound bound);
 /* The instructions in the period up to the end of this batch. */
 uint64_t ptd_flow_end_count(const struct ptd_flow *flow);
-/* Finds the steps at which a call stack can change. False when memory is short. */
-bool ptd_flow_find_transfers(struct ptd_flow *flow, bool with_loops);
 void ptd_flow_fini(struct ptd_flow *flow);
 
 /* A zeroed step, or NULL when memory is short. */

@@ -16,9 +16,16 @@ static inline bool ptd_is_kernel_ip(uint64_t ip)
 
 /* walk_record.c: adds to the flow. */
 struct ptd_step *ptd_walk_own_step(struct ptd_walker *w);
-void ptd_walk_add(struct ptd_walker *w, const struct ptd_step *step);
+
+static inline void ptd_walk_add(struct ptd_walker *w, const struct ptd_step *step)
+{
+	w->out_of_memory |= !ptd_vec_push(&w->flow->steps, step);
+}
+
 /* An event at w->at, which may be NULL. The result is always safe to write to. */
 struct ptd_step *ptd_walk_event(struct ptd_walker *w, enum ptd_step_kind kind);
+/* Makes the transfers that the steps so far lead to, and room for @more. False when memory is short. */
+bool ptd_walk_note_transfers(struct ptd_walker *w, size_t more);
 /* The trace vouches for w->at, and so for all steps up to it. */
 void ptd_walk_be_sure(struct ptd_walker *w);
 /* Marks a gap at w->at. Unless it is a mere remark, the walk then waits for an address. */
@@ -66,6 +73,12 @@ bool ptd_walk_leads_to(struct ptd_walker *w, uint64_t ip);
 const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_flow_packet *packet);
 /* Whether w->at is on a loop that needs no packet. */
 bool ptd_walk_is_spinning(struct ptd_walker *w);
+
+/*
+ * walk_quickly.c: runs the commonest blocks, for about @most steps. It needs a TNT bit, and stops
+ * when they run out, as an interrupt may then come before the next instruction.
+ */
+void ptd_walk_quickly(struct ptd_walker *w, size_t most);
 
 /* Whether the next packet is older than a patch that is not on record. */
 static inline bool ptd_walk_is_unrecorded(const struct ptd_walker *w)

@@ -3,9 +3,6 @@
 #include "decode/flow/walk.h"
 
 #define MAX_SPIN_BLOCKS 4
-/* The hot loop takes this much trace at a time, and may go past its limit by as many steps as that has bits. */
-#define MAX_RUN_BYTES 256
-#define MAX_OVERRUN (64 + MAX_RUN_BYTES * PTD_TNT8_BITS)
 
 static inline struct ptd_step *successor(struct ptd_walker *w, struct ptd_step *block, bool taken)
 {
@@ -74,7 +71,7 @@ static void pass_sideband(struct ptd_walker *w, const struct ptd_step *block)
 }
 
 /* Runs @block if it needs no packet. */
-static bool run_direct(struct ptd_walker *w, struct ptd_step *block)
+static inline bool run_direct(struct ptd_walker *w, struct ptd_step *block)
 {
 	switch (block->kind) {
 	case PTD_STEP_CALL:
@@ -191,85 +188,9 @@ static void run_block(struct ptd_walker *w)
 	ptd_walk_withdraw(w, PTD_GAP_MISMATCH);
 }
 
-/* The hot loop's TNT bits: the next one is on top, and a 1 follows the last. */
-#define NO_BITS (1ull << 63)
-
-struct tnt_queue {
-	uint64_t bits;
-	const uint8_t *next, *end; /* in the trace */
-};
-
-/* Goes on to the next packet if that is a one-byte TNT, which is too simple to be worth a library call. */
-static inline bool drop_bit(struct tnt_queue *queue)
+static bool is_direct(const struct ptd_step *block)
 {
-	uint64_t byte;
-
-	queue->bits <<= 1;
-	if (ptd_likely(queue->bits != NO_BITS))
-		return true;
-	byte = queue->next < queue->end ? *queue->next : 0;
-	if (ptd_unlikely((byte & 1) || byte <= 2))
-		return false;
-	queue->next++;
-	queue->bits = (2 * byte + 2) << __builtin_clzll(byte);
-	return true;
-}
-
-/*
- * The hot loop: runs the commonest blocks, if they have been linked, up to about step number @limit.
- * It stops when the bits run out, as an interrupt may then come before the next instruction.
- */
-static __attribute__((noinline)) void run_common_blocks(struct ptd_walker *w, size_t limit)
-{
-	const struct ptd_step **out = w->flow->steps.items + w->flow->steps.count;
-	const struct ptd_step **out_end = w->flow->steps.items + limit;
-	const uint8_t *first = w->ring->data + w->reader.cursor.offset;
-	size_t bytes = PTD_MIN(w->reader.cursor.end - w->reader.cursor.offset, MAX_RUN_BYTES);
-	struct tnt_queue queue = { (w->bits << 1 | 1) << (63 - w->bit_count), first, first + (w->pending.last ? 0 : bytes) };
-	unsigned int top = w->returns.top, depth = w->returns.depth;
-	bool compresses = !w->ring->has_ctl || !(w->ring->ctl & PTD_CTL_DIS_RETC);
-	struct ptd_step *block = w->at, *next;
-
-	for (;;) {
-		if (ptd_likely(block->kind == PTD_STEP_CONDITIONAL)) {
-			next = block->link[queue.bits >> 63];
-			if (ptd_unlikely(!next))
-				break;
-			*out++ = block;
-			block = next;
-			if (!drop_bit(&queue))
-				break;
-		} else if (block->kind == PTD_STEP_RETURN) {
-			if (ptd_unlikely(!(queue.bits >> 63) || !depth || !compresses))
-				break;
-			*out++ = block;
-			block = w->returns.blocks[--top % PTD_RETURN_STACK];
-			depth--;
-			if (!drop_bit(&queue))
-				break;
-		} else {
-			next = block->link[1];
-			if (ptd_unlikely(block->kind > PTD_STEP_CALL || !next || out >= out_end))
-				break;
-			if (block->kind == PTD_STEP_CALL) {
-				if (ptd_unlikely(!block->link[0]))
-					break;
-				w->returns.blocks[top++ % PTD_RETURN_STACK] = block->link[0];
-				depth += depth < PTD_RETURN_STACK;
-			}
-			*out++ = block;
-			block = next;
-		}
-	}
-	if (queue.next > first)
-		w->is_full_tnt = queue.next[-1] >> (PTD_TNT8_BITS + 1);
-	w->reader.cursor.offset += queue.next - first;
-	w->flow->steps.count = out - w->flow->steps.items;
-	w->bit_count = 63 - __builtin_ctzll(queue.bits);
-	w->bits = queue.bits >> 1 >> __builtin_ctzll(queue.bits);
-	w->returns.top = top;
-	w->returns.depth = depth;
-	w->at = block;
+	return block->kind <= PTD_STEP_JUMP || block->kind == PTD_STEP_CALL;
 }
 
 static bool has_branch_packets(struct ptd_walker *w)
@@ -295,17 +216,17 @@ void ptd_walk_branches(struct ptd_walker *w)
 	uint64_t offset = w->reader.cursor.offset;
 	unsigned int bit_count = w->bit_count;
 
-	if (!ptd_vec_reserve(&flow->steps, PTD_WALK_STRIDE + MAX_OVERRUN)) {
-		w->out_of_memory = true;
-		return;
-	}
 	while (flow->steps.count < limit) {
 		size_t before = flow->steps.count;
 
-		if (!w->at || w->sure_steps >= w->batch_steps || !has_branch_packets(w))
+		if (!w->at || w->out_of_memory || w->sure_steps >= w->batch_steps ||
+		    !has_branch_packets(w))
 			return;
 		if (w->bit_count)
-			run_common_blocks(w, limit);
+			ptd_walk_quickly(w, limit - before);
+		while (!w->bit_count && w->reader.packet.kind == PTD_FLOW_TIP && is_direct(w->at) &&
+		       flow->steps.count < limit && !w->out_of_memory)
+			run_direct(w, w->at);
 		if (flow->steps.count == before ||
 		    (flow->steps.count < limit &&
 		     (w->bit_count || w->reader.packet.kind == PTD_FLOW_TIP)))

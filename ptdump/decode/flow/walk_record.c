@@ -10,11 +10,6 @@ struct ptd_step *ptd_walk_own_step(struct ptd_walker *w)
 	return step;
 }
 
-void ptd_walk_add(struct ptd_walker *w, const struct ptd_step *step)
-{
-	w->out_of_memory |= !ptd_vec_push(&w->flow->steps, step);
-}
-
 struct ptd_step *ptd_walk_event(struct ptd_walker *w, enum ptd_step_kind kind)
 {
 	struct ptd_step *step = ptd_walk_own_step(w);
@@ -39,6 +34,33 @@ struct ptd_step *ptd_walk_event(struct ptd_walker *w, enum ptd_step_kind kind)
 	return step;
 }
 
+bool ptd_walk_note_transfers(struct ptd_walker *w, size_t more)
+{
+	struct ptd_flow *flow = w->flow;
+	struct ptd_transfer *next, seen = w->seen;
+
+	if (!ptd_vec_reserve(&flow->transfers, flow->steps.count - seen.step + more + 2)) {
+		w->out_of_memory = true;
+		return false;
+	}
+	next = flow->transfers.items + flow->transfers.count;
+	if (!flow->transfers.count)
+		*next++ = seen;
+	while (seen.step < flow->steps.count) {
+		const struct ptd_step *step = flow->steps.items[seen.step];
+
+		if (ptd_step_is_event(step) && next[-1].step != seen.step)
+			*next++ = seen;
+		seen.step++;
+		seen.count += step->count;
+		*next = seen;
+		next += ptd_step_is_event(step) || (step->flags & w->exits);
+	}
+	flow->transfers.count = next - flow->transfers.items;
+	w->seen = seen;
+	return true;
+}
+
 void ptd_walk_be_sure(struct ptd_walker *w)
 {
 	w->sure_at = w->at;
@@ -52,6 +74,12 @@ static void truncate_steps(struct ptd_walker *w, size_t count)
 	struct ptd_flow *flow = w->flow;
 
 	flow->steps.count = count;
+	if (w->seen.step >= count) {
+		while (flow->transfers.count && ptd_vec_last(&flow->transfers)->step >= count)
+			flow->transfers.count--;
+		w->seen = flow->transfers.count ? *ptd_vec_last(&flow->transfers) :
+						  (struct ptd_transfer){ 0 };
+	}
 	for (size_t i = flow->ticks.count; i-- && flow->ticks.items[i].after > count;) {
 		flow->ticks.items[i].before = PTD_MIN(flow->ticks.items[i].before, count);
 		flow->ticks.items[i].after = count + 1;

@@ -397,6 +397,8 @@ bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)
 	flow->start_tsc = w->now;
 	flow->end_tsc = end_tsc && end_tsc >= w->psb.tsc ? end_tsc : PTD_TSC_NEVER;
 	flow->steps.count = flow->ticks.count = flow->own_steps.used = flow->gaps = 0;
+	flow->transfers.count = 0;
+	w->seen = (struct ptd_transfer){ 0 };
 	w->pending.before = 0;
 	ptd_walk_be_sure(w);
 	if (!w->started)
@@ -413,6 +415,9 @@ bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)
 			walk_away(w);
 	}
 	ptd_walk_event(w, PTD_STEP_END);
+	/* The end leads to no step. */
+	if (w->exits && ptd_walk_note_transfers(w, 0))
+		flow->transfers.count--;
 	if (w->mode == PTD_WALK_DONE)
 		ptd_walk_settle_time(w);
 	else

@@ -33,6 +33,7 @@ struct ptd_walker {
 	struct ptd_flow_reader reader;
 	struct ptd_flow *flow;
 	size_t batch_steps; /* a batch ends at the first sure address past this many steps */
+	uint8_t exits; /* the flags of steps that lead to a transfer. With none, no transfers are made */
 	bool out_of_memory;
 
 	const struct ptd_ring *ring;
@@ -41,6 +42,7 @@ struct ptd_walker {
 	struct ptd_psb psb, next_psb;
 	bool is_guest_ring; /* the non-root bit is set for the traced kernel itself */
 	bool started;
+	struct ptd_transfer seen; /* transfers have been made up to here */
 	uint64_t count; /* instructions in earlier batches */
 
 	enum ptd_walk_mode mode;

@@ -6,8 +6,6 @@
 #include "decode/stack/fold.h"
 #include "decode/stack/track.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 /* What is used at every transfer, where the compiler can keep it in registers. */
 struct hurry {
 	struct ptd_tracker *t;
@@ -21,13 +19,13 @@ struct hurry {
 	uint64_t first_index, first_key; /* of the flow */
 };
 
-ALWAYS_INLINE uint64_t index_now(const struct hurry *h)
+PTD_ALWAYS_INLINE uint64_t index_now(const struct hurry *h)
 {
 	return h->first_index + h->transfer->count;
 }
 
 /* Brings the tracker up to date, for code that looks at it. */
-ALWAYS_INLINE void publish(const struct hurry *h)
+PTD_ALWAYS_INLINE void publish(const struct hurry *h)
 {
 	h->t->step = h->transfer->step;
 	h->t->cpu.index = index_now(h);
@@ -48,7 +46,7 @@ ALWAYS_INLINE void publish(const struct hurry *h)
 	} while (0)
 
 /* Returns its line, if it goes straight to a folding. */
-ALWAYS_INLINE struct ptd_call_line *tell(struct hurry *h, enum ptd_move_kind kind)
+PTD_ALWAYS_INLINE struct ptd_call_line *tell(struct hurry *h, enum ptd_move_kind kind)
 {
 	struct ptd_call_line *line;
 
@@ -72,7 +70,7 @@ ALWAYS_INLINE struct ptd_call_line *tell(struct hurry *h, enum ptd_move_kind kin
 	return line;
 }
 
-ALWAYS_INLINE bool take_call(struct hurry *h)
+PTD_ALWAYS_INLINE bool take_call(struct hurry *h)
 {
 	struct ptd_frame *frame = h->free_frame;
 
@@ -92,8 +90,8 @@ ALWAYS_INLINE bool take_call(struct hurry *h)
 	return true;
 }
 
-ALWAYS_INLINE bool take_return(struct hurry *h, const struct ptd_step *from,
-			       const struct ptd_step *to)
+PTD_ALWAYS_INLINE bool take_return(struct hurry *h, const struct ptd_step *from,
+				   const struct ptd_step *to)
 {
 	if (ptd_unlikely(!h->depth || h->free_frame[-1].back != to->ip ||
 			 h->free_frame[-1].kind != PTD_FRAME_CALL || to->fn_kind == PTD_FN_IDLE ||
@@ -105,7 +103,7 @@ ALWAYS_INLINE bool take_return(struct hurry *h, const struct ptd_step *from,
 	return true;
 }
 
-ALWAYS_INLINE void take_loop(struct hurry *h)
+PTD_ALWAYS_INLINE void take_loop(struct hurry *h)
 {
 	uint64_t since = h->depth ? h->free_frame[-1].index : 0;
 	bool is_taken = h->step->ip == h->block->target;
@@ -134,8 +132,8 @@ ALWAYS_INLINE void take_loop(struct hurry *h)
 }
 
 /* A direct jump to another symbol. One to the return thunk is as good as a return. */
-ALWAYS_INLINE bool take_jump(struct hurry *h, const struct ptd_step *after,
-			     const struct ptd_transfer *end)
+PTD_ALWAYS_INLINE bool take_jump(struct hurry *h, const struct ptd_step *after,
+				 const struct ptd_transfer *end)
 {
 	if (h->step->fn_kind == PTD_FN_THUNK) {
 		if (h->step->kind != PTD_STEP_RETURN || h->transfer + 1 == end ||
@@ -152,10 +150,10 @@ ALWAYS_INLINE bool take_jump(struct hurry *h, const struct ptd_step *after,
 	return true;
 }
 
-ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t,
-						  struct ptd_folding *folding,
-						  const struct ptd_transfer *transfer,
-						  const struct ptd_transfer *end)
+PTD_ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t,
+						      struct ptd_folding *folding,
+						      const struct ptd_transfer *transfer,
+						      const struct ptd_transfer *end)
 {
 	__auto_type frames = &t->cpu.stack.frames;
 	const struct ptd_step **steps = t->flow->steps.items;
