@@ -118,8 +118,8 @@ struct ptd_tick {
 
 /* A step that an event, a call, a return, a loop or a change of function may have led to. */
 struct ptd_transfer {
-	uint32_t step;
 	uint32_t count; /* instructions in the batch before it */
+	uint32_t step;
 };
 
 /* Steps at addresses that stay put. */

@@ -40,21 +40,20 @@ struct step_writer {
 };
 
 /* The CPU waits for the next block anyway, so a transfer costs little here. It has no branch. */
-PTD_ALWAYS_INLINE void add(struct step_writer *out, const struct ptd_step *block)
+PTD_ALWAYS_INLINE void add(struct step_writer *out, const struct ptd_step *block, bool leaves)
 {
 	*out->next++ = block;
 	if (!out->exits)
 		return;
-	out->seen += (uint64_t)block->count << 32 | 1;
+	out->seen += block->count + (1ull << 32);
 	memcpy(out->transfer, &out->seen, sizeof(out->seen));
-	out->transfer += !!(block->flags & out->exits);
+	out->transfer += leaves || (block->flags & out->exits);
 }
 
 PTD_ALWAYS_INLINE void run(struct ptd_walker *w, struct step_writer *out, struct tnt_queue *queue,
 			   size_t most)
 {
 	bool compresses = !w->ring->has_ctl || !(w->ring->ctl & PTD_CTL_DIS_RETC);
-	const struct ptd_step **end = out->next + most;
 	struct ptd_returns *returns = &w->returns;
 	struct ptd_step *block = w->at, *next;
 
@@ -63,29 +62,33 @@ PTD_ALWAYS_INLINE void run(struct ptd_walker *w, struct step_writer *out, struct
 			next = block->link[queue->bits >> 63];
 			if (ptd_unlikely(!next))
 				break;
-			add(out, block);
+			add(out, block, false);
 			block = next;
 			if (!drop_bit(queue))
 				break;
 		} else if (block->kind == PTD_STEP_RETURN) {
 			if (ptd_unlikely(!(queue->bits >> 63) || !returns->depth || !compresses))
 				break;
-			add(out, block);
+			add(out, block, true);
 			block = returns->blocks[--returns->top % PTD_RETURN_STACK];
 			returns->depth--;
 			if (!drop_bit(queue))
 				break;
 		} else {
+			if (ptd_unlikely(block->kind > PTD_STEP_CALL))
+				break;
 			next = block->link[1];
-			if (ptd_unlikely(block->kind > PTD_STEP_CALL || !next || out->next >= end))
+			if (ptd_unlikely(!next) || ptd_unlikely(!most--))
 				break;
 			if (block->kind == PTD_STEP_CALL) {
 				if (ptd_unlikely(!block->link[0]))
 					break;
 				returns->blocks[returns->top++ % PTD_RETURN_STACK] = block->link[0];
 				returns->depth += returns->depth < PTD_RETURN_STACK;
+				add(out, block, true);
+			} else {
+				add(out, block, false);
 			}
-			add(out, block);
 			block = next;
 		}
 	}

@@ -84,6 +84,7 @@ bool ptd_fold_add_turn(struct ptd_folding *folding, struct ptd_call_line *fold, 
 	fold->has_body_size = true;
 	fold->end_index = now;
 	fold->last_depth = depth;
+	ptd_call_line_judge(fold);
 	return true;
 }
 
@@ -108,14 +109,16 @@ void ptd_folding_end_call(struct ptd_folding *folding, const struct ptd_cpu *cpu
 		return;
 	call = ptd_vec_last(&folding->lines.all)->move;
 	fold = ptd_folding_find(folding, PTD_FOLD_RECURSION, call.from.ip, 0);
-	if (fold && call.depth > fold->last_depth && ptd_fold_add_turn(folding, fold, call.depth, 0, call.index))
+	if (fold && call.depth > fold->last_depth &&
+	    ptd_fold_add_turn(folding, fold, call.depth, 0, call.index))
 		return;
 	fold = add_line(folding, &call);
 	if (fold)
 		ptd_folding_start(folding, fold, PTD_FOLD_RECURSION, 1);
 }
 
-static void add_loop(struct ptd_folding *folding, const struct ptd_cpu *cpu, const struct ptd_move *move)
+static void add_loop(struct ptd_folding *folding, const struct ptd_cpu *cpu,
+		     const struct ptd_move *move)
 {
 	__auto_type frames = &cpu->stack.frames;
 	struct ptd_call_line *line;

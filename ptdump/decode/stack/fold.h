@@ -30,6 +30,7 @@ struct ptd_call_line {
 	uint32_t last_depth; /* of a recursion */
 	uint16_t body; /* how many lines above it each turn repeats */
 	uint8_t fold;
+	bool is_hidden; /* see ptd_call_line_judge() */
 	bool has_body_size;
 	bool is_later; /* its time is not that of the line before; likewise settled */
 };
@@ -106,7 +107,8 @@ static inline struct ptd_call_line *ptd_folding_new_line(struct ptd_folding *fol
 	folding->sealed += count >= folding->sealed + 2 * PTD_MAX_BODY;
 	line->end_index = index;
 	line->insns = folding->skipped_index; /* until it is settled */
-	line->turns = line->last_depth = line->body = line->has_body_size = 0;
+	line->turns = line->last_depth = line->body = line->is_hidden = line->has_body_size =
+		line->is_later = 0;
 	line->fold = PTD_FOLD_NONE;
 	return line;
 }
@@ -133,22 +135,26 @@ static inline void ptd_folding_start(struct ptd_folding *folding, struct ptd_cal
 {
 	line->fold = kind;
 	line->turns = turns;
+	line->is_hidden = true;
 	line->last_depth = line->move.depth;
-	*ptd_folding_slot(folding, line->move.from.ip) = folding->base + folding->lines.all.count - 1;
+	*ptd_folding_slot(folding, line->move.from.ip) = folding->base + folding->lines.all.count -
+							 1;
 }
 
 /* The fold of the branch at @ip, if it began after instruction @since and may yet grow. */
-static inline struct ptd_call_line *ptd_folding_find(struct ptd_folding *folding, enum ptd_fold kind,
-						     uint64_t ip, uint64_t since)
+static inline struct ptd_call_line *ptd_folding_find(struct ptd_folding *folding,
+						     enum ptd_fold kind, uint64_t ip,
+						     uint64_t since)
 {
 	uint64_t index = *ptd_folding_slot(folding, ip) - folding->base;
 	struct ptd_call_line *fold;
 
-	if (folding->lines.all.count - 1 - index >= PTD_MAX_BODY || index >= folding->lines.all.count ||
-	    index < folding->sealed)
+	if (folding->lines.all.count - 1 - index >= PTD_MAX_BODY ||
+	    index >= folding->lines.all.count || index < folding->sealed)
 		return NULL;
 	fold = &folding->lines.all.items[index];
-	return fold->move.index > since && fold->fold == kind && fold->move.from.ip == ip ? fold : NULL;
+	return fold->move.index > since && fold->fold == kind && fold->move.from.ip == ip ? fold :
+											    NULL;
 }
 
 /* False if the lines since @fold are not one more turn of it. */
@@ -161,7 +167,8 @@ static inline bool ptd_folding_add_turn(struct ptd_folding *folding, uint64_t ip
 {
 	struct ptd_call_line *fold = ptd_folding_find(folding, PTD_FOLD_LOOP, ip, since);
 
-	return fold && fold->last_depth == depth && ptd_fold_add_turn(folding, fold, depth, since, now);
+	return fold && fold->last_depth == depth &&
+	       ptd_fold_add_turn(folding, fold, depth, since, now);
 }
 
 /* The level that @line is indented to. A call stands at its caller's. */
@@ -174,9 +181,14 @@ static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)
 }
 
 /* A jump backward need not be a loop, so a few turns that called nothing are not worth a line. */
+static inline void ptd_call_line_judge(struct ptd_call_line *line)
+{
+	line->is_hidden = line->fold && line->turns < (line->body ? 2 : 4);
+}
+
 static inline bool ptd_call_line_is_shown(const struct ptd_call_line *line)
 {
-	return !line->fold | (line->turns >= 2u << !line->body);
+	return !line->is_hidden;
 }
 
 /*
@@ -189,6 +201,7 @@ static inline void ptd_call_line_recount(struct ptd_call_line *line, bool is_kep
 	unsigned __int128 body = *history & (((unsigned __int128)1 << line->body) - 1);
 
 	line->body = __builtin_popcountll(body) + __builtin_popcountll(body >> 64);
+	ptd_call_line_judge(line);
 	*history = *history << 1 | is_kept;
 }
 

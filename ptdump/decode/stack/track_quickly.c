@@ -32,41 +32,62 @@ PTD_ALWAYS_INLINE void publish(const struct hurry *h)
 	h->t->cpu.stack.frames.count = h->depth;
 }
 
-/* Writes member by member, as a copy of what has only just been written stalls the CPU. */
-#define STAMP(h, what, to_place)                                                                 \
-	do {                                                                                     \
-		(what)->when = ptd_flow_when((h)->t->flow, &(h)->t->ticks, (h)->transfer->step); \
-		(what)->from.ip = ptd_step_last_ip((h)->block);                                  \
-		(what)->from.sym = (h)->block->sym;                                              \
-		(what)->to_place.ip = (h)->step->ip;                                             \
-		(what)->to_place.sym = (h)->step->sym;                                           \
-		(what)->pos.psb = (h)->t->flow->psb;                                             \
-		(what)->pos.key = (h)->first_key + 2ull * (h)->transfer->count;                  \
-		(what)->index = index_now(h);                                                    \
+/* What a frame and a move have in common. */
+struct stamp {
+	uint64_t from_ip, to_ip, psb, key, index;
+	uint32_t from_sym, to_sym;
+};
+
+PTD_ALWAYS_INLINE struct stamp stamp_now(const struct hurry *h)
+{
+	ptd_flow_when(h->t->flow, &h->t->ticks, h->transfer->step);
+	return (struct stamp){ ptd_step_last_ip(h->block),
+			       h->step->ip,
+			       h->t->flow->psb,
+			       h->first_key + 2ull * h->transfer->count,
+			       index_now(h),
+			       h->block->sym,
+			       h->step->sym };
+}
+
+/* Member by member, as a copy of what has only just been written stalls the CPU. */
+#define PUT_STAMP(h, what, to_place, stamp)            \
+	do {                                           \
+		(what)->from.ip = (stamp).from_ip;     \
+		(what)->from.sym = (stamp).from_sym;   \
+		(what)->to_place.ip = (stamp).to_ip;   \
+		(what)->to_place.sym = (stamp).to_sym; \
+		(what)->pos.psb = (stamp).psb;         \
+		(what)->pos.key = (stamp).key;         \
+		(what)->index = (stamp).index;         \
+		(what)->when = (h)->t->ticks.when;     \
 	} while (0)
 
-/* Returns its line, if it goes straight to a folding. */
-PTD_ALWAYS_INLINE struct ptd_call_line *tell(struct hurry *h, enum ptd_move_kind kind)
+/* A call also sets its @frame. Returns the move's line, if it goes straight to a folding. */
+PTD_ALWAYS_INLINE struct ptd_call_line *tell(struct hurry *h, enum ptd_move_kind kind,
+					     struct ptd_frame *frame)
 {
-	struct ptd_call_line *line;
+	struct ptd_call_line *line = h->folding ? ptd_folding_new_line(h->folding, index_now(h)) :
+						  NULL;
 
-	if (!h->folding) {
-		if (ptd_track_wants(h->t, kind) &&
-		    (!h->marks || h->marks[h->block->sym] || h->marks[h->step->sym])) {
-			publish(h);
-			ptd_track_tell(h->t, kind, ptd_branch_place(h->block),
-				       ptd_step_place(h->step));
+	if (kind == PTD_MOVE_CALL || line) {
+		struct stamp stamp = stamp_now(h);
+
+		if (kind == PTD_MOVE_CALL)
+			PUT_STAMP(h, frame, entry, stamp);
+		if (line) {
+			PUT_STAMP(h, &line->move, to, stamp);
+			line->move.depth = h->depth;
+			line->move.kind = kind;
+			line->move.gap = line->move.is_exception = line->move.restarts = 0;
+			line->move.via = line->move.skipped = 0;
 		}
-		return NULL;
 	}
-	line = ptd_folding_new_line(h->folding, index_now(h));
-	if (ptd_unlikely(!line))
-		return NULL;
-	STAMP(h, &line->move, to);
-	line->move.depth = h->depth;
-	line->move.kind = kind;
-	line->move.gap = line->move.is_exception = line->move.restarts = 0;
-	line->move.via = line->move.skipped = 0;
+	if (!h->folding && ptd_track_wants(h->t, kind) &&
+	    (!h->marks || h->marks[h->block->sym] || h->marks[h->step->sym])) {
+		publish(h);
+		ptd_track_tell(h->t, kind, ptd_branch_place(h->block), ptd_step_place(h->step));
+	}
 	return line;
 }
 
@@ -80,10 +101,9 @@ PTD_ALWAYS_INLINE bool take_call(struct hurry *h)
 	h->free_frame++;
 	h->depth++;
 	h->sure_from = h->transfer->step + PTD_LOOP_LOOK_BACK;
-	STAMP(h, frame, entry);
 	frame->kind = PTD_FRAME_CALL;
 	frame->back = ptd_step_end(h->block);
-	if (tell(h, PTD_MOVE_CALL) && ptd_unlikely(ptd_may_recurse(frame, h->depth))) {
+	if (tell(h, PTD_MOVE_CALL, frame) && ptd_unlikely(ptd_may_recurse(frame, h->depth))) {
 		publish(h);
 		ptd_folding_end_call(h->folding, &h->t->cpu);
 	}
@@ -114,7 +134,7 @@ PTD_ALWAYS_INLINE void take_loop(struct hurry *h)
 	else if (h->depth && since >= h->t->last_loop_index)
 		return;
 	if (!h->folding) {
-		tell(h, is_taken ? PTD_MOVE_LOOP : PTD_MOVE_LOOP_EXIT);
+		tell(h, is_taken ? PTD_MOVE_LOOP : PTD_MOVE_LOOP_EXIT, NULL);
 		return;
 	}
 	if (h->step->flags & PTD_STEP_AT_ENTRY)
@@ -123,7 +143,7 @@ PTD_ALWAYS_INLINE void take_loop(struct hurry *h)
 				 index_now(h)) ||
 	    !is_taken)
 		return;
-	line = tell(h, PTD_MOVE_LOOP);
+	line = tell(h, PTD_MOVE_LOOP, NULL);
 	h->t->step = h->transfer->step;
 	if (line)
 		ptd_folding_start(h->folding, line, PTD_FOLD_LOOP,
@@ -146,7 +166,7 @@ PTD_ALWAYS_INLINE bool take_jump(struct hurry *h, const struct ptd_step *after,
 	    !(h->step->flags & PTD_STEP_AT_ENTRY))
 		return false;
 	h->sure_from = h->transfer->step + PTD_LOOP_LOOK_BACK;
-	tell(h, PTD_MOVE_JUMP);
+	tell(h, PTD_MOVE_JUMP, NULL);
 	return true;
 }
 

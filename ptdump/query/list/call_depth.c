@@ -88,6 +88,7 @@ static bool take_line(struct ptd_depth_limit *limit, struct ptd_call_line line)
 	line.move.depth = ptd_call_line_level(&line);
 	line.fold = PTD_FOLD_DEEPER;
 	line.turns = UINT64_MAX;
+	line.is_hidden = false;
 	limit->left_out = line;
 	return true;
 }

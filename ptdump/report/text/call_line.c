@@ -105,9 +105,13 @@ void ptd_edge_text_make(struct ptd_edge_text *edge, const struct ptd_capture *ca
 {
 	char text[4 * sizeof(edge->text)];
 	size_t len = arrow_size(capture, move) < sizeof(text) ?
-			     (size_t)(ptd_put_str(put_arrow(text, capture, move), "\n") - text) : SIZE_MAX;
+			     (size_t)(ptd_put_str(put_arrow(text, capture, move), "\n") - text) :
+			     SIZE_MAX;
 
-	*edge = (struct ptd_edge_text){ move->from.ip, move->to.ip, .kind = move->kind };
+	*edge = (struct ptd_edge_text){
+		move->from.ip, move->to.ip, .kind = move->kind,
+		.is_to_module = capture->symbols.table.items[move->to.sym].module_len
+	};
 	if (len <= sizeof(edge->text))
 		edge->len = ptd_put(edge->text, text, len) - edge->text;
 }

@@ -9,13 +9,18 @@
 #define PTD_MAX_INDENT_LEVELS 40
 #define PTD_CALL_START_SIZE (2 * PTD_MAX_INDENT_LEVELS + 32)
 
+static inline char *ptd_put_indent(char *at, unsigned int level)
+{
+	ptd_put_spaces(at, 2 * PTD_MAX_INDENT_LEVELS);
+	return at + 2 * PTD_MIN(level, PTD_MAX_INDENT_LEVELS);
+}
+
 /* The indentation, and "[+  21] ". */
 static inline char *ptd_put_call_start(char *at, unsigned int level, uint64_t insns)
 {
 	uint32_t digits;
 
-	ptd_put_spaces(at, 2 * PTD_MAX_INDENT_LEVELS);
-	at = ptd_put_str(at + 2 * PTD_MIN(level, PTD_MAX_INDENT_LEVELS), "[+");
+	at = ptd_put_str(ptd_put_indent(at, level), "[+");
 	if (ptd_unlikely(insns >= 10000))
 		return ptd_put_str(ptd_put_dec(at, insns), "] ");
 	/* A digit is a space with one more bit, which leading zeros do not get. */
@@ -28,7 +33,8 @@ static inline char *ptd_put_call_start(char *at, unsigned int level, uint64_t in
 struct ptd_edge_text {
 	uint64_t from, to;
 	uint8_t kind, len; /* 0 if it cannot be kept */
-	char text[110];
+	bool is_to_module;
+	char text[109];
 };
 
 /* Needs room for all of `text`. Few are longer than a cache line. */

@@ -11,6 +11,7 @@
 
 struct edges {
 	struct ptd_edge_text by_hash[1u << EDGE_BITS];
+	uint64_t counts[1024]; /* "[+   N] ", once it has been written */
 };
 
 static inline bool passes_mark(const struct ptd_call_line *line)
@@ -29,21 +30,25 @@ static bool needs_position(const struct ptd_question *question, const struct ptd
 
 	if (move->kind > PTD_MOVE_JUMP && !line->fold)
 		return true;
-	return passes_mark(line) ||
-	       symbols[move->to.sym].module_len || question->matches || question->query->merge;
+	return passes_mark(line) || symbols[move->to.sym].module_len || question->matches ||
+	       question->query->merge;
 }
 
 /* NULL unless that is all the rest of the line. Code with no name may have had one at another time. */
-static inline const struct ptd_edge_text *find_edge(const struct ptd_output *output, struct edges *edges,
-					     const struct ptd_call_line *line)
+static inline const struct ptd_edge_text *find_edge(const struct ptd_output *output,
+						    struct edges *edges,
+						    const struct ptd_call_line *line)
 {
 	const struct ptd_move *move = &line->move;
 	struct ptd_edge_text *edge = edges->by_hash +
-		((move->from.ip + 3 * move->to.ip) * 0x9e3779b97f4a7c15ull >> (64 - EDGE_BITS));
+				     ((move->from.ip + 3 * move->to.ip) * 0x9e3779b97f4a7c15ull >>
+				      (64 - EDGE_BITS));
 
-	if (ptd_unlikely(move->kind > PTD_MOVE_JUMP || line->fold || !move->from.sym || !move->to.sym))
+	if (ptd_unlikely(move->kind > PTD_MOVE_JUMP || line->fold || !move->from.sym ||
+			 !move->to.sym))
 		return NULL;
-	if (ptd_unlikely(edge->from != move->from.ip || edge->to != move->to.ip || edge->kind != move->kind))
+	if (ptd_unlikely(edge->from != move->from.ip || edge->to != move->to.ip ||
+			 edge->kind != move->kind))
 		ptd_edge_text_make(edge, output->question->capture, move);
 	return edge->len ? edge : NULL;
 }
@@ -54,9 +59,11 @@ static char *put_stamp(char *at, const struct ptd_output *output, const struct p
 	const struct ptd_move *move = &line->move;
 
 	if (needs_position(output->question, line))
-		return ptd_put_stamp(at, ptd_output_stamp(output), capture, output->ring, move->when.since, move->pos);
+		return ptd_put_stamp(at, ptd_output_stamp(output), capture, output->ring,
+				     move->when.since, move->pos);
 	if (line->is_later)
-		return ptd_put_time_stamp(at, ptd_output_stamp(output), capture, output->ring, move->when.since, move->pos);
+		return ptd_put_time_stamp(at, ptd_output_stamp(output), capture, output->ring,
+					  move->when.since, move->pos);
 	return ptd_put_spaces(at, PTD_STAMP_COLUMNS);
 }
 
@@ -67,13 +74,30 @@ static void write_line(const struct ptd_output *output, const struct ptd_call_li
 	if (!at)
 		return;
 	ptd_out_end(output->out, put_stamp(at, output, line));
-	ptd_call_line_write(output->out, output->question, output->ring, line, ptd_call_line_level(line));
+	ptd_call_line_write(output->out, output->question, output->ring, line,
+			    ptd_call_line_level(line));
+}
+
+/* ptd_put_call_start(), for a call or a jump. */
+static inline char *put_start(char *at, struct edges *edges, const struct ptd_call_line *line)
+{
+	unsigned int level = line->move.depth -
+			     ((line->move.kind == PTD_MOVE_CALL) & !!line->move.depth);
+
+	if (ptd_likely(line->insns < PTD_ARRAY_SIZE(edges->counts) && edges->counts[line->insns]))
+		return ptd_put(ptd_put_indent(at, level), &edges->counts[line->insns],
+			       sizeof(uint64_t));
+	at = ptd_put_call_start(at, level, line->insns);
+	if (line->insns < PTD_ARRAY_SIZE(edges->counts))
+		memcpy(&edges->counts[line->insns], at - sizeof(uint64_t), sizeof(uint64_t));
+	return at;
 }
 
 /* Writes lines for as long as their text is kept, and returns the first that is left. */
-static const struct ptd_call_line *const *write_edges(const struct ptd_output *output, const struct ptd_call_line *const *next, const struct ptd_call_line *const *end)
+static const struct ptd_call_line *const *write_edges(const struct ptd_output *output,
+						      const struct ptd_call_line *const *next,
+						      const struct ptd_call_line *const *end)
 {
-	const struct ptd_symbol *symbols = output->question->capture->symbols.table.items;
 	bool are_placed = output->question->matches || output->question->query->merge;
 	char *at = ptd_out_begin(output->out, (end - next) * EDGE_LINE_SIZE);
 	struct edges *edges = ptd_output_cache(output);
@@ -84,17 +108,20 @@ static const struct ptd_call_line *const *write_edges(const struct ptd_output *o
 	for (; next < end && (edge = find_edge(output, edges, *next)); next++) {
 		const struct ptd_call_line *line = *next;
 
-		if (ptd_unlikely(are_placed || line->is_later || passes_mark(line) || symbols[line->move.to.sym].module_len))
+		if (ptd_unlikely(are_placed || line->is_later || passes_mark(line) ||
+				 edge->is_to_module))
 			at = put_stamp(at, output, line);
 		else
 			at = ptd_put_spaces(at, PTD_STAMP_COLUMNS);
-		at = ptd_put_edge(ptd_put_call_start(at, ptd_call_line_level(line), line->insns), edge);
+		at = put_start(at, edges, line);
+		at = ptd_put_edge(at, edge);
 	}
 	ptd_out_end(output->out, at);
 	return next;
 }
 
-static void write_calls(const struct ptd_output *output, const struct ptd_call_line *const *lines, size_t count)
+static void write_calls(const struct ptd_output *output, const struct ptd_call_line *const *lines,
+			size_t count)
 {
 	const struct ptd_query *query = output->question->query;
 	const struct ptd_call_line *const *end = lines + count;
@@ -117,9 +144,9 @@ enum ptd_status ptd_view_calls(const struct ptd_question *question, struct ptd_o
 {
 	static const struct ptd_list_view view = { .source = &ptd_call_entries,
 						   .write = write_entry,
-.write_calls = write_calls,
+						   .write_calls = write_calls,
 						   .default_count = 100,
- .cache_size = sizeof(struct edges) };
+						   .cache_size = sizeof(struct edges) };
 
 	return ptd_list_view_show(&view, question, out, err);
 }
