@@ -3,7 +3,7 @@
 
 include ptdump/sources.mk
 
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g
 WERROR ?= -Werror
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 JOBS := $(shell nproc)

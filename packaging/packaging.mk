@@ -96,7 +96,7 @@ $(PORTABLE): $(ARCHIVE)
 	tools=$$(packaging/portable-tools) && \
 	MAKEFLAGS= $(MAKE) -s -j$(JOBS) -C build/portable/$(DIST_NAME) install install-dkms \
 		DESTDIR="$(STAGE)" PREFIX=/usr/local EXTENSIONDIR=/usr/lib64/crash/extensions \
-		KDUMPFILE=no CC="$$tools/cc" CFLAGS=-O2 \
+		KDUMPFILE=no CC="$$tools/cc" CFLAGS=-O3 \
 		CPPFLAGS="-isystem $$tools/include -DZYDIS_STATIC_BUILD -DZYCORE_STATIC_BUILD" \
 		LDFLAGS="-L$$tools/lib -s -Wl,--gc-sections,--exclude-libs,ALL,--as-needed" \
 		LDLIBS="-lelf -lz -llzma -lzstd -lbz2 -lZycore -l:libstdc++.a -static-libgcc -ldl" >/dev/null && \

@@ -18,30 +18,13 @@ static void count_event(struct ptd_tally *tally, const struct ptd_step *event)
 	tally->interrupts += event->kind == PTD_STEP_INTERRUPT;
 }
 
-static inline void count_step(struct ptd_tally *tally, uint64_t *insns, const struct ptd_step *step)
+static void count_events(struct ptd_tally *tally, const struct ptd_flow *flow)
 {
-	insns[step->sym] += step->count;
-	if (ptd_unlikely(ptd_step_is_event(step)))
-		count_event(tally, step);
+	ptd_vec_for_each(transfer, &flow->transfers)
+		count_event(tally, flow->steps.items[transfer->step]);
 }
 
-/* Neighbours add to one count, and so would wait for each other. Steps far apart do not. */
-static void count_whole(struct ptd_tally *tally, const struct ptd_flow *flow)
-{
-	const struct ptd_step **steps = flow->steps.items;
-	size_t count = flow->steps.count, quarter = count / 4;
-	uint64_t *insns = tally->insns;
-
-	for (size_t i = 0; i < quarter; i++) {
-		count_step(tally, insns, steps[i]);
-		count_step(tally, insns, steps[i + quarter]);
-		count_step(tally, insns, steps[i + 2 * quarter]);
-		count_step(tally, insns, steps[i + 3 * quarter]);
-	}
-	for (size_t i = 4 * quarter; i < count; i++)
-		count_step(tally, insns, steps[i]);
-}
-
+/* The walker has counted all of @flow. */
 static void count_part(struct ptd_tally *tally, const struct ptd_stats *stats,
 		       const struct ptd_blocks *blocks, const struct ptd_flow *flow)
 {
@@ -51,6 +34,7 @@ static void count_part(struct ptd_tally *tally, const struct ptd_stats *stats,
 	while (ptd_step_next(&cursor)) {
 		struct ptd_place place = { cursor.step->ip, cursor.step->sym };
 
+		tally->insns[place.sym] -= cursor.step->count;
 		if (ptd_step_is_event(cursor.step) && ptd_scope_has(scope, cursor.pos, cursor.when))
 			count_event(tally, cursor.step);
 		for (unsigned int i = 0; i < cursor.step->count; i++) {
@@ -64,23 +48,31 @@ static void count_part(struct ptd_tally *tally, const struct ptd_stats *stats,
 	}
 }
 
-static void count(void *ctx, struct ptd_worker *worker)
+static uint64_t *get_tally(void *ctx, struct ptd_worker *worker)
 {
 	const struct ptd_stats *stats = ctx;
-	const struct ptd_scope *scope = stats->scope;
 	struct ptd_tally *tally = &stats->tallies[worker->index];
 
 	if (!tally->insns)
 		tally->insns = calloc(stats->question->capture->symbols.table.count,
 				      sizeof(*tally->insns));
 	worker->out_of_memory |= !tally->insns;
+	return tally->insns;
+}
+
+static void count(void *ctx, struct ptd_worker *worker)
+{
+	const struct ptd_stats *stats = ctx;
+	const struct ptd_scope *scope = stats->scope;
+	struct ptd_tally *tally = &stats->tallies[worker->index];
+
 	for (size_t i = 0; tally->insns && i < worker->flow_count; i++) {
 		const struct ptd_flow *flow = &worker->flows[i];
 
 		if (!scope->by_task && !stats->question->places &&
 		    flow->start_tsc >= scope->from_tsc && flow->psb < scope->end.pos.psb &&
 		    (flow->end_tsc < scope->end.tsc || scope->end.tsc == PTD_TSC_NEVER))
-			count_whole(tally, flow);
+			count_events(tally, flow);
 		else
 			count_part(tally, stats, &worker->walker.blocks, flow);
 	}
@@ -143,6 +135,7 @@ enum ptd_status ptd_stats_count(struct ptd_stats *stats, const struct ptd_scope 
 	struct ptd_pass pass = { .ring = scope->ring,
 				 .first = scope->first,
 				 .last = scope->last,
+				 .get_tally = get_tally,
 				 .render = count,
 				 .ctx = stats };
 

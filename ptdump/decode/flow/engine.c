@@ -195,6 +195,7 @@ static void *work(void *arg)
 	worker->text.error = 0;
 	worker->walker.exits =
 		!pass->follow ? 0 : PTD_STEP_LEAVES | (pass->ignores_loops ? 0 : PTD_STEP_BACKWARD);
+	worker->walker.tally = pass->get_tally ? pass->get_tally(pass->ctx, worker) : NULL;
 	while (take_job(thread)) {
 		bool is_last = false, is_first = worker->start == pass->first;
 

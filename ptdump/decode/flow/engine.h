@@ -40,6 +40,8 @@ struct ptd_pass {
 	bool packets_only; /* leave worker->flows empty */
 	bool ignores_loops; /* make no transfers of them */
 	bool is_one_job; /* so that ptd_engine_held() can give its flows again, if they are few */
+	/* In a pass with no `follow`: gives a worker the `tally` for its walker, or NULL if memory is short. */
+	uint64_t *(*get_tally)(void *ctx, struct ptd_worker *worker);
 	/* Does what it can for `follow` ahead of its turn. Only called if several threads run. */
 	void (*draft)(void *ctx, struct ptd_worker *worker);
 	/* Sees every worker's flows, with their transfers, in order, one at a time. False makes them the last. */

@@ -36,6 +36,7 @@ struct step_writer {
 	const struct ptd_step **next;
 	struct ptd_transfer *transfer;
 	uint64_t seen; /* a struct ptd_transfer as a number, so that one sum moves it on */
+	uint64_t *tally;
 	uint8_t exits;
 };
 
@@ -43,6 +44,8 @@ struct step_writer {
 PTD_ALWAYS_INLINE void add(struct step_writer *out, const struct ptd_step *block, bool leaves)
 {
 	*out->next++ = block;
+	if (out->tally)
+		out->tally[block->sym] += block->count;
 	if (!out->exits)
 		return;
 	out->seen += block->count + (1ull << 32);
@@ -95,7 +98,7 @@ PTD_ALWAYS_INLINE void run(struct ptd_walker *w, struct step_writer *out, struct
 	w->at = block;
 }
 
-PTD_ALWAYS_INLINE void walk(struct ptd_walker *w, size_t most, uint8_t exits)
+PTD_ALWAYS_INLINE void walk(struct ptd_walker *w, size_t most, uint8_t exits, uint64_t *tally)
 {
 	struct ptd_packet_cursor *cursor = &w->reader.cursor;
 	const uint8_t *first = w->ring->data + cursor->offset;
@@ -103,7 +106,8 @@ PTD_ALWAYS_INLINE void walk(struct ptd_walker *w, size_t most, uint8_t exits)
 	struct tnt_queue queue = { (w->bits << 1 | 1) << (63 - w->bit_count), first,
 				   first + bytes };
 	struct ptd_flow *flow = w->flow;
-	struct step_writer out = { flow->steps.items + flow->steps.count, .exits = exits };
+	struct step_writer out = { flow->steps.items + flow->steps.count, .tally = tally,
+				   .exits = exits };
 
 	if (exits) {
 		out.transfer = flow->transfers.items + flow->transfers.count;
@@ -115,6 +119,8 @@ PTD_ALWAYS_INLINE void walk(struct ptd_walker *w, size_t most, uint8_t exits)
 		flow->transfers.count = out.transfer - flow->transfers.items;
 		memcpy(&w->seen, &out.seen, sizeof(out.seen));
 	}
+	if (tally)
+		w->seen.step = flow->steps.count;
 	if (queue.next > first)
 		w->is_full_tnt = queue.next[-1] >> (PTD_TNT8_BITS + 1);
 	cursor->offset += queue.next - first;
@@ -126,8 +132,12 @@ void ptd_walk_quickly(struct ptd_walker *w, size_t most)
 {
 	if (!ptd_vec_reserve(&w->flow->steps, most + MAX_OVERRUN))
 		w->out_of_memory = true;
-	else if (!w->exits)
-		walk(w, most, 0);
-	else if (ptd_walk_note_transfers(w, most + MAX_OVERRUN))
-		walk(w, most, w->exits | PTD_STEP_LEAVES);
+	else if (!w->exits && !w->tally)
+		walk(w, most, 0, NULL);
+	else if (!ptd_walk_note_transfers(w, most + MAX_OVERRUN))
+		return;
+	else if (w->tally)
+		walk(w, most, 0, w->tally);
+	else
+		walk(w, most, w->exits | PTD_STEP_LEAVES, NULL);
 }

@@ -51,6 +51,8 @@ bool ptd_walk_note_transfers(struct ptd_walker *w, size_t more)
 
 		if (ptd_step_is_event(step) && next[-1].step != seen.step)
 			*next++ = seen;
+		if (w->tally)
+			w->tally[step->sym] += step->count;
 		seen.step++;
 		seen.count += step->count;
 		*next = seen;
@@ -68,18 +70,29 @@ void ptd_walk_be_sure(struct ptd_walker *w)
 	w->sure_offset = w->reader.cursor.offset;
 }
 
+/* Goes back to the last one before step number @count. */
+static void take_back_transfers(struct ptd_walker *w, size_t count)
+{
+	struct ptd_flow *flow = w->flow;
+	struct ptd_transfer last = { 0 };
+
+	while (flow->transfers.count && ptd_vec_last(&flow->transfers)->step >= count)
+		flow->transfers.count--;
+	if (flow->transfers.count)
+		last = *ptd_vec_last(&flow->transfers);
+	for (size_t i = last.step; w->tally && i < w->seen.step; i++)
+		w->tally[flow->steps.items[i]->sym] -= flow->steps.items[i]->count;
+	w->seen = last;
+}
+
 /* Drops the steps from number @count on. What the ticks say of the rest stays true. */
 static void truncate_steps(struct ptd_walker *w, size_t count)
 {
 	struct ptd_flow *flow = w->flow;
 
 	flow->steps.count = count;
-	if (w->seen.step >= count) {
-		while (flow->transfers.count && ptd_vec_last(&flow->transfers)->step >= count)
-			flow->transfers.count--;
-		w->seen = flow->transfers.count ? *ptd_vec_last(&flow->transfers) :
-						  (struct ptd_transfer){ 0 };
-	}
+	if (w->seen.step >= count)
+		take_back_transfers(w, count);
 	for (size_t i = flow->ticks.count; i-- && flow->ticks.items[i].after > count;) {
 		flow->ticks.items[i].before = PTD_MIN(flow->ticks.items[i].before, count);
 		flow->ticks.items[i].after = count + 1;

@@ -317,16 +317,16 @@ static void read_psb(struct ptd_walker *w, const struct ptd_period *period, stru
 
 void ptd_walker_start(struct ptd_walker *w, const struct ptd_ring *ring, uint64_t start)
 {
-	struct ptd_period period;
+	bool follows = w->ring == ring && w->next_period.start == start;
 
 	if (w->ring != ring) {
 		w->ring = ring;
 		w->first_psb = ptd_next_psb(ring, 0);
 		w->is_guest_ring = ptd_ring_is_of_guest(w->blocks.history->capture, ring);
 	}
-	w->period = ptd_period_at(ring, start);
-	period = ptd_period_at(ring, w->period.end);
-	read_psb(w, &period, &w->next_psb);
+	w->period = follows ? w->next_period : ptd_period_at(ring, start);
+	w->next_period = ptd_period_at(ring, w->period.end);
+	read_psb(w, &w->next_period, &w->next_psb);
 	read_psb(w, &w->period, &w->psb);
 
 	w->batch_steps = BATCH_STEPS;
@@ -416,7 +416,7 @@ bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)
 	}
 	ptd_walk_event(w, PTD_STEP_END);
 	/* The end leads to no step. */
-	if (w->exits && ptd_walk_note_transfers(w, 0))
+	if ((w->exits || w->tally) && ptd_walk_note_transfers(w, 0))
 		flow->transfers.count--;
 	if (w->mode == PTD_WALK_DONE)
 		ptd_walk_settle_time(w);

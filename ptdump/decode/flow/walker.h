@@ -34,11 +34,13 @@ struct ptd_walker {
 	struct ptd_flow *flow;
 	size_t batch_steps; /* a batch ends at the first sure address past this many steps */
 	uint8_t exits; /* the flags of steps that lead to a transfer. With none, no transfers are made */
+	uint64_t *
+		tally; /* or else, if set: it adds up the instructions here by symbol, and only events are transfers */
 	bool out_of_memory;
 
 	const struct ptd_ring *ring;
 	uint64_t first_psb;
-	struct ptd_period period;
+	struct ptd_period period, next_period;
 	struct ptd_psb psb, next_psb;
 	bool is_guest_ring; /* the non-root bit is set for the traced kernel itself */
 	bool started;

@@ -5,7 +5,7 @@
 #include "report/view/views.h"
 
 #define POSITION_EVERY 512 /* instructions */
-#define EDGE_BITS 13
+#define EDGE_BITS 14
 #define STAMP_SIZE (sizeof(struct ptd_stamp) + PTD_POS_SIZE)
 #define EDGE_LINE_SIZE (STAMP_SIZE + PTD_CALL_START_SIZE + sizeof(struct ptd_edge_text))
 
