@@ -5,6 +5,7 @@ BENCH_PROGRAMS := build/bench/bare-libipt build/bench/repeat
 
 .PHONY: bench
 bench: test-deps
+	@scripts/install-packages tests/bench/packages.txt
 	@$(MAKE) -s -j$(JOBS) all $(BENCH_PROGRAMS)
 	@tests/bench/bench $(BENCH)
 

@@ -90,3 +90,15 @@ def print_ratio(name: str, above: Job, below: Job, goal: str = "") -> None:
     wall = [a / b for a, b in zip(above.wall, below.wall)]
     cpu = [a / max(b, 1e-6) for a, b in zip(above.cpu, below.cpu)]
     print(f"  = {name:30}{spread(wall, 2):>26}{spread(cpu, 2):>26}  {goal}".rstrip(), flush=True)
+
+
+def count_instructions(command: Sequence[str | Path], within: str = "") -> int:
+    """By callgrind: all that the command runs, or only what it runs within one function."""
+    words = ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null",
+             *([f"--toggle-collect={within}"] if within else []), *map(str, command)]
+    done = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True,
+                          check=True)
+    found = re.search(r"Collected : ([1-9]\d*)", done.stderr)
+    if not found:
+        raise BenchError(f"{shlex.join(words)} counted nothing")
+    return int(found[1])

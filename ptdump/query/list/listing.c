@@ -37,7 +37,8 @@ static void draft(void *ctx, struct ptd_worker *worker)
 	lister->listing->source->draft(lister, worker);
 }
 
-static bool follow(void *ctx, struct ptd_worker *worker)
+/* `make bench` counts the serial stage by this name. */
+static bool follow_in_turn(void *ctx, struct ptd_worker *worker)
 {
 	struct ptd_lister *lister = ctx;
 	const struct ptd_entry_source *source = lister->listing->source;
@@ -71,7 +72,7 @@ static enum ptd_status flush(struct ptd_lister *lister, struct ptd_out *out, str
 	struct ptd_worker *worker = lister->question->engine->workers[0];
 
 	worker->flow_count = 0;
-	follow(lister, worker);
+	follow_in_turn(lister, worker);
 	lister->count += emit(lister, worker, out, lister->skips[0]);
 	return worker->out_of_memory ? ptd_fail_memory(err) : PTD_OK;
 }
@@ -87,7 +88,7 @@ enum ptd_status ptd_lister_write(struct ptd_lister *lister, uint64_t bytes, stru
 		.ring = ring,
 		.packets_only = source->packets_only,
 		.draft = source->draft ? draft : NULL,
-		.follow = source->follow || lister->skip ? follow : NULL,
+		.follow = source->follow || lister->skip ? follow_in_turn : NULL,
 		.render = render,
 		.ctx = lister,
 		.out = out,

@@ -107,4 +107,14 @@ def threads():
         assert len({one.view("-j", count, *options) for count in (1, 2, 7)}) == 1, options
 
 
+@tap.test
+def drafts():
+    """under perf, where each thread folds its own part, the calls are those of one thread"""
+    for name in ("stock-6.1-smash", "stock-6.12-use-after-free", "stock-6.1-filter"):
+        one = dumps.named(name)
+        for options in (["-n", "all", "-a"], ["-n", 50_000, "-J"], ["-n", 50_000, "-m"]):
+            assert len({one.view("-v", "calls", "-j", count, *options)
+                        for count in (1, 2, 7)}) == 1, (name, options)
+
+
 tap.run()

@@ -17,6 +17,19 @@ load ../../helpers/helpers
 	(($(grep -c SYNTHETIC <<<"$output") == 3))
 }
 
+@test "the summary of many CPUs is the same when threads take whole rings" {
+	cd "$BATS_TEST_TMPDIR"
+	use_lab_dump stock-6.1-smash
+	"$PROGRAM" -r "$VMCORE" saved
+	"$ROOT/build/bench/repeat" saved big 300 128
+	"$PROGRAM" -J -j 1 big >one
+	grep -q '"cpu":299' one
+	# With more threads than rings, all of them share each ring, and no flows are held.
+	for threads in 3 400; do
+		"$PROGRAM" -J -j "$threads" big | cmp - one
+	done
+}
+
 @test "the benchmark runs us, perf and libipt, and prints their ratios" {
 	run -0 "$ROOT/tests/bench/bench" --scenario stock-6.1-smash --runs 2 stats
 	grep -E '= perf / ours +[0-9.]+ \([0-9.]+-[0-9.]+\)' <<<"$output"
