@@ -45,15 +45,21 @@ static inline void update_stamp(struct ptd_stamp *stamp, const struct ptd_captur
 	stamp->psb = psb;
 }
 
+char *ptd_put_bare_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
+			 const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos)
+{
+	update_stamp(stamp, capture, ring, tsc, pos.psb);
+	memcpy(at, stamp->text, sizeof(stamp->text));
+	return ptd_put_dec(at + stamp->len, pos.key / 2);
+}
+
 char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
 		    const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos)
 {
-	char *start = at;
+	char *end = ptd_put_bare_stamp(at, stamp, capture, ring, tsc, pos);
 
-	update_stamp(stamp, capture, ring, tsc, pos.psb);
-	at = ptd_put_dec(ptd_put(at, stamp->text, stamp->len), pos.key / 2);
-	*at++ = ' ';
-	return ptd_put_padding(at, start, PTD_STAMP_COLUMNS);
+	*end++ = ' ';
+	return ptd_put_padding(end, at, PTD_STAMP_COLUMNS);
 }
 
 char *ptd_put_time_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,

@@ -97,6 +97,10 @@ struct ptd_stamp {
 char *ptd_put_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
 		    const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos);
 
+/* The same, with no padding after it. */
+char *ptd_put_bare_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
+			 const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos);
+
 /* The same, with the position left blank. */
 char *ptd_put_time_stamp(char *at, struct ptd_stamp *stamp, const struct ptd_capture *capture,
 			 const struct ptd_ring *ring, uint64_t tsc, struct ptd_pos pos);

@@ -7,7 +7,8 @@
 
 #define PLACE_COLUMNS 58
 #define INSN_COLUMNS 104
-#define CACHE_BITS 14
+#define SLOT_BITS 18
+#define MAX_CACHED (1u << (SLOT_BITS - 1))
 
 /* Disassembly is slow, and a kernel runs the same instructions over and over. */
 struct cached_insn {
@@ -16,10 +17,46 @@ struct cached_insn {
 	char text[151];
 };
 
+/* They are kept in the order in which they first ran, so only as much memory is touched as is needed. */
 struct insns {
 	struct ptd_disassembler disassembler;
-	struct cached_insn cache[1u << CACHE_BITS];
+	uint32_t count, last;
+	uint32_t slots[1u << SLOT_BITS]; /* a number in `cached`, from 1 */
+	struct cached_insn cached[MAX_CACHED + 1];
 };
+
+static uint32_t *find_slot(struct insns *insns, uint64_t ip)
+{
+	size_t i = ip * 0x9e3779b97f4a7c15ull >> (64 - SLOT_BITS);
+
+	while (insns->slots[i] && insns->cached[insns->slots[i]].ip != ip)
+		i = (i + 1) % PTD_ARRAY_SIZE(insns->slots);
+	return &insns->slots[i];
+}
+
+static inline const struct cached_insn *find_cached(struct insns *insns, uint64_t ip)
+{
+	bool is_next = insns->last < insns->count && insns->cached[insns->last + 1].ip == ip;
+
+	insns->last = is_next ? insns->last + 1 : *find_slot(insns, ip);
+	return insns->last ? &insns->cached[insns->last] : NULL;
+}
+
+static void keep(struct insns *insns, uint64_t ip, const struct ptd_out *line)
+{
+	struct cached_insn *kept;
+
+	if (!line->text.count || line->text.count > sizeof(kept->text))
+		return;
+	if (insns->count == MAX_CACHED) {
+		memset(insns->slots, 0, sizeof(insns->slots));
+		insns->count = 0;
+	}
+	kept = &insns->cached[++insns->count];
+	*kept = (struct cached_insn){ .ip = ip, .len = line->text.count };
+	memcpy(kept->text, line->text.items, kept->len);
+	*find_slot(insns, ip) = insns->count;
+}
 
 static void pad(struct ptd_out *line, size_t columns)
 {
@@ -42,50 +79,42 @@ static void make_line(const struct ptd_output *output, const struct ptd_entry *e
 	pad(line, INSN_COLUMNS);
 }
 
-static void write_new_insn(const struct ptd_output *output, const struct ptd_entry *entry,
-			   struct cached_insn *slot)
+static void write_new_insn(const struct ptd_output *output, const struct ptd_entry *entry)
 {
 	PTD_AUTO(ptd_out_fini) struct ptd_out line = { 0 };
 
 	make_line(output, entry, &line);
 	output->out->error = output->out->error ?: line.error;
-	if (!entry->insn.block->bytes && line.text.count && line.text.count <= sizeof(slot->text)) {
-		*slot = (struct cached_insn){ .ip = entry->insn.ip, .len = line.text.count };
-		memcpy(slot->text, line.text.items, slot->len);
-	}
+	if (!entry->insn.block->bytes)
+		keep(ptd_output_cache(output), entry->insn.ip, &line);
 	ptd_out_write(output->out, line.text.items, line.text.count);
-}
-
-static void write_insn(const struct ptd_output *output, const struct ptd_entry *entry)
-{
-	struct insns *insns = ptd_output_cache(output);
-	uint64_t ip = entry->insn.ip;
-	struct cached_insn *slot =
-		&insns->cache[(ip ^ ip >> CACHE_BITS) & ((1u << CACHE_BITS) - 1)];
-
-	if (ptd_likely(slot->len && slot->ip == ip && !entry->insn.block->bytes))
-		ptd_out_write(output->out, slot->text, slot->len);
-	else
-		write_new_insn(output, entry, slot);
 }
 
 /* Here the time and position close the line, since the address must open it. */
 static void write_entry(const struct ptd_output *output, const struct ptd_entry *entry)
 {
 	bool is_insn = entry->kind == PTD_ENTRY_INSN;
+	const struct cached_insn *cached = is_insn && !entry->insn.block->bytes ?
+						   find_cached(ptd_output_cache(output),
+							       entry->insn.ip) :
+						   NULL;
 	char *at;
 
-	if (is_insn) {
-		write_insn(output, entry);
-	} else {
+	if (!is_insn) {
 		ptd_out_flow_event(output, entry);
 		ptd_out_puts(output->out, " ");
+	} else if (!cached) {
+		write_new_insn(output, entry);
 	}
-	at = ptd_begin_line(output, entry, 0);
+	at = ptd_out_begin(output->out, sizeof(*cached) + sizeof(struct ptd_stamp) + PTD_POS_SIZE);
 	if (!at)
 		return;
-	while (at[-1] == ' ')
-		at--;
+	if (cached) {
+		memcpy(at, cached->text, sizeof(cached->text));
+		at += cached->len;
+	}
+	at = ptd_put_bare_stamp(at, ptd_output_stamp(output), output->question->capture,
+				output->ring, entry->when.since, entry->pos);
 	ptd_out_end(output->out, at);
 	if (output->question->query->view == PTD_VIEW_VALUES && entry->kind != PTD_ENTRY_GAP)
 		ptd_out_effects(output->out, output->question, output->ring, entry->pos,
