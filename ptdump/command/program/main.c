@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* vmcore-ptdump: the ptdump command, without crash. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -130,6 +131,9 @@ int main(int argc, char **argv)
 
 	if (!fill_standard_descriptors())
 		return PTD_EXIT_ERROR;
+	/* Each ring frees buffers that the next one needs. Getting pages back from the kernel is slow. */
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
+	mallopt(M_TRIM_THRESHOLD, 64 << 20);
 	catch_signals();
 	ptd_terminal_init(&terminal, PTD_PROGRAM, true, &cancel);
 	status = run(argc, argv, &terminal.host, &partial, &err);
