@@ -77,7 +77,8 @@ static inline void ptd_track_backward(struct ptd_tracker *t, const struct ptd_st
 		t->last_loop_index = t->cpu.index;
 		ptd_track_tell(t, PTD_MOVE_LOOP, ptd_branch_place(block), ptd_step_place(step));
 	} else if (ptd_track_has_looped(t)) {
-		ptd_track_tell(t, PTD_MOVE_LOOP_EXIT, ptd_branch_place(block), ptd_step_place(step));
+		ptd_track_tell(t, PTD_MOVE_LOOP_EXIT, ptd_branch_place(block),
+			       ptd_step_place(step));
 	}
 }
 

@@ -63,6 +63,8 @@ size_t ptd_tracker_bytes(const struct ptd_tracker *tracker)
 
 static inline struct ptd_frame *top_frame(struct ptd_tracker *t)
 {
+	if (t->cpu.stack.frames.count && !t->cpu.stack.frames.items)
+		__builtin_unreachable();
 	return t->cpu.stack.frames.count ? ptd_vec_last(&t->cpu.stack.frames) : NULL;
 }
 
@@ -486,20 +488,4 @@ void ptd_tracker_follow(struct ptd_tracker *t, const struct ptd_blocks *blocks,
 	if (part.steps)
 		note_stop(t, blocks, part);
 	t->cpu.is_done = part.is_cut;
-}
-
-bool ptd_tracker_ran_loop_head(const struct ptd_cpu *cpu)
-{
-	const struct ptd_tracker *tracker = (const struct ptd_tracker *)cpu;
-	const struct ptd_step **steps = tracker->flow->steps.items;
-	const struct ptd_step *head = steps[tracker->step];
-
-	for (size_t i = tracker->step; i-- && tracker->step - i < PTD_LOOP_LOOK_BACK;) {
-		if (ptd_step_is_event(steps[i]) || steps[i]->sym != head->sym ||
-		    head->ip - steps[i]->ip < steps[i]->size)
-			return true;
-		if (steps[i]->flags & PTD_STEP_AT_ENTRY)
-			return false;
-	}
-	return true;
 }

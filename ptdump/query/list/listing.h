@@ -31,7 +31,8 @@ struct ptd_listing {
 	bool (*wants)(const struct ptd_entry *entry); /* NULL takes them all */
 	void (*write)(const struct ptd_output *output, const struct ptd_entry *entry);
 	/* Optional, and quicker: does what `write` would for each. */
-	void (*write_calls)(const struct ptd_output *output, const struct ptd_call_line *const *lines, size_t count);
+	void (*write_calls)(const struct ptd_output *output,
+			    const struct ptd_call_line *const *lines, size_t count);
 	uint64_t count; /* the last this many, or PTD_COUNT_ALL */
 	bool with_times; /* each entry's text follows a NUL and its struct ptd_when */
 	size_t scratch_size;

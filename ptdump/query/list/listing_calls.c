@@ -140,23 +140,28 @@ static bool follow(struct ptd_lister *lister, struct ptd_worker *worker)
 static void put_lines(struct ptd_sink *sink, struct ptd_call_line **lines, size_t count)
 {
 	if (sink->listing->write_calls && sink->output.out && sink->count >= sink->skip) {
-		sink->listing->write_calls(&sink->output, (const struct ptd_call_line **)lines, count);
+		sink->listing->write_calls(&sink->output, (const struct ptd_call_line **)lines,
+					   count);
 		sink->count += count;
 	} else {
 		for (size_t i = 0; i < count; i++)
-			ptd_sink_put(sink, &(struct ptd_entry){ PTD_ENTRY_CALL, lines[i]->move.pos, lines[i]->move.when, .call = lines[i] });
+			ptd_sink_put(sink,
+				     &(struct ptd_entry){ PTD_ENTRY_CALL, lines[i]->move.pos,
+							  lines[i]->move.when, .call = lines[i] });
 	}
 }
 
 /* Settles @lines, which are shown, and puts those that are in the view. */
-static void emit_chunk(struct ptd_call_lines *list, struct ptd_call_line **lines, size_t count, struct ptd_sink *sink)
+static void emit_chunk(struct ptd_call_lines *list, struct ptd_call_line **lines, size_t count,
+		       struct ptd_sink *sink)
 {
 	const struct ptd_lister *lister = sink->lister;
 	const struct ptd_scope *scope = lister->scope;
 	bool settles = sink->output.out && !list->are_settled;
 	/* Positions only grow, so the ends tell of the rest. Times need not. */
 	bool has_all = count && !scope->by_task && !scope->from_tsc &&
-		       lines[0]->move.pos.psb >= lister->first && ptd_pos_before(lines[count - 1]->move.pos, scope->end.pos);
+		       lines[0]->move.pos.psb >= lister->first &&
+		       ptd_pos_before(lines[count - 1]->move.pos, scope->end.pos);
 	struct ptd_line_end before = list->before;
 	uint64_t end_tsc = has_all ? scope->end.tsc : 0;
 	size_t kept = 0;
@@ -166,10 +171,12 @@ static void emit_chunk(struct ptd_call_lines *list, struct ptd_call_line **lines
 
 		if (settles)
 			ptd_call_line_settle(line, &before);
-		if (ptd_unlikely(line->move.when.since >= end_tsc) && !ptd_lister_has(lister, line->move.pos, line->move.when))
+		if (ptd_unlikely(line->move.when.since >= end_tsc) &&
+		    !ptd_lister_has(lister, line->move.pos, line->move.when))
 			continue;
 		lines[kept++] = line;
-		if (ptd_unlikely(line->move.kind == PTD_MOVE_GAP) && sink->output.out && sink->count + kept > sink->skip)
+		if (ptd_unlikely(line->move.kind == PTD_MOVE_GAP) && sink->output.out &&
+		    sink->count + kept > sink->skip)
 			ptd_question_note_gap(lister->question, sink->output.ring, line->move.gap);
 	}
 	list->before = before;

@@ -389,10 +389,11 @@ enum ptd_status ptd_final_states_read(struct ptd_final_states *states,
 {
 	PTD_AUTO(readers_fini) struct state_readers readers = { question, .states = states };
 
-	while (readers.calls.count < question->engine->threads)
+	do {
 		if (!ptd_vec_push(&readers.calls, ptd_call_reader_new()) ||
 		    !*ptd_vec_last(&readers.calls))
 			return ptd_fail_memory(err);
+	} while (readers.calls.count < question->engine->threads);
 	if (!ptd_vec_reserve(&states->all, question->scopes.count))
 		return ptd_fail_memory(err);
 	ptd_crash_log_read(question->capture, &states->report);

@@ -38,7 +38,7 @@ struct inquiry {
 };
 
 /* One way from the moment. */
-struct walk {
+struct access_walk {
 	struct inquiry *inquiry;
 	struct witness *witnesses;
 	size_t unseen;
@@ -94,7 +94,7 @@ static bool clip(const struct inquiry *inquiry, uint64_t address, uint32_t lengt
 	return true;
 }
 
-static void hear(struct walk *walk, const struct ptd_sight *sight, struct ptd_access access)
+static void hear(struct access_walk *walk, const struct ptd_sight *sight, struct ptd_access access)
 {
 	const struct inquiry *inquiry = walk->inquiry;
 	unsigned int field = field_of(sight, &access);
@@ -132,8 +132,8 @@ static void hear(struct walk *walk, const struct ptd_sight *sight, struct ptd_ac
 static void walk_from(struct inquiry *inquiry, struct ptd_point point, bool is_forward)
 {
 	struct ptd_values *values = inquiry->travel->question->values;
-	struct walk walk = { inquiry, is_forward ? inquiry->after : inquiry->before, inquiry->size,
-			     .is_forward = is_forward };
+	struct access_walk walk = { inquiry, is_forward ? inquiry->after : inquiry->before,
+				    inquiry->size, .is_forward = is_forward };
 	uint32_t reach = inquiry->travel->question->query->only_proved ? is_forward : REACH_RECORDS;
 	bool is_on = is_forward || ptd_point_back(values, &point);
 	struct ptd_sight sight;

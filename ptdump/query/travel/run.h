@@ -5,7 +5,7 @@
 
 #include "query/travel/traps.h"
 
-struct ptd_run {
+struct ptd_run_plan {
 	struct ptd_travel *travel;
 	const struct ptd_traps *traps;
 	struct ptd_lane *lane;
@@ -37,12 +37,12 @@ struct ptd_halt {
 };
 
 /* Thunks and interrupts are passed, unless a trap lies in them. */
-struct ptd_halt ptd_run_step(const struct ptd_run *run);
+struct ptd_halt ptd_run_step(const struct ptd_run_plan *run);
 /* Traps count on every CPU, and gaps on the run's own. User and guest mode are no gaps here. */
-struct ptd_halt ptd_run_on(const struct ptd_run *run);
+struct ptd_halt ptd_run_on(const struct ptd_run_plan *run);
 
 /* For those two: puts the CPU at what @watcher hit, or going forward just past it. */
-struct ptd_halt ptd_halt_at_watch(const struct ptd_run *run, struct ptd_lane *lane,
+struct ptd_halt ptd_halt_at_watch(const struct ptd_run_plan *run, struct ptd_lane *lane,
 				  const struct ptd_watcher *watcher);
 
 #endif

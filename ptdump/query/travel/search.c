@@ -11,7 +11,7 @@
 #define STRIDE_RECORDS 4096
 
 struct seeker {
-	const struct ptd_run *run;
+	const struct ptd_run_plan *run;
 	struct ptd_lane *lane;
 	bool is_in_values;
 	struct ptd_watcher watcher;
@@ -167,7 +167,7 @@ static bool comes_first(const struct seeker *a, const struct seeker *b)
 }
 
 struct search {
-	const struct ptd_run *run;
+	const struct ptd_run_plan *run;
 	PTD_VEC(struct seeker) seekers;
 };
 
@@ -178,7 +178,7 @@ static void search_fini(struct search *search)
 
 static bool add_seekers(struct search *search, struct ptd_lane *lane)
 {
-	const struct ptd_run *run = search->run;
+	const struct ptd_run_plan *run = search->run;
 	const struct ptd_stand *stand = ptd_lane_stand(run->travel, lane);
 	struct seeker seeker = { run, lane, .stride = FIRST_STRIDE_BYTES };
 
@@ -218,7 +218,7 @@ static struct seeker *find_first(struct search *search)
 	}
 }
 
-static struct ptd_halt halt_at_edge(const struct ptd_run *run)
+static struct ptd_halt halt_at_edge(const struct ptd_run_plan *run)
 {
 	struct ptd_spot spot = run->lane->end;
 
@@ -247,7 +247,7 @@ static bool cross_gap(const struct seeker *seeker, struct ptd_spot *spot)
 
 static struct ptd_halt halt_at(const struct seeker *seeker)
 {
-	const struct ptd_run *run = seeker->run;
+	const struct ptd_run_plan *run = seeker->run;
 	struct ptd_lane *lane = seeker->lane;
 	struct ptd_halt halt = seeker->found;
 	struct ptd_spot spot = lane->end;
@@ -269,7 +269,7 @@ static struct ptd_halt halt_at(const struct seeker *seeker)
 	return halt;
 }
 
-struct ptd_halt ptd_run_on(const struct ptd_run *run)
+struct ptd_halt ptd_run_on(const struct ptd_run_plan *run)
 {
 	PTD_AUTO(search_fini) struct search search = { .run = run };
 	bool takes_all = !run->is_alone && (run->traps->code.count || run->traps->data.count) &&

@@ -6,14 +6,14 @@
 #define MAX_PASSED_STOPS (1u << 20)
 
 struct stepper {
-	const struct ptd_run *run;
+	const struct ptd_run_plan *run;
 	struct ptd_spot spot;
 	struct ptd_halt halt;
 };
 
 static bool move(struct stepper *stepper)
 {
-	const struct ptd_run *run = stepper->run;
+	const struct ptd_run_plan *run = stepper->run;
 
 	return (run->direction == PTD_BACKWARD ||
 		ptd_spot_before(&stepper->spot, &run->lane->end)) &&
@@ -57,7 +57,7 @@ static bool pass_interrupt(struct stepper *stepper)
 /* False at the trace's edge. */
 static bool find_target(struct stepper *stepper)
 {
-	const struct ptd_run *run = stepper->run;
+	const struct ptd_run_plan *run = stepper->run;
 	const struct ptd_stop *stop = &stepper->spot.stop;
 	enum ptd_stop_kind opens = run->direction == PTD_FORWARD ? PTD_STOP_INTERRUPT :
 								   PTD_STOP_IRET;
@@ -86,7 +86,7 @@ static bool find_target(struct stepper *stepper)
 	return stepper->halt.kind == PTD_HALT_TRAP;
 }
 
-struct ptd_halt ptd_halt_at_watch(const struct ptd_run *run, struct ptd_lane *lane,
+struct ptd_halt ptd_halt_at_watch(const struct ptd_run_plan *run, struct ptd_lane *lane,
 				  const struct ptd_watcher *watcher)
 {
 	struct ptd_spot spot = lane->end;
@@ -102,7 +102,7 @@ struct ptd_halt ptd_halt_at_watch(const struct ptd_run *run, struct ptd_lane *la
 				  .is_doubtful = watcher->is_doubtful };
 }
 
-struct ptd_halt ptd_run_step(const struct ptd_run *run)
+struct ptd_halt ptd_run_step(const struct ptd_run_plan *run)
 {
 	struct ptd_lane *lane = run->lane;
 	struct stepper stepper = { run, ptd_lane_stand(run->travel, lane)->spot,

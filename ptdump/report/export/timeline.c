@@ -32,7 +32,7 @@ static int64_t find_origin(const struct ptd_question *question)
 	return origin;
 }
 
-static void name_ring_lane(struct ptd_lane lane, const struct ptd_capture *capture,
+static void name_ring_lane(struct ptd_timeline_lane lane, const struct ptd_capture *capture,
 			   const struct ptd_ring *ring)
 {
 	const char *remark = "times interpolated";
@@ -47,13 +47,14 @@ static void name_ring_lane(struct ptd_lane lane, const struct ptd_capture *captu
 	ptd_lane_name(lane, name);
 }
 
-static void put_mark(struct ptd_lane lane, uint64_t ns, const char *category, const char *text)
+static void put_mark(struct ptd_timeline_lane lane, uint64_t ns, const char *category,
+		     const char *text)
 {
 	ptd_event_open(lane, PTD_PHASE_INSTANT, ns, category, text);
 	ptd_event_close(lane);
 }
 
-static void draw_log(const struct ptd_canvas *canvas, struct ptd_lane lane)
+static void draw_log(const struct ptd_canvas *canvas, struct ptd_timeline_lane lane)
 {
 	const struct ptd_capture *capture = canvas->question->capture;
 
@@ -85,7 +86,7 @@ enum ptd_status ptd_timeline(const struct ptd_question *question, struct ptd_out
 		.crash_lane = { out, CRASH_LANE },
 		.first_ns = UINT64_MAX,
 	};
-	struct ptd_lane lane = { out, FIRST_RING_LANE };
+	struct ptd_timeline_lane lane = { out, FIRST_RING_LANE };
 	char title[sizeof(capture->machine.release) + 8];
 
 	snprintf(title, sizeof(title), "Linux %s", capture->machine.release);
@@ -98,7 +99,7 @@ enum ptd_status ptd_timeline(const struct ptd_question *question, struct ptd_out
 		PTD_TRY(ptd_out_flush(out, err));
 		lane.id++;
 	}
-	draw_log(&canvas, (struct ptd_lane){ out, LOG_LANE });
+	draw_log(&canvas, (struct ptd_timeline_lane){ out, LOG_LANE });
 	ptd_events_finish(out);
 	if (canvas.is_cut && !question->query->count)
 		ptd_warn(question->engine->host,

@@ -35,7 +35,7 @@ void ptd_events_finish(struct ptd_out *out)
 	ptd_out_puts(out, "\n]}\n");
 }
 
-void ptd_lane_name(struct ptd_lane lane, const char *name)
+void ptd_lane_name(struct ptd_timeline_lane lane, const char *name)
 {
 	ptd_out_printf(
 		lane.out,
@@ -45,8 +45,8 @@ void ptd_lane_name(struct ptd_lane lane, const char *name)
 	ptd_out_puts(lane.out, "}}");
 }
 
-void ptd_event_open(struct ptd_lane lane, enum ptd_phase phase, uint64_t ns, const char *category,
-		    const char *name)
+void ptd_event_open(struct ptd_timeline_lane lane, enum ptd_phase phase, uint64_t ns,
+		    const char *category, const char *name)
 {
 	char *at = ptd_out_begin(lane.out, EVENT_HEAD_SIZE);
 
@@ -67,7 +67,8 @@ void ptd_event_open(struct ptd_lane lane, enum ptd_phase phase, uint64_t ns, con
 	ptd_out_puts(lane.out, ",\"args\":{");
 }
 
-void ptd_event_arg(struct ptd_lane lane, bool *is_first, const char *key, const char *value)
+void ptd_event_arg(struct ptd_timeline_lane lane, bool *is_first, const char *key,
+		   const char *value)
 {
 	if (!*is_first)
 		ptd_out_puts(lane.out, ",");
@@ -77,7 +78,7 @@ void ptd_event_arg(struct ptd_lane lane, bool *is_first, const char *key, const 
 	put_string(lane.out, value);
 }
 
-void ptd_event_close(struct ptd_lane lane)
+void ptd_event_close(struct ptd_timeline_lane lane)
 {
 	ptd_out_puts(lane.out, "}}");
 }

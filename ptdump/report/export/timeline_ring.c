@@ -30,7 +30,7 @@ struct painter {
 	const struct ptd_capture *capture;
 	const struct ptd_scope *scope;
 	const struct stretch *stretch;
-	struct ptd_lane lane; /* has no `out` when only counting */
+	struct ptd_timeline_lane lane; /* has no `out` when only counting */
 	bool is_timed;
 
 	struct ptd_replay replay;
@@ -74,7 +74,7 @@ static void set_moment(struct painter *p, uint64_t tsc, uint64_t index, struct p
 }
 
 /* Writes an event at the present moment, with the bounds that the trace really gives it. */
-static void put_event(struct painter *p, struct ptd_lane lane, enum ptd_phase phase,
+static void put_event(struct painter *p, struct ptd_timeline_lane lane, enum ptd_phase phase,
 		      const char *category, const char *note)
 {
 	char pos[PTD_POS_SIZE], time[2 * PTD_TIME_SIZE], *at;
@@ -321,8 +321,8 @@ static void finish(struct painter *p)
 
 /* Goes through @stretch, and sets @count to the number of slices that begin in it. */
 static enum ptd_status paint(struct ptd_canvas *canvas, const struct ptd_scope *scope,
-			     const struct stretch *stretch, struct ptd_lane lane, uint64_t *count,
-			     struct ptd_error *err)
+			     const struct stretch *stretch, struct ptd_timeline_lane lane,
+			     uint64_t *count, struct ptd_error *err)
 {
 	const struct ptd_capture *capture = canvas->question->capture;
 	PTD_AUTO(painter_fini)
@@ -360,7 +360,7 @@ static struct stretch last_stretch(const struct ptd_scope *scope, uint64_t look_
 }
 
 enum ptd_status ptd_canvas_draw(struct ptd_canvas *canvas, const struct ptd_scope *scope,
-				struct ptd_lane lane, struct ptd_error *err)
+				struct ptd_timeline_lane lane, struct ptd_error *err)
 {
 	struct stretch stretch = last_stretch(scope, UINT64_MAX);
 	uint64_t count = 0;
@@ -368,7 +368,8 @@ enum ptd_status ptd_canvas_draw(struct ptd_canvas *canvas, const struct ptd_scop
 	for (uint64_t look_back = FIRST_LOOK_BACK; canvas->wanted != PTD_COUNT_ALL;
 	     look_back *= 8) {
 		stretch = last_stretch(scope, look_back);
-		PTD_TRY(paint(canvas, scope, &stretch, (struct ptd_lane){ 0 }, &count, err));
+		PTD_TRY(paint(canvas, scope, &stretch, (struct ptd_timeline_lane){ 0 }, &count,
+			      err));
 		if (count > canvas->wanted || stretch.first == scope->first)
 			break;
 	}

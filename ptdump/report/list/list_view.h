@@ -12,7 +12,8 @@ struct ptd_list_view {
 	void (*write)(const struct ptd_output *output, const struct ptd_entry *entry);
 	uint64_t default_count;
 	bool (*wants)(const struct ptd_entry *entry);
-	void (*write_calls)(const struct ptd_output *output, const struct ptd_call_line *const *lines, size_t count);
+	void (*write_calls)(const struct ptd_output *output,
+			    const struct ptd_call_line *const *lines, size_t count);
 	size_t cache_size; /* of ptd_output_cache() */
 	void (*end_ring)(struct ptd_out *out, const struct ptd_lister *lister); /* except with -m */
 };

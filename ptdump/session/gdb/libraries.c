@@ -15,14 +15,14 @@
 #include "session/gdb/own_library.h"
 #include "session/gdb/sections.h"
 
-struct finder {
+struct module_finder {
 	const struct ptd_capture *capture;
 	const struct ptd_host *host;
 	struct ptd_debug_folder folder;
 	const char *lacking; /* a module that has no file */
 };
 
-static void finder_fini(struct finder *finder)
+static void finder_fini(struct module_finder *finder)
 {
 	ptd_debug_folder_fini(&finder->folder);
 }
@@ -35,7 +35,7 @@ void ptd_libraries_fini(struct ptd_libraries *libraries)
 }
 
 /* A folder that is not there, or has no modules, is no fault. */
-static void look_in(struct finder *finder, const char *path, bool is_deep)
+static void look_in(struct module_finder *finder, const char *path, bool is_deep)
 {
 	const struct ptd_host quiet = { .cancel = finder->host->cancel };
 	struct ptd_error ignored;
@@ -43,7 +43,7 @@ static void look_in(struct finder *finder, const char *path, bool is_deep)
 	ptd_debug_folder_list(&finder->folder, path, is_deep, &quiet, &ignored);
 }
 
-static void look_at(struct finder *finder, const char *path)
+static void look_at(struct module_finder *finder, const char *path)
 {
 	char copy[PATH_MAX];
 	struct stat info;
@@ -54,7 +54,7 @@ static void look_at(struct finder *finder, const char *path)
 	look_in(finder, S_ISDIR(info.st_mode) ? path : dirname(copy), S_ISDIR(info.st_mode));
 }
 
-static void list_files(struct finder *finder, struct ptd_module_places places)
+static void list_files(struct module_finder *finder, struct ptd_module_places places)
 {
 	static const char *const systems[] = { "/usr/lib/debug/lib/modules", "/lib/modules" };
 	const char *release = finder->capture->machine.release;
@@ -111,7 +111,7 @@ static uint64_t first_address(const struct ptd_symbols *symbols, const char *mod
 	return 0;
 }
 
-static bool list_module(struct ptd_libraries *libraries, struct finder *finder,
+static bool list_module(struct ptd_libraries *libraries, struct module_finder *finder,
 			const struct ptd_module *module)
 {
 	PTD_AUTO(ptd_debug_file_fini) struct ptd_debug_file file = { 0 };
@@ -155,7 +155,7 @@ enum ptd_status ptd_libraries_find(struct ptd_libraries *libraries,
 				   struct ptd_module_places places, const struct ptd_host *host,
 				   struct ptd_error *err)
 {
-	PTD_AUTO(finder_fini) struct finder finder = { capture, .host = host };
+	PTD_AUTO(finder_fini) struct module_finder finder = { capture, .host = host };
 	struct ptd_out *list = &libraries->list;
 
 	list_files(&finder, places);

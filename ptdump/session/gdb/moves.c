@@ -61,7 +61,7 @@ static bool would_pass_store(struct ptd_gdb_server *server, const struct ptd_hal
 	return !was_readable;
 }
 
-static void tell_of_watch(struct ptd_out *out, const struct ptd_run *run,
+static void tell_of_watch(struct ptd_out *out, const struct ptd_run_plan *run,
 			  const struct ptd_halt *halt, struct ptd_when origin)
 {
 	struct ptd_when when = halt->lane->stand.spot.stop.when;
@@ -77,7 +77,7 @@ static void tell_of_watch(struct ptd_out *out, const struct ptd_run *run,
 			"The clock cannot say whether this came before or after the point that you left.\n");
 }
 
-static void tell(struct ptd_out *out, const struct ptd_run *run, const struct ptd_halt *halt)
+static void tell(struct ptd_out *out, const struct ptd_run_plan *run, const struct ptd_halt *halt)
 {
 	bool is_forward = run->direction == PTD_FORWARD;
 
@@ -110,7 +110,8 @@ static void tell(struct ptd_out *out, const struct ptd_run *run, const struct pt
 	}
 }
 
-static void put_reason(struct ptd_out *out, const struct ptd_run *run, const struct ptd_halt *halt)
+static void put_reason(struct ptd_out *out, const struct ptd_run_plan *run,
+		       const struct ptd_halt *halt)
 {
 	static const char *const traps[] = { "swbreak", "hwbreak", "watch", "rwatch", "awatch" };
 
@@ -184,9 +185,9 @@ static void note_guess(struct ptd_gdb_server *server)
 static void run(struct ptd_gdb_server *server, struct ptd_lane *lane, enum ptd_direction direction,
 		bool is_step, bool is_alone)
 {
-	struct ptd_run run = { &server->travel, &server->traps, lane ?: server->selected,
-			       direction,	is_alone,	is_broken_off,
-			       server->link };
+	struct ptd_run_plan run = { &server->travel, &server->traps, lane ?: server->selected,
+				    direction,	     is_alone,	     is_broken_off,
+				    server->link };
 	struct ptd_stand origin = *ptd_lane_stand(&server->travel, run.lane);
 	bool is_guess = !lane && is_step && server->is_selection_unsure;
 	PTD_AUTO(ptd_out_fini) struct ptd_out message = { 0 };

@@ -11,7 +11,7 @@
 #define DWARF_RIP 16
 #define CALLEE_SAVED (1u << PTD_RBX | 1u << PTD_RBP | 0xf000u)
 
-enum section {
+enum own_section {
 	NO_SECTION,
 	OWN_TEXT,
 	FRAMES,
