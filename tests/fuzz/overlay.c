@@ -155,14 +155,14 @@ void overlay_init(struct overlay *overlay, struct ptd_dump *sound)
 
 	overlay->sound = sound;
 	overlay->dump = (struct ptd_dump){
-		overlay_virt,
-		overlay_phys,
-		overlay_symbol,
-		overlay_each_symbol,
-		overlay_struct_size,
-		overlay_member_offset,
-		overlay_member_size,
-		overlay_vmcoreinfo,
+		.read_virt = overlay_virt,
+		.read_phys = overlay_phys,
+		.symbol = overlay_symbol,
+		.each_symbol = overlay_each_symbol,
+		.struct_size = overlay_struct_size,
+		.member_offset = overlay_member_offset,
+		.member_size = overlay_member_size,
+		.vmcoreinfo = overlay_vmcoreinfo,
 		.last_ip = overlay_last_ip,
 		.max_pfn = sound->max_pfn,
 	};

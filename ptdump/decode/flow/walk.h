@@ -8,6 +8,8 @@
 
 /* A walk that takes this many steps and uses no packet is caught in a loop. */
 #define PTD_WALK_STRIDE 1024
+/* With no sure address for this long, a batch ends anyway, and can no longer be taken back. */
+#define PTD_MAX_BATCH_STEPS (1u << 20)
 
 static inline bool ptd_is_kernel_ip(uint64_t ip)
 {

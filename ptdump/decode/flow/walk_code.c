@@ -219,8 +219,8 @@ void ptd_walk_branches(struct ptd_walker *w)
 	while (flow->steps.count < limit) {
 		size_t before = flow->steps.count;
 
-		if (!w->at || w->out_of_memory || w->sure_steps >= w->batch_steps ||
-		    !has_branch_packets(w))
+		if (!w->at || w->out_of_memory || before >= PTD_MAX_BATCH_STEPS ||
+		    w->sure_steps >= w->batch_steps || !has_branch_packets(w))
 			return;
 		if (w->bit_count)
 			ptd_walk_quickly(w, limit - before);

@@ -40,7 +40,10 @@ struct step_writer {
 	uint8_t exits;
 };
 
-/* The CPU waits for the next block anyway, so a transfer costs little here. It has no branch. */
+/*
+ * The block is at hand here, and would have to be fetched again later.
+ * Which lead to a transfer is unpredictable, so there is no branch on that.
+ */
 PTD_ALWAYS_INLINE void add(struct step_writer *out, const struct ptd_step *block, bool leaves)
 {
 	*out->next++ = block;
@@ -130,6 +133,9 @@ PTD_ALWAYS_INLINE void walk(struct ptd_walker *w, size_t most, uint8_t exits, ui
 
 void ptd_walk_quickly(struct ptd_walker *w, size_t most)
 {
+	/* Where this stops depends on the cache, and where a batch ends must not. */
+	if (w->flow->steps.count + most + MAX_OVERRUN >= PTD_MAX_BATCH_STEPS)
+		return;
 	if (!ptd_vec_reserve(&w->flow->steps, most + MAX_OVERRUN))
 		w->out_of_memory = true;
 	else if (!w->exits && !w->tally)

@@ -6,8 +6,6 @@
 #include "decode/packet/resync.h"
 
 #define BATCH_STEPS (1u << 18)
-/* With no sure address for this long, a batch ends anyway, and can no longer be taken back. */
-#define MAX_BATCH_STEPS (1u << 20)
 
 bool ptd_walker_init(struct ptd_walker *walker, const struct ptd_history *history)
 {
@@ -408,7 +406,7 @@ bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)
 	w->first_steps = flow->steps.count;
 
 	while (w->mode != PTD_WALK_DONE && !w->out_of_memory && w->sure_steps < w->batch_steps &&
-	       flow->steps.count < MAX_BATCH_STEPS) {
+	       flow->steps.count < PTD_MAX_BATCH_STEPS) {
 		if (w->mode == PTD_WALK_KERNEL)
 			walk_kernel(w);
 		else

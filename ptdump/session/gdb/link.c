@@ -4,9 +4,10 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/thread.h"
 
 #define PRINT_BYTES 512
 
@@ -30,18 +31,12 @@ static void *keep_waiting(void *arg)
 enum ptd_status ptd_gdb_link_open(struct ptd_gdb_link *link, int in_fd, int out_fd,
 				  const struct ptd_host *host, struct ptd_error *err)
 {
-	sigset_t all, old;
-
 	*link = (struct ptd_gdb_link){ in_fd, .lock = PTHREAD_MUTEX_INITIALIZER,
 				       .closed = PTHREAD_COND_INITIALIZER, .is_open = true,
 				       .owes_reply = true };
 	ptd_out_init(&link->out, out_fd, "to gdb", host);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	errno = pthread_create(&link->keeper, NULL, keep_waiting, link);
-	if (errno)
+	if (!ptd_thread_start(&link->keeper, keep_waiting, link))
 		link->is_open = false;
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return link->is_open ? PTD_OK : ptd_fail_errno(err, "cannot start a thread");
 }
 
