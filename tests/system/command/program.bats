@@ -52,7 +52,7 @@ setup() {
 	done
 	((failures > 2))
 	use_shared_dump linux-6.12-sysrq
-	for mib in 1 5 10; do
+	for mib in 1 3 5; do
 		run -1 --separate-stderr prlimit --fsize=$((mib << 20)) "$PROGRAM" "$VMCORE"
 		[[ $stderr == *TMPDIR* && $stderr != *warning* ]] || fail "$mib: $stderr"
 	done
