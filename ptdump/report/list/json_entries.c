@@ -10,7 +10,7 @@
 #include "report/text/disassembly.h"
 #include "report/text/packet_line.h"
 
-#define CACHE_BITS 15
+#define CACHE_BITS 16
 #define USUAL_BYTES 112
 #define HEAD_SIZE (PTD_TIME_SIZE + PTD_POS_SIZE + 64)
 
