@@ -56,7 +56,7 @@ def steps(name, release):
     assert len(found) == 2 * STEPS + 1 and end == ring.last("fault").index == lines[-1]
     ran = true_values.ran(ring, first, end)
     breaks = {event.index for event in ring.events if event.kind in ("interrupt", "fault", "int")}
-    thunks = range(one.address("__indirect_thunk_start"), one.address("__indirect_thunk_end"))
+    thunks = range(one.address("__x86_indirect_thunk_array"), one.address("__x86_return_thunk") + 1)
     wrong, shown, skips = [], 0, []
     for state, line in zip(found, lines):
         # An interrupt's own point has the address at which it struck.
