@@ -126,7 +126,7 @@ static void check_against_log(struct ptd_question *question, const struct ptd_ri
 static const struct ptd_ring *crashed_ring(const struct ptd_capture *capture)
 {
 	ptd_vec_for_each(ring, &capture->rings)
-		if (ring->cpu >= 0 && ring->cpu == capture->machine.panic_cpu)
+		if (ptd_ring_crashed(capture, ring))
 			return ring;
 	return NULL;
 }
@@ -187,7 +187,7 @@ static enum ptd_status find_other_ending(void *ctx, size_t number, struct ptd_en
 	struct ptd_scope *scope = &((struct ptd_question *)ctx)->scopes.items[number];
 
 	(void)thread;
-	if (scope->ring->cpu >= 0 && scope->ring->cpu == engine->capture->machine.panic_cpu)
+	if (ptd_ring_crashed(engine->capture, scope->ring))
 		return PTD_OK;
 	return ptd_ending_find(engine, scope->ring, &scope->ending, err);
 }
@@ -198,7 +198,7 @@ static enum ptd_status set_end(struct ptd_question *question, struct ptd_scope *
 	const struct ptd_query *query = question->query;
 	const struct ptd_ring *ring = scope->ring;
 	bool to_crash = !query->to_trace_end && !query->has_end;
-	bool crashed = ring->cpu >= 0 && ring->cpu == question->capture->machine.panic_cpu;
+	bool crashed = ptd_ring_crashed(question->capture, ring);
 
 	if (crashed)
 		scope->ending = question->crash;

@@ -205,11 +205,14 @@ enum ptd_status ptd_ending_find(struct ptd_engine *engine, const struct ptd_ring
 		if (cpu->stack.origin == PTD_ORIGIN_GAP && before.ending.kind &&
 		    (before.was_reporting || ending->kind != PTD_END_FAULT))
 			*ending = before.ending;
-		is_sure = before.has_root ||
-			  (cpu->stack.origin != PTD_ORIGIN_UNREAD && !replay.listener.wanted) ||
-			  (look_back >= CRASHED_LOOK_BACK / 8 &&
-			   ending->kind != PTD_END_IN_REPORT && ending->kind != PTD_END_OF_TRACE);
-		if (!crashed)
+		if (crashed)
+			is_sure = before.has_root ||
+				  (cpu->stack.origin != PTD_ORIGIN_UNREAD &&
+				   !replay.listener.wanted) ||
+				  (look_back >= CRASHED_LOOK_BACK / 8 &&
+				   ending->kind != PTD_END_IN_REPORT &&
+				   ending->kind != PTD_END_OF_TRACE);
+		else
 			is_sure = look_back >= OTHER_LOOK_BACK || replay.tracker.is_exact ||
 				  ptd_origin_is_root(cpu->stack.origin);
 		if (!first || is_sure || look_back >= CRASHED_LOOK_BACK)
