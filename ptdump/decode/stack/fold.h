@@ -46,14 +46,19 @@ struct ptd_call_lines {
 	bool are_settled;
 };
 
+/* The last fold that began at a branch. Its line may be gone since. */
+struct ptd_fold_slot {
+	uint64_t line; /* counted from the folding's `base` */
+	uint64_t index; /* of its move */
+};
+
 /* A zeroed one is ready for use. */
 struct ptd_folding {
 	struct ptd_call_lines lines;
 	size_t sealed; /* lines before this one will not be folded any further */
 	size_t stack_start; /* the first line of the stack that is in use */
 	uint64_t base; /* lines taken so far */
-	uint64_t folds
-		[PTD_FOLD_SLOTS]; /* by branch address: where its fold may be, from `base` on */
+	struct ptd_fold_slot folds[PTD_FOLD_SLOTS]; /* by branch address */
 	uint64_t skipped_index;
 	struct ptd_line_end taken;
 	bool hears_unwinds; /* the user's to set, if it passes on PTD_MOVE_UNWIND */
@@ -124,7 +129,7 @@ static inline bool ptd_may_recurse(const struct ptd_frame *top, uint32_t depth)
 	       top[-2].from.sym == sym || top[-3].from.sym == sym;
 }
 
-static inline uint64_t *ptd_folding_slot(struct ptd_folding *folding, uint64_t ip)
+static inline struct ptd_fold_slot *ptd_folding_slot(struct ptd_folding *folding, uint64_t ip)
 {
 	return &folding->folds[(ip ^ ip >> 8) % PTD_FOLD_SLOTS];
 }
@@ -137,8 +142,7 @@ static inline void ptd_folding_start(struct ptd_folding *folding, struct ptd_cal
 	line->turns = turns;
 	line->is_hidden = true;
 	line->last_depth = line->move.depth;
-	*ptd_folding_slot(folding, line->move.from.ip) = folding->base + folding->lines.all.count -
-							 1;
+	*ptd_folding_slot(folding, line->move.from.ip) = (struct ptd_fold_slot){ folding->base + folding->lines.all.count - 1, line->move.index };
 }
 
 /* The fold of the branch at @ip, if it began after instruction @since and may yet grow. */
@@ -146,10 +150,11 @@ static inline struct ptd_call_line *ptd_folding_find(struct ptd_folding *folding
 						     enum ptd_fold kind, uint64_t ip,
 						     uint64_t since)
 {
-	uint64_t index = *ptd_folding_slot(folding, ip) - folding->base;
+	const struct ptd_fold_slot *slot = ptd_folding_slot(folding, ip);
+	uint64_t index = slot->line - folding->base;
 	struct ptd_call_line *fold;
 
-	if (folding->lines.all.count - 1 - index >= PTD_MAX_BODY ||
+	if (slot->index <= since || folding->lines.all.count - 1 - index >= PTD_MAX_BODY ||
 	    index >= folding->lines.all.count || index < folding->sealed)
 		return NULL;
 	fold = &folding->lines.all.items[index];
