@@ -7,7 +7,7 @@
 #include "decode/flow/known_functions.h"
 
 #define FIRST_SLOT_BITS 14
-#define MAX_CACHED_BLOCKS (1u << 19)
+#define MAX_CACHED_BLOCKS (1u << 18)
 #define MAX_BLOCK_INSNS 255
 #define MAX_SWEEP_BYTES (32u << 10)
 /* A speculation trap, and the padding after it, is no longer than this. */
@@ -32,7 +32,7 @@ bool ptd_blocks_init(struct ptd_blocks *blocks, const struct ptd_history *histor
 		.spare = { .kind = PTD_STEP_UNREADABLE, .gap = PTD_GAP_NO_CODE },
 	};
 	ZydisDecoderInit(&blocks->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!blocks->shapes || !blocks->slots)
+	if (!blocks->shapes || !blocks->slots || !ptd_hops_add(&blocks->hops, &blocks->spare))
 		ptd_blocks_fini(blocks);
 	return blocks->slots;
 }
@@ -44,14 +44,17 @@ void ptd_blocks_fini(struct ptd_blocks *blocks)
 	blocks->slots = NULL;
 	blocks->shapes = NULL;
 	ptd_arena_fini(&blocks->arena);
+	ptd_hops_fini(&blocks->hops);
 }
 
-void ptd_blocks_trim(struct ptd_blocks *blocks)
+void ptd_blocks_trim(struct ptd_blocks *blocks, uint64_t *tally)
 {
 	if (blocks->arena.used < MAX_CACHED_BLOCKS)
 		return;
 	memset(blocks->slots, 0, sizeof(*blocks->slots) << blocks->slot_bits);
 	blocks->arena.used = 0;
+	ptd_hops_tally(&blocks->hops, tally);
+	ptd_hops_clear(&blocks->hops);
 }
 
 static size_t read_code(const struct ptd_blocks *blocks, uint64_t ip, uint8_t *bytes, size_t len)
@@ -300,7 +303,8 @@ struct ptd_step *ptd_blocks_add(struct ptd_blocks *blocks, uint64_t ip)
 	struct ptd_step *step = new_block(blocks);
 	uint64_t replaced, patched;
 
-	if (!step || (blocks->arena.used >> (blocks->slot_bits - 1) && !grow(blocks))) {
+	if (!step || !ptd_hops_add(&blocks->hops, step) ||
+	    (blocks->arena.used >> (blocks->slot_bits - 1) && !grow(blocks))) {
 		blocks->out_of_memory = true;
 		return &blocks->spare;
 	}

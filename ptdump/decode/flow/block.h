@@ -4,6 +4,7 @@
 #define PTD_DECODE_FLOW_BLOCK_H
 
 #include "decode/flow/history.h"
+#include "decode/flow/hop.h"
 #include "decode/flow/shape.h"
 
 struct ptd_block_slot {
@@ -19,6 +20,7 @@ struct ptd_blocks {
 	struct ptd_block_slot *slots;
 	unsigned int slot_bits;
 	struct ptd_arena arena;
+	struct ptd_hops hops;
 	struct {
 		uint32_t sym;
 		enum ptd_function_kind kind;
@@ -30,8 +32,8 @@ struct ptd_blocks {
 
 bool ptd_blocks_init(struct ptd_blocks *blocks, const struct ptd_history *history);
 void ptd_blocks_fini(struct ptd_blocks *blocks);
-/* Empties the cache if it has grown very large. No block may be in use. */
-void ptd_blocks_trim(struct ptd_blocks *blocks);
+/* Empties the cache if it has grown very large. No block may be in use. @tally is for ptd_hops_tally(). */
+void ptd_blocks_trim(struct ptd_blocks *blocks, uint64_t *tally);
 
 struct ptd_step *ptd_blocks_add(struct ptd_blocks *blocks, uint64_t ip);
 

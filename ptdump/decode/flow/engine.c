@@ -193,8 +193,7 @@ static void *work(void *arg)
 	worker->text.drain_at = MAX_JOB_TEXT;
 	worker->text.ctx = thread;
 	worker->text.error = 0;
-	worker->walker.exits =
-		!pass->follow ? 0 : PTD_STEP_LEAVES | (pass->ignores_loops ? 0 : PTD_STEP_BACKWARD);
+	worker->walker.makes_transfers = pass->follow;
 	worker->walker.tally = pass->get_tally ? pass->get_tally(pass->ctx, worker) : NULL;
 	while (take_job(thread)) {
 		bool is_last = false, is_first = worker->start == pass->first;
@@ -203,7 +202,7 @@ static void *work(void *arg)
 			ptd_progress(thread->run->engine->host, "decoding",
 				     worker->start - pass->first, thread->run->end - pass->first);
 		worker->walker.mode = PTD_WALK_DONE;
-		ptd_blocks_trim(&worker->walker.blocks);
+		ptd_blocks_trim(&worker->walker.blocks, worker->walker.tally);
 		while (!is_last) {
 			is_last = gather(thread) || worker->text.error;
 			worker->holds_pass = is_first && is_last && worker->end >= thread->run->end;
@@ -215,6 +214,7 @@ static void *work(void *arg)
 		}
 		finish_job(thread);
 	}
+	ptd_hops_tally(&worker->walker.blocks.hops, worker->walker.tally);
 	return NULL;
 }
 

@@ -38,7 +38,6 @@ struct ptd_pass {
 	const struct ptd_ring *ring;
 	uint64_t first, last; /* takes the periods that start from @first to @last */
 	bool packets_only; /* leave worker->flows empty */
-	bool ignores_loops; /* make no transfers of them */
 	bool is_one_job; /* so that ptd_engine_held() can give its flows again, if they are few */
 	/* In a pass with no `follow`: gives a worker the `tally` for its walker, or NULL if memory is short. */
 	uint64_t *(*get_tally)(void *ctx, struct ptd_worker *worker);

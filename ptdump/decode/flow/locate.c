@@ -96,8 +96,7 @@ enum ptd_status ptd_pos_past(struct ptd_engine *engine, const struct ptd_ring *r
 			     struct ptd_bound bound, struct ptd_pos *pos, struct ptd_error *err)
 {
 	struct end_search search = { bound, bound.pos };
-	struct ptd_pass pass = { ring, .ignores_loops = true, .follow = pass_flows,
-				 .ctx = &search };
+	struct ptd_pass pass = { ring, .follow = pass_flows, .ctx = &search };
 
 	if (bound.tsc != PTD_TSC_NEVER) {
 		pass.first = pass.last = ptd_period_by_bound(engine->capture, ring, bound);

@@ -77,8 +77,8 @@ const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_f
 bool ptd_walk_is_spinning(struct ptd_walker *w);
 
 /*
- * walk_quickly.c: runs the commonest blocks, and of those that need no bit only @most. It needs a TNT bit, and stops
- * when they run out, as an interrupt may then come before the next instruction.
+ * walk_quickly.c: runs hops, for about @most steps. It needs a TNT bit, and stops when they run out, as an
+ * interrupt may then come before the next instruction.
  */
 void ptd_walk_quickly(struct ptd_walker *w, size_t most);
 

@@ -100,8 +100,9 @@ static struct ptd_step *pop(const struct path_search *s, struct state *state)
 		return s->calls[top - PTD_RETURN_STACK - 1].back;
 	}
 	state->stack += top < PTD_RETURN_STACK;
-	return top < returns->depth ? returns->blocks[(returns->top - 1 - top) % PTD_RETURN_STACK] :
-				      NULL;
+	return top < returns->depth ?
+		       ptd_hop_block(&s->w->blocks.hops, returns->hops[returns->depth - top]) :
+		       NULL;
 }
 
 static int visit(struct path_search *s, struct ptd_step *block, struct state state);

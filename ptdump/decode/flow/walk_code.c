@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows kernel code from block to block, as the branch packets direct. */
+#include <string.h>
+
 #include "decode/flow/walk.h"
 
 #define MAX_SPIN_BLOCKS 4
@@ -19,16 +21,18 @@ static inline void push_return(struct ptd_walker *w, struct ptd_step *call)
 
 	if (call->kind == PTD_STEP_CALL && call->target == ptd_step_end(call))
 		return;
-	returns->blocks[returns->top++ % PTD_RETURN_STACK] = successor(w, call, false);
-	returns->depth += returns->depth < PTD_RETURN_STACK;
+	if (returns->depth == PTD_RETURN_STACK)
+		memmove(returns->hops + 1, returns->hops + 2,
+			--returns->depth * sizeof(*returns->hops));
+	returns->hops[++returns->depth] = successor(w, call, false)->hop;
 }
 
-static inline struct ptd_step *pop_return(struct ptd_returns *returns)
+static inline struct ptd_step *pop_return(struct ptd_walker *w)
 {
-	if (!returns->depth)
-		return NULL;
-	returns->depth--;
-	return returns->blocks[--returns->top % PTD_RETURN_STACK];
+	struct ptd_returns *returns = &w->returns;
+
+	return returns->depth ? ptd_hop_block(&w->blocks.hops, returns->hops[returns->depth--]) :
+				NULL;
 }
 
 /* The instructions at w->at. NULL after marking a gap; if w->at is then set, the gap is over. */
@@ -133,7 +137,7 @@ static void take_tip(struct ptd_walker *w, bool far, struct ptd_step *likely)
 
 static void run_return(struct ptd_walker *w, struct ptd_step *block)
 {
-	struct ptd_step *caller = pop_return(&w->returns);
+	struct ptd_step *caller = pop_return(w);
 
 	ptd_walk_add(w, block);
 	if (!w->bit_count || (w->ring->has_ctl && (w->ring->ctl & PTD_CTL_DIS_RETC))) {
@@ -355,7 +359,7 @@ const struct ptd_step *ptd_walk_to_exit(struct ptd_walker *w, const struct ptd_f
 		     !exits_at(w, packet, ptd_step_end(block))))
 			break;
 		if (block->kind == PTD_STEP_RETURN)
-			pop_return(&w->returns);
+			pop_return(w);
 		else if (block->kind == PTD_STEP_CALL_INDIRECT)
 			push_return(w, block);
 		ptd_walk_add(w, block);

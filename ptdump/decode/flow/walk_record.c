@@ -46,6 +46,9 @@ bool ptd_walk_note_transfers(struct ptd_walker *w, size_t more)
 	next = flow->transfers.items + flow->transfers.count;
 	if (!flow->transfers.count)
 		*next++ = seen;
+	/* A hop took the next step to be the cached block. */
+	if (seen.step < flow->steps.count && next[-1].step == seen.step)
+		next[-1].kind = PTD_TRANSFER_UNSORTED;
 	while (seen.step < flow->steps.count) {
 		const struct ptd_step *step = flow->steps.items[seen.step];
 
@@ -56,7 +59,8 @@ bool ptd_walk_note_transfers(struct ptd_walker *w, size_t more)
 		seen.step++;
 		seen.count += step->count;
 		*next = seen;
-		next += ptd_step_is_event(step) || (step->flags & w->exits);
+		next += ptd_step_is_event(step) ||
+			(!w->tally && (step->flags & PTD_STEP_TRANSFERS));
 	}
 	flow->transfers.count = next - flow->transfers.items;
 	w->seen = seen;
@@ -82,7 +86,7 @@ static void take_back_transfers(struct ptd_walker *w, size_t count)
 		last = *ptd_vec_last(&flow->transfers);
 	for (size_t i = last.step; w->tally && i < w->seen.step; i++)
 		w->tally[flow->steps.items[i]->sym] -= flow->steps.items[i]->count;
-	w->seen = last;
+	w->seen = (struct ptd_transfer){ last.count, last.step, PTD_TRANSFER_UNSORTED };
 }
 
 /* Drops the steps from number @count on. What the ticks say of the rest stays true. */

@@ -414,7 +414,7 @@ bool ptd_walker_next(struct ptd_walker *w, struct ptd_flow *flow)
 	}
 	ptd_walk_event(w, PTD_STEP_END);
 	/* The end leads to no step. */
-	if ((w->exits || w->tally) && ptd_walk_note_transfers(w, 0))
+	if ((w->makes_transfers || w->tally) && ptd_walk_note_transfers(w, 0))
 		flow->transfers.count--;
 	if (w->mode == PTD_WALK_DONE)
 		ptd_walk_settle_time(w);

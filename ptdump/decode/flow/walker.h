@@ -23,8 +23,9 @@ struct ptd_pending_time {
 };
 
 struct ptd_returns {
-	struct ptd_step *blocks[PTD_RETURN_STACK];
-	unsigned int top, depth;
+	/* Those of the blocks to return to, from number 1 to `depth`. The first is 0, and the last is spare. */
+	uint32_t hops[PTD_RETURN_STACK + 2];
+	unsigned int depth;
 	bool incomplete; /* the CPU's may hold calls that we did not see */
 };
 
@@ -33,9 +34,9 @@ struct ptd_walker {
 	struct ptd_flow_reader reader;
 	struct ptd_flow *flow;
 	size_t batch_steps; /* a batch ends at the first sure address past this many steps */
-	uint8_t exits; /* the flags of steps that lead to a transfer. With none, no transfers are made */
-	uint64_t *
-		tally; /* or else, if set: it adds up the instructions here by symbol, and only events are transfers */
+	bool makes_transfers;
+	/* Or else, if set: it adds up the instructions here by symbol, and only events are transfers. */
+	uint64_t *tally;
 	bool out_of_memory;
 
 	const struct ptd_ring *ring;

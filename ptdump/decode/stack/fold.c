@@ -24,10 +24,15 @@ void ptd_folding_fini(struct ptd_folding *folding)
 static inline struct ptd_call_line *add_line(struct ptd_folding *folding,
 					     const struct ptd_move *move)
 {
-	struct ptd_call_line *line = ptd_folding_new_line(folding, move->index);
+	struct ptd_call_line *line;
 
-	if (line)
-		line->move = *move;
+	if (!ptd_vec_reserve(&folding->lines.all, 1)) {
+		folding->out_of_memory = true;
+		return NULL;
+	}
+	line = ptd_folding_new_line(folding, move->index);
+	line->move = *move;
+	line->insns = folding->skipped_index; /* until it is settled */
 	return line;
 }
 
@@ -75,6 +80,7 @@ bool ptd_fold_add_turn(struct ptd_folding *folding, struct ptd_call_line *fold, 
 {
 	uint16_t body = 0;
 
+	folding->sealed = ptd_folding_sealed(folding);
 	if ((fold < ptd_vec_last(&folding->lines.all) && !repeats(folding, fold, since, &body)) ||
 	    (fold->has_body_size && fold->body != body))
 		return false;
@@ -224,7 +230,7 @@ void ptd_folding_borrow(struct ptd_folding *folding, struct ptd_call_lines *list
 void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 		      const struct ptd_cpu *cpu)
 {
-	size_t taken = cpu ? folding->sealed : folding->lines.all.count;
+	size_t taken = cpu ? ptd_folding_sealed(folding) : folding->lines.all.count;
 
 	if (cpu && folding->hears_unwinds && ptd_tracker_may_unwind(cpu))
 		taken = PTD_MIN(taken, folding->stack_start);

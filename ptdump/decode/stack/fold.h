@@ -55,7 +55,7 @@ struct ptd_fold_slot {
 /* A zeroed one is ready for use. */
 struct ptd_folding {
 	struct ptd_call_lines lines;
-	size_t sealed; /* lines before this one will not be folded any further */
+	size_t sealed; /* see ptd_folding_sealed() */
 	size_t stack_start; /* the first line of the stack that is in use */
 	uint64_t base; /* lines taken so far */
 	struct ptd_fold_slot folds[PTD_FOLD_SLOTS]; /* by branch address */
@@ -78,6 +78,13 @@ void ptd_folding_take(struct ptd_folding *folding, struct ptd_call_lines *list,
 		      const struct ptd_cpu *cpu);
 void ptd_folding_fini(struct ptd_folding *folding);
 
+/* Lines before this one will not be folded any further. */
+static inline size_t ptd_folding_sealed(const struct ptd_folding *folding)
+{
+	return PTD_MAX(folding->sealed + 2 * PTD_MAX_BODY, folding->lines.all.count) -
+	       2 * PTD_MAX_BODY;
+}
+
 static inline struct ptd_line_end ptd_call_line_end(const struct ptd_call_line *line)
 {
 	return (struct ptd_line_end){ line->end_index, line->move.when.since };
@@ -93,27 +100,21 @@ static inline void ptd_call_line_settle(struct ptd_call_line *line, struct ptd_l
 
 void ptd_call_lines_settle(struct ptd_call_lines *list);
 
-/*
- * The rest of ptd_folding_add(), for the tracker's commonest moves, which it writes in place. The
- * first returns a line whose move is not set, or NULL.
- */
+/* The rest of ptd_folding_add(), for the tracker's commonest moves, which it writes in place. */
+static inline bool ptd_folding_has_room(const struct ptd_folding *folding)
+{
+	return folding->lines.all.count < folding->lines.all.allocated;
+}
+
+/* Needs room. Returns a line whose move is not set. */
 static inline struct ptd_call_line *ptd_folding_new_line(struct ptd_folding *folding,
 							 uint64_t index)
 {
-	size_t count = folding->lines.all.count;
-	struct ptd_call_line *line;
+	struct ptd_call_line *line = &folding->lines.all.items[folding->lines.all.count++];
 
-	if (!ptd_vec_reserve(&folding->lines.all, 1)) {
-		folding->out_of_memory = true;
-		return NULL;
-	}
-	line = &folding->lines.all.items[count];
-	folding->lines.all.count = count + 1;
-	folding->sealed += count >= folding->sealed + 2 * PTD_MAX_BODY;
 	line->end_index = index;
-	line->insns = folding->skipped_index; /* until it is settled */
-	line->turns = line->last_depth = line->body = line->is_hidden = line->has_body_size =
-		line->is_later = 0;
+	line->insns = line->turns = line->last_depth = line->body = line->is_hidden =
+		line->has_body_size = line->is_later = 0;
 	line->fold = PTD_FOLD_NONE;
 	return line;
 }
@@ -142,7 +143,9 @@ static inline void ptd_folding_start(struct ptd_folding *folding, struct ptd_cal
 	line->turns = turns;
 	line->is_hidden = true;
 	line->last_depth = line->move.depth;
-	*ptd_folding_slot(folding, line->move.from.ip) = (struct ptd_fold_slot){ folding->base + folding->lines.all.count - 1, line->move.index };
+	*ptd_folding_slot(folding, line->move.from.ip) = (struct ptd_fold_slot){
+		folding->base + folding->lines.all.count - 1, line->move.index
+	};
 }
 
 /* The fold of the branch at @ip, if it began after instruction @since and may yet grow. */

@@ -148,14 +148,11 @@ static enum ptd_status build(const struct ptd_replay *replay, uint64_t start, st
 	PTD_AUTO(builder_fini)
 	struct builder builder = { .replay = replay, .index = replay->index };
 	struct ptd_index *index = replay->index;
-	bool may_hold = may_hold_flows(replay);
 	struct ptd_pass pass = { .ring = replay->ring,
 				 .first = start,
 				 .last = replay->budget ? replay->last + replay->budget :
 							  UINT64_MAX,
-				 /* Its only checkpoint that is used is the first. */
-				 .ignores_loops = replay->budget && !may_hold,
-				 .is_one_job = may_hold,
+				 .is_one_job = may_hold_flows(replay),
 				 .follow = learn,
 				 .ctx = &builder };
 	enum ptd_status status;
@@ -319,7 +316,6 @@ enum ptd_status ptd_replay_run(struct ptd_replay *replay, struct ptd_error *err)
 {
 	struct ptd_pass pass = { .ring = replay->ring,
 				 .last = replay->bound.pos.psb,
-				 .ignores_loops = !(replay->listener.wanted & PTD_MOVES(LOOP)),
 				 .follow = ptd_replay_follow,
 				 .ctx = replay };
 	struct ptd_worker *held;

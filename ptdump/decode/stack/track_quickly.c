@@ -16,7 +16,7 @@ struct hurry {
 	struct ptd_frame *free_frame;
 	uint32_t depth, max_depth;
 	uint32_t sure_from; /* a loop from this step on has no function's entry close before it */
-	uint64_t first_index, first_key; /* of the flow */
+	uint64_t first_index, psb; /* of the flow */
 };
 
 PTD_ALWAYS_INLINE uint64_t index_now(const struct hurry *h)
@@ -32,10 +32,11 @@ PTD_ALWAYS_INLINE void publish(const struct hurry *h)
 	h->t->cpu.stack.frames.count = h->depth;
 }
 
-/* What a frame and a move have in common. */
+/* What a frame and a move have in common. It is all read before any is written. */
 struct stamp {
 	uint64_t from_ip, to_ip, psb, key, index;
 	uint32_t from_sym, to_sym;
+	struct ptd_when when;
 };
 
 PTD_ALWAYS_INLINE struct stamp stamp_now(const struct hurry *h)
@@ -43,15 +44,16 @@ PTD_ALWAYS_INLINE struct stamp stamp_now(const struct hurry *h)
 	ptd_flow_when(h->t->flow, &h->t->ticks, h->transfer->step);
 	return (struct stamp){ ptd_step_last_ip(h->block),
 			       h->step->ip,
-			       h->t->flow->psb,
-			       h->first_key + 2ull * h->transfer->count,
+			       h->psb,
+			       2 * (index_now(h) - h->t->index_at_psb),
 			       index_now(h),
 			       h->block->sym,
-			       h->step->sym };
+			       h->step->sym,
+			       h->t->ticks.when };
 }
 
 /* Member by member, as a copy of what has only just been written stalls the CPU. */
-#define PUT_STAMP(h, what, to_place, stamp)            \
+#define PUT_STAMP(what, to_place, stamp)               \
 	do {                                           \
 		(what)->from.ip = (stamp).from_ip;     \
 		(what)->from.sym = (stamp).from_sym;   \
@@ -60,54 +62,71 @@ PTD_ALWAYS_INLINE struct stamp stamp_now(const struct hurry *h)
 		(what)->pos.psb = (stamp).psb;         \
 		(what)->pos.key = (stamp).key;         \
 		(what)->index = (stamp).index;         \
-		(what)->when = (h)->t->ticks.when;     \
+		(what)->when = (stamp).when;           \
 	} while (0)
 
-/* A call also sets its @frame. Returns the move's line, if it goes straight to a folding. */
-PTD_ALWAYS_INLINE struct ptd_call_line *tell(struct hurry *h, enum ptd_move_kind kind,
-					     struct ptd_frame *frame)
+PTD_ALWAYS_INLINE struct ptd_call_line *add_line(const struct hurry *h, enum ptd_move_kind kind,
+						 struct stamp stamp)
 {
-	struct ptd_call_line *line = h->folding ? ptd_folding_new_line(h->folding, index_now(h)) :
-						  NULL;
+	struct ptd_call_line *line = ptd_folding_new_line(h->folding, stamp.index);
 
-	if (kind == PTD_MOVE_CALL || line) {
-		struct stamp stamp = stamp_now(h);
+	PUT_STAMP(&line->move, to, stamp);
+	line->move.depth = h->depth;
+	line->move.kind = kind;
+	line->move.gap = line->move.is_exception = line->move.restarts = 0;
+	line->move.via = line->move.skipped = 0;
+	return line;
+}
 
-		if (kind == PTD_MOVE_CALL)
-			PUT_STAMP(h, frame, entry, stamp);
-		if (line) {
-			PUT_STAMP(h, &line->move, to, stamp);
-			line->move.depth = h->depth;
-			line->move.kind = kind;
-			line->move.gap = line->move.is_exception = line->move.restarts = 0;
-			line->move.via = line->move.skipped = 0;
-		}
-	}
-	if (!h->folding && ptd_track_wants(h->t, kind) &&
+/* Where moves do not go straight to a folding. */
+PTD_ALWAYS_INLINE void tell(const struct hurry *h, enum ptd_move_kind kind)
+{
+	if (ptd_track_wants(h->t, kind) &&
 	    (!h->marks || h->marks[h->block->sym] || h->marks[h->step->sym])) {
 		publish(h);
 		ptd_track_tell(h->t, kind, ptd_branch_place(h->block), ptd_step_place(h->step));
 	}
-	return line;
 }
 
-PTD_ALWAYS_INLINE bool take_call(struct hurry *h)
+/* Memory is left to the general code. */
+PTD_ALWAYS_INLINE bool has_room(const struct hurry *h)
 {
-	struct ptd_frame *frame = h->free_frame;
+	return !h->folding || ptd_likely(ptd_folding_has_room(h->folding));
+}
 
-	if (ptd_unlikely((h->block->flags & PTD_STEP_FALSE_CALL) || h->step->fn_kind ||
-			 h->depth >= h->max_depth))
-		return false;
-	h->free_frame++;
+PTD_ALWAYS_INLINE bool may_call(const struct hurry *h)
+{
+	return ptd_likely(h->depth < h->max_depth) && has_room(h);
+}
+
+PTD_ALWAYS_INLINE void take_call(struct hurry *h)
+{
+	struct stamp stamp = stamp_now(h);
+	struct ptd_frame *frame = h->free_frame++;
+
 	h->depth++;
 	h->sure_from = h->transfer->step + PTD_LOOP_LOOK_BACK;
-	frame->kind = PTD_FRAME_CALL;
 	frame->back = ptd_step_end(h->block);
-	if (tell(h, PTD_MOVE_CALL, frame) && ptd_unlikely(ptd_may_recurse(frame, h->depth))) {
+	frame->kind = PTD_FRAME_CALL;
+	PUT_STAMP(frame, entry, stamp);
+	if (!h->folding) {
+		tell(h, PTD_MOVE_CALL);
+		return;
+	}
+	add_line(h, PTD_MOVE_CALL, stamp);
+	if (ptd_unlikely(ptd_may_recurse(frame, h->depth))) {
 		publish(h);
 		ptd_folding_end_call(h->folding, &h->t->cpu);
 	}
-	return true;
+}
+
+PTD_ALWAYS_INLINE void take_tail_call(struct hurry *h)
+{
+	h->sure_from = h->transfer->step + PTD_LOOP_LOOK_BACK;
+	if (h->folding)
+		add_line(h, PTD_MOVE_JUMP, stamp_now(h));
+	else
+		tell(h, PTD_MOVE_JUMP);
 }
 
 PTD_ALWAYS_INLINE bool take_return(struct hurry *h, const struct ptd_step *from,
@@ -115,7 +134,7 @@ PTD_ALWAYS_INLINE bool take_return(struct hurry *h, const struct ptd_step *from,
 {
 	if (ptd_unlikely(!h->depth || h->free_frame[-1].back != to->ip ||
 			 h->free_frame[-1].kind != PTD_FRAME_CALL || to->fn_kind == PTD_FN_IDLE ||
-			 ptd_step_is_event(to) || (to->flags & PTD_STEP_AT_ENTRY)))
+			 (to->flags & PTD_STEP_AT_ENTRY)))
 		return false;
 	h->free_frame--;
 	h->depth--;
@@ -134,7 +153,7 @@ PTD_ALWAYS_INLINE void take_loop(struct hurry *h)
 	else if (h->depth && since >= h->t->last_loop_index)
 		return;
 	if (!h->folding) {
-		tell(h, is_taken ? PTD_MOVE_LOOP : PTD_MOVE_LOOP_EXIT, NULL);
+		tell(h, is_taken ? PTD_MOVE_LOOP : PTD_MOVE_LOOP_EXIT);
 		return;
 	}
 	if (h->step->flags & PTD_STEP_AT_ENTRY)
@@ -143,31 +162,37 @@ PTD_ALWAYS_INLINE void take_loop(struct hurry *h)
 				 index_now(h)) ||
 	    !is_taken)
 		return;
-	line = tell(h, PTD_MOVE_LOOP, NULL);
+	line = add_line(h, PTD_MOVE_LOOP, stamp_now(h));
 	h->t->step = h->transfer->step;
-	if (line)
-		ptd_folding_start(h->folding, line, PTD_FOLD_LOOP,
-				  h->transfer->step >= h->sure_from ||
-					  ptd_tracker_ran_loop_head(&h->t->cpu));
+	ptd_folding_start(h->folding, line, PTD_FOLD_LOOP,
+			  h->transfer->step >= h->sure_from ||
+				  ptd_tracker_ran_loop_head(&h->t->cpu));
 }
 
-/* A direct jump to another symbol. One to the return thunk is as good as a return. */
-PTD_ALWAYS_INLINE bool take_jump(struct hurry *h, const struct ptd_step *after,
-				 const struct ptd_transfer *end)
+/* The transfer that ends a call's way through the thunks that it entered by @transfer, or NULL if that is odd. */
+static const struct ptd_transfer *pass_thunks(const struct ptd_step **steps,
+					      const struct ptd_transfer *transfer,
+					      const struct ptd_transfer *end)
 {
-	if (h->step->fn_kind == PTD_FN_THUNK) {
-		if (h->step->kind != PTD_STEP_RETURN || h->transfer + 1 == end ||
-		    !take_return(h, h->step, after))
-			return false;
-		h->transfer++;
-		return true;
+	bool in_retpoline = false;
+
+	while (++transfer < end) {
+		const struct ptd_step *block = steps[transfer->step - 1],
+				      *step = steps[transfer->step];
+
+		if (block->kind == PTD_STEP_CALL   ? !(block->flags & PTD_STEP_RETPOLINE) :
+		    block->kind == PTD_STEP_RETURN ? !in_retpoline :
+						     block->kind > PTD_STEP_JUMP_INDIRECT)
+			return NULL;
+		if (block->kind == PTD_STEP_CALL || block->kind == PTD_STEP_RETURN)
+			in_retpoline = block->kind == PTD_STEP_CALL;
+		if (ptd_step_is_event(step))
+			return NULL;
+		if (step->fn_kind != PTD_FN_THUNK)
+			return in_retpoline || step->fn_kind || step->sym == block->sym ? NULL :
+											  transfer;
 	}
-	if (h->step->fn_kind || h->block->fn_kind || h->block->kind != PTD_STEP_JUMP ||
-	    !(h->step->flags & PTD_STEP_AT_ENTRY))
-		return false;
-	h->sure_from = h->transfer->step + PTD_LOOP_LOOK_BACK;
-	tell(h, PTD_MOVE_JUMP, NULL);
-	return true;
+	return NULL;
 }
 
 PTD_ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t,
@@ -186,29 +211,39 @@ PTD_ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t,
 			   .max_depth = PTD_MIN(frames->allocated, PTD_MAX_CALL_DEPTH),
 			   .sure_from = transfer->step + PTD_LOOP_LOOK_BACK,
 			   .first_index = t->index_at_psb + t->flow->first_count,
-			   .first_key = 2 * t->flow->first_count };
+			   .psb = t->flow->psb };
 
 	for (; h.transfer < end; h.transfer++) {
 		const struct ptd_step **to = steps + h.transfer->step;
-		unsigned int kind = to[-1]->kind;
+		enum ptd_transfer_kind kind = h.transfer->kind;
 
 		h.block = to[-1];
 		h.step = *to;
-		if (kind <= PTD_STEP_CONDITIONAL) {
-			if (h.step->sym != h.block->sym) {
-				if (ptd_step_is_event(h.step) || !take_jump(&h, to[1], end))
-					break;
-			} else if (ptd_unlikely(ptd_step_is_event(h.step))) {
+		if (ptd_unlikely(!kind))
+			kind = ptd_transfer_kind_of(h.block, h.step);
+		if (kind == PTD_TRANSFER_CALL && may_call(&h)) {
+			take_call(&h);
+		} else if (kind == PTD_TRANSFER_BACKWARD && has_room(&h)) {
+			take_loop(&h);
+		} else if (kind == PTD_TRANSFER_TO_RETURN) {
+			if (h.transfer + 1 == end || ptd_step_is_event(to[1]) ||
+			    !take_return(&h, h.step, to[1]))
 				break;
-			} else if ((h.block->flags & PTD_STEP_BACKWARD) &&
-				   h.block->fn_kind != PTD_FN_THUNK) {
-				take_loop(&h);
-			}
-		} else if (kind == PTD_STEP_RETURN) {
+			h.transfer++;
+		} else if (kind == PTD_TRANSFER_RETURN) {
 			if (!take_return(&h, h.block, h.step))
 				break;
-		} else if ((kind != PTD_STEP_CALL && kind != PTD_STEP_CALL_INDIRECT) ||
-			   ptd_step_is_event(h.step) || !take_call(&h)) {
+		} else if (kind == PTD_TRANSFER_TAIL_CALL && has_room(&h)) {
+			take_tail_call(&h);
+		} else if (kind == PTD_TRANSFER_TO_THUNK && may_call(&h)) {
+			const struct ptd_transfer *last = pass_thunks(steps, h.transfer, end);
+
+			if (!last)
+				break;
+			h.transfer = last;
+			h.step = steps[last->step];
+			take_call(&h);
+		} else if (kind != PTD_TRANSFER_WITHIN) {
 			break;
 		}
 	}

@@ -57,10 +57,8 @@ static enum ptd_status insert(struct ptd_moments *moments, uint64_t first, uint6
 			      size_t place, size_t *count, struct ptd_error *err)
 {
 	PTD_AUTO(counting_fini) struct counting counting = { 0 };
-	struct ptd_pass pass = {
-		moments->ring,	       first,		last, .ignores_loops = true,
-		.follow = count_flows, .ctx = &counting
-	};
+	struct ptd_pass pass = { moments->ring, first, last, .follow = count_flows,
+				 .ctx = &counting };
 	__auto_type periods = &moments->periods;
 
 	PTD_TRY(ptd_engine_run(moments->engine, &pass, err));

@@ -165,7 +165,7 @@ void ptd_call_reader_take(struct ptd_call_reader *reader, const struct ptd_cpu *
 		reader->task = cpu->stack.task;
 		ptd_folding_add(&level->folding, cpu, move);
 	}
-	if (level->folding.sealed > KEPT_LINES / 16)
+	if (ptd_folding_sealed(&level->folding) > KEPT_LINES / 16)
 		take_lines(reader, level, cpu);
 }
 

@@ -109,7 +109,7 @@ static void read_stride(struct seeker *seeker)
 	const struct ptd_ring *ring = ptd_lane_ring(seeker->lane);
 	struct ptd_reels *reels = &seeker->run->travel->reels;
 	struct ptd_pos end = ptd_pos_next(seeker->lane->end.stop.pos);
-	struct ptd_pass pass = { ring, .ignores_loops = true, .follow = read_flows, .ctx = seeker };
+	struct ptd_pass pass = { ring, .follow = read_flows, .ctx = seeker };
 
 	seeker->first = seeker->end = seeker->pos;
 	if (is_forward(seeker)) {
