@@ -2,11 +2,11 @@
 /* Reduces a period's packets to the few that steer the flow. */
 #include "decode/packet/flow_packet.h"
 
+#include "decode/packet/quick_packets.h"
+
 #include <string.h>
 
 #define TNT64_BITS 47
-#define TIP_16 0x2d
-#define TIP_32 0x4d
 
 static enum ptd_flow_packet_kind read_packet(struct ptd_flow_reader *reader, struct ptd_packet *raw)
 {
@@ -193,25 +193,6 @@ static enum ptd_flow_packet_kind take_packet(struct ptd_flow_reader *reader,
 	}
 }
 
-/* Most of the rest are TIPs that replace the low 16 or 32 bits of the last address. */
-static inline bool take_near_tip(struct ptd_flow_reader *reader, uint8_t byte)
-{
-	struct ptd_packet_cursor *cursor = &reader->cursor;
-	uint64_t mask = byte == TIP_16 ? UINT16_MAX : UINT32_MAX;
-	uint32_t low;
-
-	if ((byte != TIP_16 && byte != TIP_32) || cursor->end - cursor->offset <= sizeof(low) ||
-	    cursor->ip_before_overflow)
-		return false;
-	memcpy(&low, cursor->ring->data + cursor->offset + 1, sizeof(low));
-	cursor->offset += byte == TIP_16 ? 3 : 5;
-	cursor->last_ip = (cursor->last_ip & ~mask) | (low & mask);
-	reader->packet.kind = PTD_FLOW_TIP;
-	reader->packet.has_ip = true;
-	reader->packet.ip = cursor->last_ip;
-	return true;
-}
-
 void ptd_flow_reader_next(struct ptd_flow_reader *reader)
 {
 	struct ptd_packet_cursor *cursor = &reader->cursor;
@@ -224,6 +205,7 @@ void ptd_flow_reader_next(struct ptd_flow_reader *reader)
 		uint8_t byte = cursor->offset < cursor->end ? cursor->ring->data[cursor->offset] :
 							      1;
 		struct ptd_packet raw;
+		size_t size;
 
 		/* Most of a trace is one-byte TNT and PAD, too simple to be worth a library call. */
 		if (!(byte & 1) && byte != 2) {
@@ -234,8 +216,14 @@ void ptd_flow_reader_next(struct ptd_flow_reader *reader)
 			packet->full = packet->bit_count == PTD_TNT8_BITS;
 			continue;
 		}
-		if (take_near_tip(reader, byte))
+		size = ptd_near_tip(cursor, cursor->offset, &packet->ip);
+		if (size) {
+			cursor->offset += size;
+			cursor->last_ip = packet->ip;
+			packet->kind = PTD_FLOW_TIP;
+			packet->has_ip = true;
 			return;
+		}
 		packet->kind = read_packet(reader, &raw);
 		if (packet->kind == PTD_FLOW_NONE)
 			packet->kind = take_packet(reader, &raw, &fup_claimed);

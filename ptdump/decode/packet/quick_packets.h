@@ -1,17 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Reads the bits of many one-byte TNT packets at once. Those are most of any trace, and too simple to
- * be worth a library call each.
- */
-#ifndef PTD_DECODE_PACKET_TNT_QUEUE_H
-#define PTD_DECODE_PACKET_TNT_QUEUE_H
+/* One-byte TNTs and near TIPs are most of any trace, and too simple to be worth a library call each. */
+#ifndef PTD_DECODE_PACKET_QUICK_PACKETS_H
+#define PTD_DECODE_PACKET_QUICK_PACKETS_H
 
 #include <string.h>
 
 #include "decode/packet/flow_packet.h"
 
+#define PTD_TIP_16 0x2d
+#define PTD_TIP_32 0x4d
 #define PTD_NO_TNT_BITS (1ull << 63)
 
+/* If the packet at @offset is a TIP that replaces 16 or 32 bits of the last address, its size. Else 0. */
+static inline size_t ptd_near_tip(const struct ptd_packet_cursor *cursor, uint64_t offset,
+				  uint64_t *ip)
+{
+	const uint8_t *bytes = cursor->ring->data + offset;
+	uint32_t low;
+
+	if (offset + sizeof(low) >= cursor->end || (*bytes != PTD_TIP_16 && *bytes != PTD_TIP_32) ||
+	    cursor->ip_before_overflow)
+		return 0;
+	memcpy(&low, bytes + 1, sizeof(low));
+	*ip = cursor->last_ip ^
+	      ((cursor->last_ip ^ low) & (*bytes == PTD_TIP_16 ? UINT16_MAX : UINT32_MAX));
+	return *bytes == PTD_TIP_16 ? 3 : 5;
+}
+
+/* The bits of several TNTs in a row. */
 struct ptd_tnt_queue {
 	uint64_t bits; /* the next one is on top, and a 1 follows the last */
 	const uint8_t *first, *next, *end; /* in the trace */
@@ -20,6 +36,11 @@ struct ptd_tnt_queue {
 static inline unsigned int ptd_tnt_queue_count(const struct ptd_tnt_queue *queue)
 {
 	return 63 - __builtin_ctzll(queue->bits);
+}
+
+static inline bool ptd_is_tnt8(uint64_t byte)
+{
+	return !(byte & 1) & (byte > 2);
 }
 
 /* How many bits the packet @byte holds. */
@@ -42,7 +63,7 @@ PTD_ALWAYS_INLINE void ptd_tnt_queue_fill(struct ptd_tnt_queue *queue)
 	unsigned int count = ptd_tnt_queue_count(queue), full;
 	uint64_t bits = queue->bits & (queue->bits - 1), bytes, is_tnt;
 
-	if (ptd_unlikely(count > PTD_TNT8_BITS || queue->next == queue->end))
+	if (queue->next == queue->end || !ptd_is_tnt8(*queue->next) || count > PTD_TNT8_BITS)
 		return;
 	if (ptd_likely(queue->end - queue->next > (ptrdiff_t)sizeof(bytes))) {
 		memcpy(&bytes, queue->next, sizeof(bytes));
@@ -54,7 +75,7 @@ PTD_ALWAYS_INLINE void ptd_tnt_queue_fill(struct ptd_tnt_queue *queue)
 	}
 	/* Any other packet is taken as a TNT with no bits, and is not passed. */
 	bytes = *queue->next;
-	is_tnt = !(bytes & 1) & (bytes > 2);
+	is_tnt = ptd_is_tnt8(bytes);
 	bytes = 2 + (bytes - 2) * is_tnt;
 	queue->next += is_tnt;
 	queue->bits = bits | (2 * bytes + 2) << __builtin_clzll(bytes) >> count;
