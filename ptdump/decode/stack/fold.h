@@ -188,6 +188,13 @@ static inline unsigned int ptd_call_line_level(const struct ptd_call_line *line)
 	return move->depth - (enters && move->depth && !line->fold);
 }
 
+/* Whether @line tells of something other than a branch from one place to another. */
+static inline bool ptd_call_line_is_event(const struct ptd_call_line *line)
+{
+	return line->move.kind == PTD_MOVE_STRAY ||
+	       (line->move.kind >= PTD_MOVE_GAP && line->move.kind <= PTD_MOVE_SWITCH);
+}
+
 /* A jump backward need not be a loop, so a few turns that called nothing are not worth a line. */
 static inline void ptd_call_line_judge(struct ptd_call_line *line)
 {

@@ -42,13 +42,6 @@ enum ptd_status ptd_depth_find_floor(struct ptd_lister *lister, struct ptd_error
 	return PTD_OK;
 }
 
-/* What changes the stack, or hides something, stays at any depth. */
-static bool is_event(const struct ptd_call_line *line)
-{
-	return line->move.kind == PTD_MOVE_STRAY ||
-	       (line->move.kind >= PTD_MOVE_GAP && line->move.kind <= PTD_MOVE_SWITCH);
-}
-
 /* By how many levels @line is too deep. */
 static unsigned int excess(const struct ptd_lister *lister, const struct ptd_call_line *line)
 {
@@ -72,7 +65,8 @@ static bool put_left_out(struct ptd_depth_limit *limit)
 static bool take_line(struct ptd_depth_limit *limit, struct ptd_call_line line)
 {
 	unsigned int too_deep = excess(limit->lister, &line);
-	bool is_kept = !too_deep || is_event(&line);
+	/* What changes the stack, or hides something, stays at any depth. */
+	bool is_kept = !too_deep || ptd_call_line_is_event(&line);
 
 	ptd_call_line_recount(&line, is_kept, &limit->history);
 	if (!ptd_scope_has(limit->lister->scope, line.move.pos, line.move.when))

@@ -30,34 +30,33 @@ struct json_scratch {
 
 	struct ptd_disassembler disassembler;
 	struct ptd_symbol_cache symbols;
-	struct kept_json places[1u << CACHE_BITS], insns[1u << CACHE_BITS];
+	struct kept_json places[1u << CACHE_BITS], insns[1u << CACHE_BITS], gaps[PTD_GAP_KINDS];
 };
 
 const size_t ptd_json_scratch_size = sizeof(struct json_scratch);
 
-static void make_head(struct json_scratch *scratch, const struct ptd_output *output,
-		      const struct ptd_entry *entry)
+static void make_head(struct json_scratch *scratch, const struct ptd_output *output, uint64_t psb,
+		      uint64_t tsc)
 {
 	const struct ptd_capture *capture = output->question->capture;
 	char *at = ptd_put_str(scratch->head, "\",\"cpu\":");
 
 	at = output->ring->cpu < 0 ? ptd_put_str(at, "null") : ptd_put_dec(at, output->ring->cpu);
 	at = ptd_put_str(at, ",\"time\":");
-	if (ptd_has_time(capture, entry->when.since))
-		at = ptd_put_str(ptd_put_time(ptd_put_str(at, "\""), capture, entry->when.since),
-				 "\"");
+	if (ptd_has_time(capture, tsc))
+		at = ptd_put_str(ptd_put_time(ptd_put_str(at, "\""), capture, tsc), "\"");
 	else
 		at = ptd_put_str(at, "null");
 	at = ptd_put_pos(ptd_put_str(at, ",\"position\":\""), output->ring,
-			 (struct ptd_pos){ entry->pos.psb, 0 });
+			 (struct ptd_pos){ psb, 0 });
 	scratch->head_len = at - strlen("0") - scratch->head;
 	scratch->ring = output->ring;
-	scratch->tsc = entry->when.since;
-	scratch->psb = entry->pos.psb;
+	scratch->tsc = tsc;
+	scratch->psb = psb;
 }
 
 /* Opens the object, and returns room for 128 more bytes. NULL after a failure. */
-static inline char *begin(const struct ptd_output *output, const struct ptd_entry *entry,
+static inline char *begin(const struct ptd_output *output, struct ptd_pos pos, uint64_t tsc,
 			  const char *kind)
 {
 	struct json_scratch *scratch = output->scratch;
@@ -65,12 +64,12 @@ static inline char *begin(const struct ptd_output *output, const struct ptd_entr
 
 	if (!at)
 		return NULL;
-	if (ptd_unlikely(scratch->tsc != entry->when.since || scratch->psb != entry->pos.psb ||
+	if (ptd_unlikely(scratch->tsc != tsc || scratch->psb != pos.psb ||
 			 scratch->ring != output->ring))
-		make_head(scratch, output, entry);
+		make_head(scratch, output, pos.psb, tsc);
 	at = ptd_put(ptd_put_str(ptd_put_str(at, "{\"kind\":\""), kind), scratch->head,
 		     scratch->head_len);
-	return ptd_put_str(ptd_put_dec(at, entry->pos.key / 2), "\"");
+	return ptd_put_str(ptd_put_dec(at, pos.key / 2), "\"");
 }
 
 static void write_keys(struct ptd_out *out, json_t *keys)
@@ -91,7 +90,7 @@ static inline void finish(const struct ptd_output *output, uint64_t ip)
 static void write_rare(const struct ptd_output *output, const struct ptd_entry *entry,
 		       const char *kind, json_t *keys)
 {
-	char *at = begin(output, entry, kind);
+	char *at = begin(output, entry->pos, entry->when.since, kind);
 
 	if (at)
 		ptd_out_end(output->out, at);
@@ -180,83 +179,105 @@ static json_t *gap_json(const struct ptd_capture *capture, enum ptd_gap gap, str
 			 place_if_any(capture, at));
 }
 
-/* Sets @kind. */
-static json_t *event_json(const struct ptd_capture *capture, const struct ptd_call_line *line,
-			  const char **kind)
+static const char *kind_of_line(const struct ptd_call_line *line)
 {
-	const struct ptd_move *move = &line->move;
+	static const char *const folds[] = { [PTD_FOLD_LOOP] = "loop",
+					     [PTD_FOLD_RECURSION] = "recursion",
+					     [PTD_FOLD_DEEPER] = "deeper" };
+	static const char *const moves[] = {
+		[PTD_MOVE_JUMP] = "jump",
+		[PTD_MOVE_STRAY] = "stray-return",
+		[PTD_MOVE_INTERRUPT] = "interrupt",
+		[PTD_MOVE_ABORT] = "abort",
+		[PTD_MOVE_GAP] = "gap",
+		[PTD_MOVE_ENTER] = "enter",
+		[PTD_MOVE_RESUME] = "resume",
+		[PTD_MOVE_SWITCH] = "switch",
+	};
 
-	if (line->fold == PTD_FOLD_DEEPER) {
-		*kind = "deeper";
-		return json_object();
-	}
+	if (line->fold)
+		return folds[line->fold];
+	return line->move.kind == PTD_MOVE_INTERRUPT && line->move.is_exception ?
+		       "exception" :
+		       moves[line->move.kind];
+}
+
+static void write_gap_line(const struct ptd_output *output, const struct ptd_move *move)
+{
+	struct json_scratch *scratch = output->scratch;
+	struct kept_json *slot = move->detail.lasted ? NULL : &scratch->gaps[move->gap];
+
+	ptd_out_puts(output->out, ",");
+	if (!slot || !write_kept(output->out, slot, move->from))
+		write_and_keep(
+			output->out, slot, move->from,
+			gap_json(output->question->capture, move->gap, move->from, move->detail),
+			JSON_EMBED);
+}
+
+static void write_event(const struct ptd_output *output, const struct ptd_move *move)
+{
+	const struct ptd_capture *capture = output->question->capture;
+
 	switch (move->kind) {
 	case PTD_MOVE_STRAY:
-		*kind = "stray-return";
-		return json_pack("{so so so ss? si}", "from", ptd_json_place(capture, move->from),
-				 "to", ptd_json_place(capture, move->to), "expected",
-				 place_if_any(capture, move->expected), "through",
-				 move->via ? ptd_symbol_name(&capture->symbols, move->via) : NULL,
-				 "skipped_frames", (int)move->skipped);
+		write_keys(
+			output->out,
+			json_pack("{so so so ss? si}", "from", ptd_json_place(capture, move->from),
+				  "to", ptd_json_place(capture, move->to), "expected",
+				  place_if_any(capture, move->expected), "through",
+				  move->via ? ptd_symbol_name(&capture->symbols, move->via) : NULL,
+				  "skipped_frames", (int)move->skipped));
+		break;
 	case PTD_MOVE_GAP:
-		*kind = "gap";
-		return gap_json(capture, move->gap, move->from, move->detail);
+		write_gap_line(output, move);
+		break;
 	case PTD_MOVE_SWITCH:
-		*kind = "switch";
-		return json_pack("{so}", "task", ptd_json_task(move->task));
+		write_keys(output->out, json_pack("{so}", "task", ptd_json_task(move->task)));
+		break;
 	default:
-		*kind = move->kind == PTD_MOVE_ENTER ? "enter" : "resume";
-		return json_pack("{so sb}", "to", ptd_json_place(capture, move->to), "restarts",
-				 move->restarts);
+		ptd_out_puts(output->out, ",\"to\":");
+		write_place(output, move->to);
+		ptd_out_puts(output->out,
+			     move->restarts ? ",\"restarts\":true" : ",\"restarts\":false");
 	}
 }
 
-/* NULL unless the line has a `from` and a `to`. */
-static inline const char *arrow_kind(const struct ptd_call_line *line)
+static inline void write_call(const struct ptd_output *output, const struct ptd_call_line *line)
 {
-	if (line->fold)
-		return line->fold == PTD_FOLD_LOOP	? "loop" :
-		       line->fold == PTD_FOLD_RECURSION ? "recursion" :
-							  NULL;
-	if (line->move.kind == PTD_MOVE_INTERRUPT)
-		return line->move.is_exception ? "exception" : "interrupt";
-	return line->move.kind == PTD_MOVE_JUMP	 ? "jump" :
-	       line->move.kind == PTD_MOVE_ABORT ? "abort" :
-						   NULL;
-}
+	const struct ptd_move *move = &line->move;
+	char *at = move->kind == PTD_MOVE_CALL && !line->fold ?
+			   begin(output, move->pos, move->when.since, "call") :
+			   begin(output, move->pos, move->when.since, kind_of_line(line));
 
-static void write_call(const struct ptd_output *output, const struct ptd_entry *entry)
-{
-	const struct ptd_call_line *line = entry->call;
-	bool is_call = line->move.kind == PTD_MOVE_CALL && !line->fold;
-	const char *kind = is_call ? NULL : arrow_kind(line);
-	json_t *keys;
-	char *at;
-
-	if (!is_call && !kind) {
-		keys = event_json(output->question->capture, line, &kind);
-		write_rare(
-			output, entry, kind,
-			ptd_json_join(json_pack("{si sI}", "level", (int)ptd_call_line_level(line),
-						"instructions", (json_int_t)line->insns),
-				      keys));
-		return;
-	}
-	at = is_call ? begin(output, entry, "call") : begin(output, entry, kind);
 	if (!at)
 		return;
 	at = ptd_put_dec(ptd_put_str(at, ",\"level\":"), ptd_call_line_level(line));
 	at = ptd_put_dec(ptd_put_str(at, ",\"instructions\":"), line->insns);
+	if (ptd_unlikely(line->fold == PTD_FOLD_DEEPER || ptd_call_line_is_event(line))) {
+		ptd_out_end(output->out, at);
+		if (!line->fold)
+			write_event(output, move);
+		ptd_out_puts(output->out, "}\n");
+		return;
+	}
 	if (line->fold) {
 		at = ptd_put_dec(ptd_put_str(at, ",\"times\":"), line->turns);
 		at = ptd_put_dec(ptd_put_str(at, ",\"lines_above\":"), line->body);
 	}
-	write_ends(output, at, line->move.from, &line->move.to);
-	if (output->question->query->arguments && !line->fold && line->move.kind <= PTD_MOVE_JUMP)
+	write_ends(output, at, move->from, &move->to);
+	if (output->question->query->arguments && !line->fold && move->kind <= PTD_MOVE_JUMP)
 		write_keys(output->out,
-			   ptd_json_arguments(output->question, output->ring, line->move.pos,
-					      line->move.to.sym, ptd_move_call_ip(&line->move)));
-	finish(output, line->move.from.ip);
+			   ptd_json_arguments(output->question, output->ring, move->pos,
+					      move->to.sym, ptd_move_call_ip(move)));
+	finish(output, move->from.ip);
+}
+
+void ptd_json_write_calls(const struct ptd_output *output, const struct ptd_call_line *const *lines,
+			  size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		write_call(output, lines[i]);
 }
 
 static inline void write_effects(const struct ptd_output *output, const struct ptd_entry *entry,
@@ -268,7 +289,7 @@ static inline void write_effects(const struct ptd_output *output, const struct p
 
 static void write_branch(const struct ptd_output *output, const struct ptd_entry *entry)
 {
-	char *at = begin(output, entry,
+	char *at = begin(output, entry->pos, entry->when.since,
 			 entry->branch.is_exception ? "exception" :
 						      ptd_branch_name(entry->branch.kind));
 
@@ -286,7 +307,7 @@ static void write_insn(const struct ptd_output *output, const struct ptd_entry *
 	struct ptd_place place = { entry->insn.ip, entry->insn.block->sym };
 	const uint8_t *bytes = entry->insn.block->bytes;
 	struct kept_json *slot = bytes ? NULL : slot_of(scratch->insns, place.ip);
-	char *at = begin(output, entry, "instruction");
+	char *at = begin(output, entry->pos, entry->when.since, "instruction");
 
 	if (!at)
 		return;
@@ -382,7 +403,7 @@ void ptd_json_write_listed(const struct ptd_output *output, const struct ptd_ent
 
 	switch (entry->kind) {
 	case PTD_ENTRY_CALL:
-		write_call(output, entry);
+		ptd_json_write_calls(output, &entry->call, 1);
 		break;
 	case PTD_ENTRY_INSN:
 		write_insn(output, entry);

@@ -8,5 +8,7 @@
 extern const size_t ptd_json_scratch_size;
 
 void ptd_json_write_listed(const struct ptd_output *output, const struct ptd_entry *entry);
+void ptd_json_write_calls(const struct ptd_output *output, const struct ptd_call_line *const *lines,
+			  size_t count);
 
 #endif

@@ -15,7 +15,9 @@ enum ptd_status ptd_list_view_show(const struct ptd_list_view *view,
 		.source = view->source,
 		.wants = view->wants,
 		.write = is_json ? ptd_json_write_listed : view->write,
-		.write_calls = is_json || question->query->merge ? NULL : view->write_calls,
+		.write_calls = question->query->merge ? NULL :
+			       is_json		      ? ptd_json_write_calls :
+							view->write_calls,
 		.count = ptd_entry_count(question->query, view->default_count),
 		.with_times = question->query->merge,
 		.scratch_size = is_json ? ptd_json_scratch_size :
