@@ -66,10 +66,16 @@ void ptd_out_fini(struct ptd_out *out)
 	ptd_vec_fini(&out->text);
 }
 
+static void drain_bytes(struct ptd_out *out, const char *text, size_t len)
+{
+	if (!out->error && len)
+		out->error = out->drain(out, text, len);
+	out->drained += len;
+}
+
 static void drain(struct ptd_out *out)
 {
-	if (!out->error && out->text.count)
-		out->error = out->drain(out, out->text.items, out->text.count);
+	drain_bytes(out, out->text.items, out->text.count);
 	out->text.count = 0;
 }
 
@@ -107,8 +113,7 @@ void ptd_out_write(struct ptd_out *out, const void *text, size_t len)
 
 	if (out->drain && len >= out->drain_at) {
 		drain(out);
-		if (!out->error)
-			out->error = out->drain(out, text, len);
+		drain_bytes(out, text, len);
 		return;
 	}
 	at = len ? ptd_out_begin(out, len) : NULL;

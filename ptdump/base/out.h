@@ -17,6 +17,7 @@ struct ptd_out {
 	/* Takes the text whenever enough has gathered. Returns 0 or an errno value. */
 	int (*drain)(struct ptd_out *out, const char *text, size_t len);
 	size_t drain_at;
+	uint64_t drained; /* bytes */
 	void *ctx;
 	int fd;
 	bool is_pipe;
@@ -33,6 +34,12 @@ enum ptd_status ptd_out_flush(struct ptd_out *out, struct ptd_error *err);
 
 void ptd_out_write(struct ptd_out *out, const void *text, size_t len);
 void ptd_out_printf(struct ptd_out *out, const char *fmt, ...) PTD_PRINTF(2, 3);
+
+/* How many bytes it has been given. */
+static inline uint64_t ptd_out_size(const struct ptd_out *out)
+{
+	return out->drained + out->text.count;
+}
 
 static inline void ptd_out_puts(struct ptd_out *out, const char *text)
 {

@@ -6,9 +6,9 @@
 
 void ptd_stats_fini(struct ptd_stats *stats)
 {
-	for (unsigned int i = 0; stats->tallies && i < stats->question->engine->threads; i++)
-		free(stats->tallies[i].insns);
-	free(stats->tallies);
+	ptd_vec_for_each(tally, &stats->tallies)
+		free(tally->insns);
+	ptd_vec_fini(&stats->tallies);
 	ptd_vec_fini(&stats->functions);
 }
 
@@ -51,7 +51,7 @@ static void count_part(struct ptd_tally *tally, const struct ptd_stats *stats,
 static uint64_t *get_tally(void *ctx, struct ptd_worker *worker)
 {
 	const struct ptd_stats *stats = ctx;
-	struct ptd_tally *tally = &stats->tallies[worker->index];
+	struct ptd_tally *tally = &stats->tallies.items[worker->index];
 
 	if (!tally->insns)
 		tally->insns = calloc(stats->question->capture->symbols.table.count,
@@ -64,7 +64,7 @@ static void count(void *ctx, struct ptd_worker *worker)
 {
 	const struct ptd_stats *stats = ctx;
 	const struct ptd_scope *scope = stats->scope;
-	struct ptd_tally *tally = &stats->tallies[worker->index];
+	struct ptd_tally *tally = &stats->tallies.items[worker->index];
 
 	for (size_t i = 0; tally->insns && i < worker->flow_count; i++) {
 		const struct ptd_flow *flow = &worker->flows[i];
@@ -94,9 +94,7 @@ static bool collect(struct ptd_stats *stats)
 	size_t symbols = question->capture->symbols.table.count;
 	uint64_t *sum = NULL;
 
-	for (unsigned int i = 0; i < question->engine->threads; i++) {
-		struct ptd_tally *tally = &stats->tallies[i];
-
+	ptd_vec_for_each(tally, &stats->tallies) {
 		for (size_t gap = 0; gap < PTD_GAP_KINDS; gap++)
 			stats->total.gaps[gap] += tally->gaps[gap];
 		stats->total.interrupts += tally->interrupts;
@@ -128,10 +126,10 @@ static bool collect(struct ptd_stats *stats)
 	return true;
 }
 
-enum ptd_status ptd_stats_count(struct ptd_stats *stats, const struct ptd_scope *scope,
-				struct ptd_error *err)
+enum ptd_status ptd_stats_count(struct ptd_stats *stats, const struct ptd_question *question,
+				const struct ptd_scope *scope, struct ptd_error *err)
 {
-	struct ptd_engine *engine = stats->question->engine;
+	struct ptd_engine *engine = question->engine;
 	struct ptd_pass pass = { .ring = scope->ring,
 				 .first = scope->first,
 				 .last = scope->last,
@@ -139,9 +137,10 @@ enum ptd_status ptd_stats_count(struct ptd_stats *stats, const struct ptd_scope 
 				 .render = count,
 				 .ctx = stats };
 
-	stats->tallies = stats->tallies ?: calloc(engine->threads, sizeof(*stats->tallies));
-	if (!stats->tallies)
-		return ptd_fail_memory(err);
+	while (stats->tallies.count < engine->threads)
+		if (!ptd_vec_push(&stats->tallies, (struct ptd_tally){ 0 }))
+			return ptd_fail_memory(err);
+	stats->question = question;
 	stats->scope = scope;
 	stats->total = (struct ptd_tally){ 0 };
 	stats->insns = 0;

@@ -16,18 +16,18 @@ struct ptd_function_count {
 	uint32_t sym;
 };
 
-/* Set `question` in a zeroed one. It can serve one scope after another. */
+/* A zeroed one is ready for use. It can serve one scope after another. */
 struct ptd_stats {
 	const struct ptd_question *question;
 	const struct ptd_scope *scope;
 	struct ptd_tally total; /* without `insns` */
 	uint64_t insns; /* in the functions that pass -f and -X */
 	PTD_VEC(struct ptd_function_count) functions; /* those, the busiest first */
-	struct ptd_tally *tallies; /* one for each worker */
+	PTD_VEC(struct ptd_tally) tallies; /* one for each worker */
 };
 
-enum ptd_status ptd_stats_count(struct ptd_stats *stats, const struct ptd_scope *scope,
-				struct ptd_error *err);
+enum ptd_status ptd_stats_count(struct ptd_stats *stats, const struct ptd_question *question,
+				const struct ptd_scope *scope, struct ptd_error *err);
 void ptd_stats_fini(struct ptd_stats *stats);
 
 #endif

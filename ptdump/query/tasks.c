@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "query/each_ring.h"
 #include "query/nearest.h"
 #include "query/runs.h"
 
@@ -78,11 +79,14 @@ static void remember(struct task_search *search, const struct ptd_task *task)
 		search->others[at] = new;
 }
 
-static enum ptd_status search_ring(const struct ptd_question *question, struct ptd_scope *scope,
-				   struct task_search *search, struct ptd_error *err)
+static enum ptd_status search_ring(const struct ptd_ring_job *job, struct ptd_error *err)
 {
+	const struct ptd_question *question = job->question;
+	struct ptd_scope *scope = &question->scopes.items[job->number];
+	struct task_search *search = (struct task_search *)job->ctx + job->number;
 	PTD_AUTO(ptd_runs_fini) struct ptd_runs runs = { 0 };
 
+	search->choice = &question->task;
 	scope->by_task = true;
 	PTD_TRY(ptd_runs_read(&runs, question, scope, err));
 	ptd_vec_for_each(run, &runs.all) {
@@ -160,14 +164,23 @@ static enum ptd_status tell(const struct ptd_question *question, const struct ta
 enum ptd_status ptd_question_find_task(struct ptd_question *question, struct ptd_error *err)
 {
 	struct task_search search = { .choice = &question->task };
+	PTD_AUTO(ptd_free_ptr)
+	struct task_search *rings = calloc(question->scopes.count + 1, sizeof(*rings));
+	struct ptd_ring_work work = { question->scopes.count, search_ring, .ctx = rings };
 	bool is_found = false;
 
+	if (!rings)
+		return ptd_fail_memory(err);
 	question->task = question->query->task;
 	if (question->task.kind == PTD_TASK_BY_ADDRESS)
 		PTD_TRY(resolve_address(question->capture, &question->task, err));
-	ptd_vec_for_each(scope, &question->scopes) {
-		PTD_TRY(search_ring(question, scope, &search, err));
-		is_found |= scope->ranges.count;
+	PTD_TRY(ptd_for_each_ring(question, &work, err));
+	for (size_t i = 0; i < question->scopes.count; i++) {
+		search.insns += rings[i].insns;
+		search.unknown_insns += rings[i].unknown_insns;
+		for (size_t other = 0; other < rings[i].other_count; other++)
+			remember(&search, &rings[i].others[other].task);
+		is_found |= question->scopes.items[i].ranges.count;
 	}
 	return tell(question, &search, is_found, err);
 }

@@ -5,6 +5,7 @@
 #include "capture/ranges.h"
 #include "decode/flow/known_functions.h"
 #include "decode/flow/locate.h"
+#include "query/each_ring.h"
 
 /* A wake-up that is sent to a CPU just as it goes idle waits until its interrupts are on again. */
 #define MAX_SENDING_NS 1000000
@@ -93,24 +94,47 @@ static void on_move(void *ctx, const struct ptd_cpu *cpu, const struct ptd_move 
 	}
 }
 
-static enum ptd_status read_ring(struct wake_reader *reader, const struct ptd_question *question,
-				 const struct ptd_ring *ring, struct ptd_error *err)
+/* Its context has a struct ptd_wakes for each of the capture's rings. */
+static enum ptd_status read_ring(const struct ptd_ring_job *job, struct ptd_error *err)
 {
+	const struct ptd_ring *ring = &job->question->capture->rings.items[job->number];
 	const struct ptd_scope whole = ptd_scope_whole(ring);
-	struct ptd_when times = ptd_ring_times(question->capture, ring);
+	struct ptd_when times = ptd_ring_times(job->question->capture, ring);
+	struct wake_reader reader = { .wakes = (struct ptd_wakes *)job->ctx + job->number };
 	PTD_AUTO(ptd_replay_fini)
-	struct ptd_replay replay = ptd_scope_replay(question, &whole, PTD_OUTER_FRAMES);
+	struct ptd_replay replay = ptd_scope_replay(job->question, &whole, PTD_OUTER_FRAMES);
 
-	reader->is_in_gap = false;
+	if (ring->cpu < 0)
+		return PTD_OK;
 	replay.listener = (struct ptd_listener){
-		on_move, reader, .wanted = PTD_MOVES(CALL) | PTD_MOVES(JUMP) | PTD_EVENT_MOVES
+		on_move, &reader, .wanted = PTD_MOVES(CALL) | PTD_MOVES(JUMP) | PTD_EVENT_MOVES
 	};
 	PTD_TRY(ptd_replay_run(&replay, err));
-	if (reader->out_of_memory ||
-	    !add_unknown(reader->wakes, PTD_TSC_UNKNOWN, times.since ?: PTD_TSC_NEVER) ||
-	    !add_unknown(reader->wakes, PTD_MAX(times.by, ring->stop_tsc), PTD_TSC_NEVER))
+	if (reader.out_of_memory ||
+	    !add_unknown(reader.wakes, PTD_TSC_UNKNOWN, times.since ?: PTD_TSC_NEVER) ||
+	    !add_unknown(reader.wakes, PTD_MAX(times.by, ring->stop_tsc), PTD_TSC_NEVER))
 		return ptd_fail_memory(err);
 	return PTD_OK;
+}
+
+static enum ptd_status read_rings(struct ptd_wakes *wakes, const struct ptd_question *question,
+				  struct ptd_error *err)
+{
+	size_t count = question->capture->rings.count;
+	PTD_AUTO(ptd_free_ptr) struct ptd_wakes *by_ring = calloc(count + 1, sizeof(*by_ring));
+	enum ptd_status status;
+
+	if (!by_ring)
+		return ptd_fail_memory(err);
+	status = ptd_for_each_ring(
+		question, &(struct ptd_ring_work){ count, read_ring, .ctx = by_ring }, err);
+	for (size_t i = 0; i < count; i++) {
+		ptd_vec_for_each(wake, &by_ring[i].all)
+			if (status == PTD_OK && !ptd_vec_push(&wakes->all, *wake))
+				status = ptd_fail_memory(err);
+		ptd_wakes_fini(&by_ring[i]);
+	}
+	return status;
 }
 
 static int by_latest_time(const void *left, const void *right)
@@ -124,7 +148,6 @@ enum ptd_status ptd_wakes_read(struct ptd_wakes *wakes, const struct ptd_questio
 			       struct ptd_error *err)
 {
 	const struct ptd_capture *capture = question->capture;
-	struct wake_reader reader = { .wakes = wakes };
 	uint64_t earliest = PTD_TSC_NEVER;
 	unsigned int whole = 0;
 
@@ -134,9 +157,7 @@ enum ptd_status ptd_wakes_read(struct ptd_wakes *wakes, const struct ptd_questio
 	    whole < (capture->machine.running_cpus ?: capture->machine.nr_cpus))
 		return PTD_OK;
 	wakes->sending_ticks = ptd_ns_to_ticks(capture, MAX_SENDING_NS);
-	ptd_vec_for_each(ring, &capture->rings)
-		if (ring->cpu >= 0)
-			PTD_TRY(read_ring(&reader, question, ring, err));
+	PTD_TRY(read_rings(wakes, question, err));
 	if (wakes->all.count)
 		qsort(wakes->all.items, wakes->all.count, sizeof(*wakes->all.items),
 		      by_latest_time);

@@ -9,52 +9,38 @@
 #include <sched.h>
 
 #include "base/thread.h"
+#include "base/turns.h"
 
 /* Small enough for a core's own cache, and just under one of perf's default PSB periods. */
 #define JOB_BYTES (12u << 10)
 #define MAX_GATHERED_STEPS (1u << 19)
-#define MAX_JOB_TEXT (8u << 20)
-/* A thread may run this many jobs ahead of the one being written. */
-#define JOBS_AHEAD 2
-
-typedef __typeof__(((struct ptd_out *)0)->text) text_buffer;
-
-struct finished_text {
-	text_buffer text;
-	bool ready;
-};
 
 struct run {
 	struct ptd_engine *engine;
 	const struct ptd_pass *pass;
 	uint64_t job_bytes;
 	uint64_t end; /* no job starts here or later */
-	struct finished_text *finished; /* job N's is at N % window */
-	size_t window;
+	bool has_threads;
+	struct ptd_turns turns;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	uint64_t next_offset, next_job, jobs_followed, jobs_written;
-	bool is_writing, is_over, out_of_memory;
+	uint64_t next_offset, next_job, jobs_followed;
+	bool is_over, out_of_memory;
 };
 
 struct thread {
 	struct run *run;
 	struct ptd_worker *worker;
-	uint64_t job;
+	struct ptd_turn job;
 	uint64_t next_period;
 	pthread_t id;
 };
 
-static bool has_failed(const struct run *run)
+static bool has_stopped(const struct run *run)
 {
-	return run->out_of_memory || ptd_cancelled(run->engine->host);
-}
-
-static void announce_and_unlock(struct run *run)
-{
-	pthread_cond_broadcast(&run->changed);
-	pthread_mutex_unlock(&run->lock);
+	return run->is_over || run->turns.is_over || run->out_of_memory ||
+	       ptd_cancelled(run->engine->host);
 }
 
 static bool take_job(struct thread *thread)
@@ -63,11 +49,11 @@ static bool take_job(struct thread *thread)
 	bool taken;
 
 	pthread_mutex_lock(&run->lock);
-	while (run->next_job - run->jobs_written >= run->window)
-		pthread_cond_wait(&run->changed, &run->lock);
-	taken = !run->is_over && !has_failed(run) && run->next_offset < run->end;
+	taken = !has_stopped(run) && run->next_offset < run->end;
 	if (taken) {
-		thread->job = run->next_job++;
+		thread->job = (struct ptd_turn){ &run->turns, &thread->worker->text,
+						 run->next_job++ };
+		ptd_turn_begin(&thread->job);
 		thread->next_period = thread->worker->start = run->next_offset;
 		run->next_offset = ptd_next_psb(
 			run->pass->ring, PTD_MIN(run->next_offset + run->job_bytes, run->end));
@@ -110,9 +96,9 @@ static bool follow(struct thread *thread, bool *is_last)
 	bool wanted, go_on = true;
 
 	pthread_mutex_lock(&run->lock);
-	while (pass->follow && run->jobs_followed != thread->job)
+	while (pass->follow && run->jobs_followed != thread->job.part)
 		pthread_cond_wait(&run->changed, &run->lock);
-	wanted = !run->is_over && !has_failed(run);
+	wanted = !has_stopped(run);
 	if (wanted && pass->follow) {
 		pthread_mutex_unlock(&run->lock);
 		go_on = pass->follow(pass->ctx, worker);
@@ -124,63 +110,25 @@ static bool follow(struct thread *thread, bool *is_last)
 	run->is_over |= !go_on;
 	*is_last |= !wanted || !go_on;
 	run->jobs_followed += *is_last;
-	announce_and_unlock(run);
+	pthread_cond_broadcast(&run->changed);
+	pthread_mutex_unlock(&run->lock);
 	return wanted;
 }
 
-/* A job with more text than may be held waits for its turn, and writes what it has. */
-static int drain_early(struct ptd_out *text, const char *bytes, size_t len)
-{
-	struct thread *thread = text->ctx;
-	struct run *run = thread->run;
-
-	pthread_mutex_lock(&run->lock);
-	while (run->jobs_written != thread->job)
-		pthread_cond_wait(&run->changed, &run->lock);
-	pthread_mutex_unlock(&run->lock);
-	ptd_out_write(run->pass->out, bytes, len);
-	return run->pass->out->error;
-}
-
-/* Writes the text of the job whose turn it is, letting go of the lock meanwhile. */
-static void write_job(struct run *run, text_buffer *text)
-{
-	if (text->count && !run->out_of_memory) {
-		run->is_writing = true;
-		pthread_mutex_unlock(&run->lock);
-		ptd_out_write(run->pass->out, text->items, text->count);
-		pthread_mutex_lock(&run->lock);
-		run->is_writing = false;
-	}
-	run->is_over |= run->pass->out && run->pass->out->error;
-	text->count = 0;
-	run->jobs_written++;
-}
-
-/* Writes the job's text or leaves it in its slot, and then writes all that is next in line. */
 static void finish_job(struct thread *thread)
 {
 	struct run *run = thread->run;
 	struct ptd_worker *worker = thread->worker;
-	struct finished_text *slot = &run->finished[thread->job % run->window];
+	bool out_of_memory;
 
 	pthread_mutex_lock(&run->lock);
-	run->out_of_memory |= worker->out_of_memory || worker->walker.out_of_memory ||
-			      worker->text.error == ENOMEM;
-	if (run->jobs_written == thread->job) {
-		write_job(run, &worker->text.text);
-	} else {
-		text_buffer spare = slot->text;
-
-		*slot = (struct finished_text){ worker->text.text, true };
-		worker->text.text = spare;
-	}
-	while (!run->is_writing &&
-	       (slot = &run->finished[run->jobs_written % run->window])->ready) {
-		write_job(run, &slot->text);
-		slot->ready = false;
-	}
-	announce_and_unlock(run);
+	out_of_memory = run->out_of_memory |= worker->out_of_memory ||
+					      worker->walker.out_of_memory ||
+					      worker->text.error == ENOMEM;
+	pthread_mutex_unlock(&run->lock);
+	if (out_of_memory)
+		worker->text.text.count = 0;
+	ptd_turn_end(&thread->job, out_of_memory);
 }
 
 static void *work(void *arg)
@@ -189,10 +137,6 @@ static void *work(void *arg)
 	const struct ptd_pass *pass = thread->run->pass;
 	struct ptd_worker *worker = thread->worker;
 
-	worker->text.drain = drain_early;
-	worker->text.drain_at = MAX_JOB_TEXT;
-	worker->text.ctx = thread;
-	worker->text.error = 0;
 	worker->walker.makes_transfers = pass->follow;
 	worker->walker.tally = pass->get_tally ? pass->get_tally(pass->ctx, worker) : NULL;
 	while (take_job(thread)) {
@@ -207,7 +151,7 @@ static void *work(void *arg)
 			is_last = gather(thread) || worker->text.error;
 			worker->holds_pass = is_first && is_last && worker->end >= thread->run->end;
 			is_first = false;
-			if (pass->draft && thread->run->window > 1)
+			if (pass->draft && thread->run->has_threads)
 				pass->draft(pass->ctx, worker);
 			if (follow(thread, &is_last) && pass->render)
 				pass->render(pass->ctx, worker);
@@ -222,16 +166,17 @@ struct ptd_worker *ptd_engine_worker(struct ptd_engine *engine, unsigned int ind
 {
 	struct ptd_worker *worker = engine->workers[index];
 
-	if (worker)
-		return worker;
-	worker = calloc(1, sizeof(*worker));
-	if (!worker || !ptd_walker_init(&worker->walker, &engine->history)) {
-		free(worker);
-		return NULL;
+	if (!worker) {
+		worker = calloc(1, sizeof(*worker));
+		if (!worker || !ptd_walker_init(&worker->walker, &engine->history)) {
+			free(worker);
+			return NULL;
+		}
+		worker->walker.blocks.walked = engine->walked;
+		engine->workers[index] = worker;
 	}
+	/* It has another in the engine that it is lent to. */
 	worker->index = index;
-	worker->walker.blocks.walked = engine->walked;
-	engine->workers[index] = worker;
 	return worker;
 }
 
@@ -263,16 +208,14 @@ enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass 
 		.pass = pass,
 		.job_bytes = pass->is_one_job ? end : JOB_BYTES,
 		.end = end,
-		.window = count > 1 ? count * JOBS_AHEAD : 1,
+		.has_threads = count > 1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 		.next_offset = pass->first,
 	};
 
-	if (!threads || !ptd_engine_worker(engine, 0))
-		return ptd_fail_memory(err);
-	run.finished = calloc(run.window, sizeof(*run.finished));
-	if (!run.finished)
+	if (!threads || !ptd_engine_worker(engine, 0) ||
+	    !ptd_turns_init(&run.turns, pass->out, count))
 		return ptd_fail_memory(err);
 	engine->workers[0]->holds_pass = false;
 	threads[0] = (struct thread){ .run = &run, .worker = engine->workers[0] };
@@ -280,12 +223,9 @@ enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass 
 	work(&threads[0]);
 	for (unsigned int i = 1; i < count; i++)
 		pthread_join(threads[i].id, NULL);
-	for (size_t i = 0; i < run.window; i++)
-		ptd_vec_fini(&run.finished[i].text);
-	free(run.finished);
+	ptd_turns_fini(&run.turns);
 
-	if (!engine->workers[0]->index)
-		ptd_progress(engine->host, NULL, 0, 0);
+	ptd_progress(engine->host, NULL, 0, 0);
 	if (run.out_of_memory)
 		return ptd_fail_memory(err);
 	PTD_TRY(ptd_check_cancel(engine->host, err));

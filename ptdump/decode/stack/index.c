@@ -37,7 +37,7 @@ static void index_fini(struct ptd_index *index)
 	ptd_vec_fini(&index->checkpoints);
 	ptd_vec_fini(&index->periods);
 	ptd_lookahead_fini(&index->lookahead);
-	*index = (struct ptd_index){ .is_in_use = index->is_in_use };
+	memset(index, 0, offsetof(struct ptd_index, is_in_use));
 }
 
 void ptd_indexes_fini(struct ptd_indexes *indexes)
@@ -248,8 +248,12 @@ static enum ptd_status cover(struct ptd_replay *replay, struct ptd_error *err)
 {
 	bool needs_start = ptd_ring_sideband(replay->engine->capture, replay->ring);
 	uint64_t look_back = needs_start ? UINT64_MAX : FIRST_LOOK_BACK, first;
+	enum ptd_status status;
 
-	PTD_TRY(take_index(replay, err));
+	pthread_mutex_lock(&replay->indexes->lock);
+	status = take_index(replay, err);
+	pthread_mutex_unlock(&replay->indexes->lock);
+	PTD_TRY(status);
 	for (; !covers(replay, &first); look_back *= LOOK_BACK_GROWTH)
 		PTD_TRY(build(replay,
 			      ptd_period_before(replay->ring, earliest_needed(replay), look_back),
@@ -287,8 +291,11 @@ void ptd_replay_fini(struct ptd_replay *replay)
 {
 	ptd_tracker_fini(&replay->tracker);
 	index_fini(&replay->own_index);
-	if (replay->index)
+	if (replay->index && replay->index != &replay->own_index) {
+		pthread_mutex_lock(&replay->indexes->lock);
 		replay->index->is_in_use = false;
+		pthread_mutex_unlock(&replay->indexes->lock);
+	}
 	replay->index = NULL;
 }
 

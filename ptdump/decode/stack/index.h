@@ -6,6 +6,8 @@
 #ifndef PTD_DECODE_STACK_INDEX_H
 #define PTD_DECODE_STACK_INDEX_H
 
+#include <pthread.h>
+
 #include "decode/stack/tracker.h"
 
 /* What one PSB period holds. */
@@ -32,11 +34,15 @@ struct ptd_index {
 	PTD_VEC(struct ptd_indexed_period) periods;
 	PTD_VEC(struct ptd_checkpoint) checkpoints;
 	struct ptd_lookahead lookahead;
-	bool is_in_use;
+	bool is_in_use; /* comes last, and needs the lock of the ptd_indexes */
 };
 
-/* An index for each ring of a capture. Those that are not in use are dropped to make room. */
+/*
+ * An index for each ring of a capture. Those that are not in use are dropped to make room. Threads
+ * may use those of different rings at once.
+ */
 struct ptd_indexes {
+	pthread_mutex_t lock;
 	PTD_VEC(struct ptd_index) by_ring;
 };
 

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <search.h>
 
+#include "query/each_ring.h"
+
 struct grouping {
 	struct ptd_stack_groups *groups;
 	pthread_mutex_t lock;
@@ -130,25 +132,27 @@ static int by_group_count(const void *left, const void *right)
 	return compare_numbers((*b)->count, (*a)->count) ?: by_arrival(*b, *a) ?: by_stack(*a, *b);
 }
 
+static enum ptd_status group_ring(const struct ptd_ring_job *job, struct ptd_error *err)
+{
+	PTD_AUTO(ptd_listing_fini)
+	struct ptd_listing listing = { &ptd_arrival_entries, .write = take_entry,
+				       .count = PTD_COUNT_ALL, .scratch_size = 1, .ctx = job->ctx };
+	PTD_AUTO(ptd_lister_fini)
+	struct ptd_lister lister = { &listing, job->question, .scope = ptd_job_scope(job) };
+	struct ptd_out unused = { 0 };
+
+	PTD_TRY(ptd_lister_start(&lister, err));
+	return lister.is_done ? PTD_OK : ptd_lister_write(&lister, UINT64_MAX, &unused, err);
+}
+
 enum ptd_status ptd_stack_groups_read(struct ptd_stack_groups *groups,
 				      const struct ptd_question *question, struct ptd_error *err)
 {
 	PTD_AUTO(grouping_fini)
 	struct grouping grouping = { groups, .lock = PTHREAD_MUTEX_INITIALIZER };
-	PTD_AUTO(ptd_listing_fini)
-	struct ptd_listing listing = { &ptd_arrival_entries, .write = take_entry,
-				       .count = PTD_COUNT_ALL, .scratch_size = 1,
-				       .ctx = &grouping };
-	struct ptd_out unused = { 0 };
+	struct ptd_ring_work work = { question->scopes.count, group_ring, .ctx = &grouping };
 
-	ptd_vec_for_each(scope, &question->scopes) {
-		PTD_AUTO(ptd_lister_fini)
-		struct ptd_lister lister = { &listing, question, .scope = scope };
-
-		PTD_TRY(ptd_lister_start(&lister, err));
-		if (!lister.is_done)
-			PTD_TRY(ptd_lister_write(&lister, UINT64_MAX, &unused, err));
-	}
+	PTD_TRY(ptd_for_each_ring(question, &work, err));
 	if (grouping.out_of_memory)
 		return ptd_fail_memory(err);
 	ptd_vec_for_each(group, &groups->all)

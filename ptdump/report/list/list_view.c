@@ -2,8 +2,40 @@
 /* Runs the views that are lists of entries. */
 #include "report/list/list_view.h"
 
+#include "query/each_ring.h"
 #include "report/list/json_entries.h"
 #include "report/list/merge.h"
+
+/* So many entries of any view make little text. */
+#define FEW_ENTRIES 10000
+
+struct list_run {
+	const struct ptd_list_view *view;
+	const struct ptd_listing *listing;
+};
+
+static void release_listing(void *listing)
+{
+	ptd_listing_fini(listing);
+}
+
+static enum ptd_status show_ring(const struct ptd_ring_job *job, struct ptd_error *err)
+{
+	const struct list_run *run = job->ctx;
+	struct ptd_listing *listing = job->kept;
+	PTD_AUTO(ptd_lister_fini)
+	struct ptd_lister lister = { listing, job->question, .scope = ptd_job_scope(job) };
+
+	if (!listing->source)
+		*listing = *run->listing;
+	ptd_out_heading(job->out, job->question, lister.scope);
+	PTD_TRY(ptd_lister_start(&lister, err));
+	if (!lister.is_done)
+		PTD_TRY(ptd_lister_write(&lister, UINT64_MAX, job->out, err));
+	if (run->view->end_ring)
+		run->view->end_ring(job->out, &lister);
+	return PTD_OK;
+}
 
 enum ptd_status ptd_list_view_show(const struct ptd_list_view *view,
 				   const struct ptd_question *question, struct ptd_out *out,
@@ -23,23 +55,17 @@ enum ptd_status ptd_list_view_show(const struct ptd_list_view *view,
 		.scratch_size = is_json ? ptd_json_scratch_size :
 					  sizeof(struct ptd_scratch) + view->cache_size,
 	};
+	struct ptd_ring_work work = { question->scopes.count,
+				      show_ring,
+				      &(struct list_run){ view, &listing },
+				      out,
+				      listing.count > FEW_ENTRIES,
+				      sizeof(listing),
+				      release_listing };
 
 	if (question->query->merge)
 		return ptd_merge_show(&listing, question, out, err);
-	ptd_vec_for_each(scope, &question->scopes) {
-		PTD_AUTO(ptd_lister_fini)
-		struct ptd_lister lister = { .listing = &listing,
-					     .question = question,
-					     .scope = scope };
-
-		ptd_out_heading(out, question, scope);
-		PTD_TRY(ptd_lister_start(&lister, err));
-		if (!lister.is_done)
-			PTD_TRY(ptd_lister_write(&lister, UINT64_MAX, out, err));
-		if (view->end_ring)
-			view->end_ring(out, &lister);
-	}
-	return PTD_OK;
+	return ptd_for_each_ring(question, &work, err);
 }
 
 void ptd_out_flow_event(const struct ptd_output *output, const struct ptd_entry *entry)

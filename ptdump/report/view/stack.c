@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stack view: each CPU's call stack at the view's end. */
+#include "query/each_ring.h"
 #include "report/json/stacks.h"
 #include "report/text/backtrace.h"
 #include "report/view/views.h"
@@ -55,21 +56,33 @@ static void write_stack(struct ptd_out *out, const struct ptd_question *question
 		ptd_backtrace_write(out, question, trace, question->query->count ?: PTD_COUNT_ALL);
 }
 
+static bool is_shown(const struct ptd_scope *scope)
+{
+	return !scope->by_task || scope->ranges.count;
+}
+
+static enum ptd_status show_ring(const struct ptd_ring_job *job, struct ptd_error *err)
+{
+	const struct ptd_question *question = job->question;
+	const struct ptd_scope *scope = ptd_job_scope(job), *first = question->scopes.items;
+	PTD_AUTO(ptd_cursor_fini) struct ptd_cursor cursor = { 0 };
+
+	if (!is_shown(scope))
+		return PTD_OK;
+	PTD_TRY(ptd_scope_seek_end(question, scope, &cursor, err));
+	while (!is_shown(first))
+		first++;
+	if (scope != first && !question->query->json)
+		ptd_out_puts(job->out, "\n");
+	(question->query->json ? write_json : write_stack)(
+		job->out, question, ptd_replay_cpu(&cursor.replay), &cursor.trace);
+	return PTD_OK;
+}
+
 enum ptd_status ptd_view_stack(const struct ptd_question *question, struct ptd_out *out,
 			       struct ptd_error *err)
 {
-	const char *separator = "";
-
-	ptd_vec_for_each(scope, &question->scopes) {
-		PTD_AUTO(ptd_cursor_fini) struct ptd_cursor cursor = { 0 };
-
-		if (scope->by_task && !scope->ranges.count)
-			continue;
-		PTD_TRY(ptd_scope_seek_end(question, scope, &cursor, err));
-		ptd_out_puts(out, separator);
-		(question->query->json ? write_json : write_stack)(
-			out, question, ptd_replay_cpu(&cursor.replay), &cursor.trace);
-		separator = question->query->json ? "" : "\n";
-	}
-	return PTD_OK;
+	return ptd_for_each_ring(
+		question, &(struct ptd_ring_work){ question->scopes.count, show_ring, .out = out },
+		err);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "query/counts.h"
+#include "query/each_ring.h"
 #include "report/json/values.h"
 #include "report/view/views.h"
 
@@ -70,16 +71,28 @@ static void write_json(struct ptd_out *out, const struct ptd_stats *stats)
 			  "functions", functions));
 }
 
+static void release_stats(void *stats)
+{
+	ptd_stats_fini(stats);
+}
+
+static enum ptd_status show_ring(const struct ptd_ring_job *job, struct ptd_error *err)
+{
+	bool is_json = job->question->query->json;
+
+	PTD_TRY(ptd_stats_count(job->kept, job->question, ptd_job_scope(job), err));
+	if (job->number && !is_json)
+		ptd_out_puts(job->out, "\n");
+	(is_json ? write_json : write_stats)(job->out, job->kept);
+	return PTD_OK;
+}
+
 enum ptd_status ptd_view_stats(const struct ptd_question *question, struct ptd_out *out,
 			       struct ptd_error *err)
 {
-	PTD_AUTO(ptd_stats_fini) struct ptd_stats stats = { .question = question };
+	struct ptd_ring_work work = { question->scopes.count, show_ring, .out = out,
+				      .kept_size = sizeof(struct ptd_stats),
+				      .release = release_stats };
 
-	ptd_vec_for_each(scope, &question->scopes) {
-		PTD_TRY(ptd_stats_count(&stats, scope, err));
-		if (scope != question->scopes.items && !question->query->json)
-			ptd_out_puts(out, "\n");
-		(question->query->json ? write_json : write_stats)(out, &stats);
-	}
-	return PTD_OK;
+	return ptd_for_each_ring(question, &work, err);
 }

@@ -2,6 +2,7 @@
 /* The tasks view: which task had each CPU from when to when, and who woke it. */
 #include <inttypes.h>
 
+#include "query/each_ring.h"
 #include "query/wakes.h"
 #include "report/json/values.h"
 #include "report/view/views.h"
@@ -85,10 +86,12 @@ static bool is_shown(const struct ptd_scope *scope, const struct ptd_run *run)
 	       (!scope->by_task || (run->task && ptd_scope_has_task_at(scope, run->range.start)));
 }
 
-static enum ptd_status write_ring(const struct ptd_question *question,
-				  const struct ptd_scope *scope, const struct ptd_wakes *wakes,
-				  struct ptd_out *out, struct ptd_error *err)
+static enum ptd_status write_ring(const struct ptd_ring_job *job, struct ptd_error *err)
 {
+	const struct ptd_question *question = job->question;
+	const struct ptd_scope *scope = ptd_job_scope(job);
+	const struct ptd_wakes *wakes = job->ctx;
+	struct ptd_out *out = job->out;
 	uint64_t wanted = ptd_entry_count(question->query, DEFAULT_RUNS);
 	PTD_AUTO(ptd_runs_fini) struct ptd_runs runs = { 0 };
 	size_t first;
@@ -116,7 +119,8 @@ enum ptd_status ptd_view_tasks(const struct ptd_question *question, struct ptd_o
 	PTD_AUTO(ptd_wakes_fini) struct ptd_wakes wakes = { 0 };
 
 	PTD_TRY(ptd_wakes_read(&wakes, question, err));
-	ptd_vec_for_each(scope, &question->scopes)
-		PTD_TRY(write_ring(question, scope, &wakes, out, err));
-	return PTD_OK;
+	return ptd_for_each_ring(
+		question,
+		&(struct ptd_ring_work){ question->scopes.count, write_ring, &wakes, .out = out },
+		err);
 }
