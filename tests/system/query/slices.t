@@ -103,7 +103,9 @@ def threads():
     one = dumps.named("logger-6.12-oops")
     for options in (["-v", "calls", "-n", "all", "-a"], ["-v", "packets", "-n", "all", "-a"],
                     ["-v", "stats", "-n", "all"], ["-v", "branches", "-n", 200_000, "-m"],
-                    ["-v", "callers", "-f", "schedule"], ["-v", "stack"], []):
+                    ["-v", "callers", "-f", "schedule"], ["-v", "callers", "-f", "kfree", "-g"],
+                    ["-v", "calls", "-n", "all", "-f", "schedule"], ["-v", "calls", "-p", "sh"],
+                    ["-v", "tasks"], ["-v", "stack"], []):
         assert len({one.view("-j", count, *options) for count in (1, 2, 7)}) == 1, options
 
 
