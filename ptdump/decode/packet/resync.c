@@ -46,7 +46,7 @@ static bool is_way_back(struct ptd_packet_cursor cursor, const struct ptd_symbol
 
 bool ptd_packet_cursor_resync(struct ptd_packet_cursor *cursor, const struct ptd_symbols *symbols)
 {
-	struct ptd_packet_cursor trial = *cursor;
+	struct ptd_packet_cursor trial = ptd_packet_cursor_fork(cursor);
 
 	trial.last_ip = KERNEL_UPPER_HALF;
 	trial.ip_before_overflow = 0;
@@ -64,7 +64,7 @@ bool ptd_packet_cursor_pass_hole(struct ptd_packet_cursor *cursor, struct ptd_pe
 {
 	const struct ptd_ring *ring = cursor->ring;
 	const struct ptd_hole *hole = period->hole;
-	struct ptd_packet_cursor trial = *cursor;
+	struct ptd_packet_cursor trial = ptd_packet_cursor_fork(cursor);
 
 	/* What follows bytes in doubt may be from the ring's turn before. */
 	while (hole && hole->cause != PTD_HOLE_DOUBT && period->synced &&

@@ -76,6 +76,14 @@ SCENE(nothing_is_invented_after_the_last_packet)
 	assert_false(was_partial());
 }
 
+/* The search for that address reads on to the ring's end, with the walker's own decoder. */
+SCENE(the_flow_goes_on_at_an_address_right_after_a_misplaced_packet)
+{
+	code("f: jmp*", "g: jz g; jz g");
+	packets("psb f; psbend; tip g 3; tnt NN");
+	expect(flow(""), "<bad-packet> g g.1");
+}
+
 SCENE(a_jump_to_itself_ends)
 {
 	code("f: jz f; jmp f.1", "irq: jz irq");
@@ -361,6 +369,7 @@ int main(void)
 		scene_test(without_return_compression_a_return_takes_no_bit),
 		scene_test(a_long_tnt_and_padding),
 		scene_test(nothing_is_invented_after_the_last_packet),
+		scene_test(the_flow_goes_on_at_an_address_right_after_a_misplaced_packet),
 		scene_test(a_jump_to_itself_ends),
 		scene_test(bits_that_a_jump_to_itself_cannot_use_are_a_mismatch),
 		scene_test(an_interrupt_splits_a_block),
