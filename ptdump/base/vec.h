@@ -34,6 +34,22 @@ bool ptd_vec_grow(void *items_pointer, size_t *allocated, size_t wanted, size_t 
 	for (__auto_type item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
 	     (item)++)
 
+/* The first @i below @count for which @is_before fails, or @count. It must fail for all later ones too. */
+#define ptd_bisect(i, count, is_before)                       \
+	({                                                    \
+		size_t low_ = 0, high_ = (count);             \
+                                                              \
+		while (low_ < high_) {                        \
+			size_t i = low_ + (high_ - low_) / 2; \
+                                                              \
+			if (is_before)                        \
+				low_ = i + 1;                 \
+			else                                  \
+				high_ = i;                    \
+		}                                             \
+		low_;                                         \
+	})
+
 #define ptd_vec_fini(vec) \
 	(free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->allocated = 0))
 

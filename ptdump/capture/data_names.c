@@ -57,17 +57,9 @@ const char *ptd_data_name(const struct ptd_data_names *names, const struct ptd_d
 
 const char *ptd_data_name_at(const struct ptd_data_names *names, uint64_t addr, uint64_t *offset)
 {
-	size_t low = 0, high = names->table.count;
+	size_t low = ptd_bisect(i, names->table.count, names->table.items[i].addr <= addr);
 	struct ptd_data_name found;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (names->table.items[middle].addr <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low)
 		return NULL;
 	found = names->table.items[low - 1];

@@ -115,17 +115,7 @@ void ptd_symbols_fini(struct ptd_symbols *symbols)
 /* The index of the first symbol above @addr, among those before @high. */
 static size_t first_above(const struct ptd_symbol *table, size_t high, uint64_t addr)
 {
-	size_t low = 1;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table[middle].addr <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ptd_bisect(i, PTD_MAX(high, 1), !i || table[i].addr <= addr);
 }
 
 uint32_t ptd_symbols_find(const struct ptd_symbols *symbols, uint64_t addr)

@@ -27,16 +27,9 @@ struct task_search {
 
 bool ptd_scope_has_task_at(const struct ptd_scope *scope, struct ptd_pos pos)
 {
-	size_t low = 0, high = scope->ranges.count;
+	size_t low = ptd_bisect(i, scope->ranges.count,
+				!ptd_pos_before(pos, scope->ranges.items[i].end));
 
-	while (low < high) {
-		size_t mid = (low + high) / 2;
-
-		if (ptd_pos_before(pos, scope->ranges.items[mid].end))
-			high = mid;
-		else
-			low = mid + 1;
-	}
 	return low < scope->ranges.count && !ptd_pos_before(pos, scope->ranges.items[low].start);
 }
 

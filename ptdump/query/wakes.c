@@ -172,16 +172,8 @@ static const struct ptd_wake *find_only(const struct ptd_wakes *wakes, const str
 					struct ptd_when during, bool is_sent)
 {
 	const struct ptd_wake *all = wakes->all.items, *found = NULL;
-	size_t low = 0, high = wakes->all.count;
+	size_t low = ptd_bisect(i, wakes->all.count, all[i].when.by < during.since);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (all[middle].when.by < during.since)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (const struct ptd_wake *wake = all + low;
 	     wake < all + wakes->all.count && wake->earliest <= during.by; wake++) {
 		if (wake->when.since > during.by ||

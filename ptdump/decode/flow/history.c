@@ -45,18 +45,9 @@ void ptd_history_fini(struct ptd_history *history)
 static const struct ptd_patch *next_patch(const struct ptd_history *history, uint64_t addr,
 					  size_t len, size_t *next)
 {
-	if (*next == SIZE_MAX) {
-		size_t high = history->by_addr.count;
-
-		for (*next = 0; *next < high;) {
-			size_t mid = (*next + high) / 2;
-
-			if (history->by_addr.items[mid]->addr + PTD_PATCH_BYTES <= addr)
-				*next = mid + 1;
-			else
-				high = mid;
-		}
-	}
+	if (*next == SIZE_MAX)
+		*next = ptd_bisect(i, history->by_addr.count,
+				   history->by_addr.items[i]->addr + PTD_PATCH_BYTES <= addr);
 	while (*next < history->by_addr.count) {
 		const struct ptd_patch *patch = history->by_addr.items[(*next)++];
 
@@ -278,16 +269,7 @@ static uint64_t tsc_at(const void *entries, size_t size, size_t index)
 static bool seek(const void *entries, size_t size, size_t count, uint64_t lost,
 		 struct ptd_when when, size_t *next)
 {
-	size_t high = count;
-
-	for (*next = 0; *next < high;) {
-		size_t mid = (*next + high) / 2;
-
-		if (tsc_at(entries, size, mid) < when.since)
-			*next = mid + 1;
-		else
-			high = mid;
-	}
+	*next = ptd_bisect(i, count, tsc_at(entries, size, i) < when.since);
 	return when.since != PTD_TSC_UNKNOWN && (*next || !lost) &&
 	       (*next == count || tsc_at(entries, size, *next) >= when.by);
 }

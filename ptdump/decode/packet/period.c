@@ -10,16 +10,9 @@ static const uint8_t psb[PTD_PSB_SIZE] = { 0x02, 0x82, 0x02, 0x82, 0x02, 0x82, 0
 /* The first hole that overlaps @start to @end. */
 static const struct ptd_hole *find_hole(const struct ptd_ring *ring, uint64_t start, uint64_t end)
 {
-	size_t low = 0, high = ring->holes.count;
+	size_t low = ptd_bisect(i, ring->holes.count,
+				ring->holes.items[i].offset + ring->holes.items[i].size <= start);
 
-	while (low < high) {
-		size_t mid = (low + high) / 2;
-
-		if (ring->holes.items[mid].offset + ring->holes.items[mid].size <= start)
-			low = mid + 1;
-		else
-			high = mid;
-	}
 	if (low < ring->holes.count && ring->holes.items[low].offset < end)
 		return &ring->holes.items[low];
 	return NULL;

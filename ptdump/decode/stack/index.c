@@ -178,17 +178,7 @@ static enum ptd_status build(const struct ptd_replay *replay, uint64_t start, st
 /* How many of the index's periods start before @offset. */
 static size_t periods_before(const struct ptd_index *index, uint64_t offset)
 {
-	size_t low = 0, high = index->periods.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (index->periods.items[middle].psb < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ptd_bisect(i, index->periods.count, index->periods.items[i].psb < offset);
 }
 
 const struct ptd_indexed_period *ptd_replay_period(const struct ptd_replay *replay, uint64_t psb)

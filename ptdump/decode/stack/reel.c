@@ -278,21 +278,15 @@ bool ptd_spot_find(struct ptd_reels *reels, const struct ptd_ring *ring, struct 
 		   enum ptd_direction direction, struct ptd_spot *spot)
 {
 	const struct ptd_reel *reel;
-	size_t low = 0, high;
+	size_t low;
 
 	if (!ring->length)
 		return false;
 	if (pos.psb >= ring->length)
 		pos = (struct ptd_pos){ ptd_period_start(ring, ring->length), UINT64_MAX };
 	reel = get_reel(reels, ring, pos);
-	for (high = reel ? reel->stops.count : 0; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (ptd_pos_before(reel->stops.items[middle].pos, pos))
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	low = ptd_bisect(i, reel ? reel->stops.count : 0,
+			 ptd_pos_before(reel->stops.items[i].pos, pos));
 	return take_stop(reels, reel, low - (direction == PTD_BACKWARD), direction, spot);
 }
 

@@ -41,16 +41,7 @@ static void search_fini(struct spin_search *search)
 /* Whether @ip is a site of the loop. *@at is where it is, or would be. */
 static bool find_site(const struct spin_search *search, uint64_t ip, size_t *at)
 {
-	size_t high = search->sites.count;
-
-	for (*at = 0; *at < high;) {
-		size_t middle = (*at + high) / 2;
-
-		if (search->sites.items[middle] < ip)
-			*at = middle + 1;
-		else
-			high = middle;
-	}
+	*at = ptd_bisect(i, search->sites.count, search->sites.items[i] < ip);
 	return *at < search->sites.count && search->sites.items[*at] == ip;
 }
 

@@ -30,17 +30,7 @@ static bool is_before(const struct ptd_task_cursor *cursor, uint64_t earlier, ui
 /* How many changes were over by @tsc. */
 static size_t count_over(const struct ptd_task_cursor *cursor, uint64_t tsc)
 {
-	size_t low = 0, high = cursor->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (cursor->changes[middle].by <= tsc)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ptd_bisect(i, cursor->count, cursor->changes[i].by <= tsc);
 }
 
 static size_t skip_renames(const struct ptd_task_cursor *cursor, size_t index)

@@ -435,16 +435,8 @@ static void take_transfer(struct ptd_tracker *t, const struct ptd_transfer *tran
 /* The first transfer to step number @step or later. */
 static const struct ptd_transfer *find_transfer(const struct ptd_flow *flow, size_t step)
 {
-	size_t low = 0, high = flow->transfers.count;
+	size_t low = ptd_bisect(i, flow->transfers.count, flow->transfers.items[i].step < step);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (flow->transfers.items[middle].step < step)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return flow->transfers.items + low;
 }
 

@@ -162,28 +162,16 @@ enum ptd_status ptd_moment_of(struct ptd_moments *moments, struct ptd_pos pos, i
 
 const struct ptd_counted_period *ptd_period_of(const struct ptd_moments *moments, uint64_t psb)
 {
-	size_t low = 0, high = moments->periods.count;
+	size_t after = ptd_bisect(i, moments->periods.count, moments->periods.items[i].psb <= psb);
 
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		*(moments->periods.items[middle].psb <= psb ? &low : &high) = middle;
-	}
-	return &moments->periods.items[low];
+	return &moments->periods.items[after - !!after];
 }
 
 const struct ptd_counted_period *ptd_period_reaching(const struct ptd_moments *moments,
 						     int64_t moment)
 {
-	size_t low = 0, high = moments->periods.count - 1;
+	size_t low = ptd_bisect(i, moments->periods.count - 1,
+				ptd_period_last(&moments->periods.items[i]) < moment);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (ptd_period_last(&moments->periods.items[middle]) < moment)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return &moments->periods.items[low];
 }

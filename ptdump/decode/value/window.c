@@ -24,17 +24,8 @@ void ptd_registers_before(const struct ptd_window *window, const struct ptd_valu
 
 size_t ptd_window_find(const struct ptd_window *window, struct ptd_pos pos)
 {
-	size_t low = 0, high = window->records.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (ptd_pos_before(ptd_record_pos(window, &window->records.items[middle]), pos))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ptd_bisect(i, window->records.count,
+			  ptd_pos_before(ptd_record_pos(window, &window->records.items[i]), pos));
 }
 
 #define BYTES(vec) ((vec).count * sizeof(*(vec).items))

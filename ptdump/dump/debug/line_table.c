@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/vec.h"
+
 /* The choice among a line table's rows depends only on those just before. */
 #define ROWS_THAT_MATTER 256
 
@@ -70,16 +72,8 @@ static void consider(struct chooser *chooser, const struct row *row)
 static struct row find_row(Dwarf_Lines *lines, size_t count, uint64_t addr)
 {
 	struct chooser chooser = { 0 };
-	size_t low = 0, high = count;
+	size_t low = ptd_bisect(i, count, row_at(lines, i).addr <= addr);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (row_at(lines, middle).addr <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (size_t i = low - PTD_MIN(low, ROWS_THAT_MATTER); i < low; i++) {
 		struct row row = row_at(lines, i);
 

@@ -231,18 +231,9 @@ void ptd_input_fini(struct ptd_input *input)
 /* The index of the first extent that ends after @offset. */
 static size_t first_extent(const struct ptd_input *input, uint64_t offset)
 {
-	size_t low = 0, high = input->extents.count;
+	const struct ptd_extent *all = input->extents.items;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct ptd_extent *extent = &input->extents.items[middle];
-
-		if (extent->offset + extent->size <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ptd_bisect(i, input->extents.count, all[i].offset + all[i].size <= offset);
 }
 
 bool ptd_input_read(const struct ptd_input *input, uint64_t offset, void *dst, size_t len)

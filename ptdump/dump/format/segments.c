@@ -63,16 +63,8 @@ void ptd_segments_seal(struct ptd_layout *layout, bool holds_gaps)
 /* The first segment that ends after @pfn, which is below max_pfn. */
 static const struct ptd_segment *segment_from(const struct ptd_layout *layout, uint64_t pfn)
 {
-	size_t low = 0, high = layout->segments.count;
+	size_t low = ptd_bisect(i, layout->segments.count, layout->segments.items[i].end <= pfn);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (layout->segments.items[middle].end <= pfn)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return &layout->segments.items[low];
 }
 

@@ -126,16 +126,8 @@ static bool find_naming(const struct ptd_perf_tasks *tasks, int32_t pid, uint64_
 {
 	const struct ptd_task_record *all = tasks->namings.items,
 				     key = { .tsc = tsc, .subject = pid };
-	size_t low = 0, high = tasks->namings.count;
+	size_t low = ptd_bisect(i, tasks->namings.count, by_subject(&all[i], &key) <= 0);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (by_subject(&all[middle], &key) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	*last = low && all[low - 1].subject == pid ? &all[low - 1] : NULL;
 	return low < tasks->namings.count && all[low].subject == pid;
 }

@@ -11,17 +11,7 @@ static trap_list *list_for(struct ptd_traps *traps, struct ptd_trap trap)
 
 static size_t count_below(const trap_list *list, uint64_t address)
 {
-	size_t low = 0, high = list->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (list->items[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ptd_bisect(i, list->count, list->items[i].address < address);
 }
 
 /* Sets @place to where @trap is, or belongs. */
