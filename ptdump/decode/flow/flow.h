@@ -126,8 +126,9 @@ enum ptd_transfer_kind {
 	PTD_TRANSFER_TO_RETURN, /* a jump to a thunk that only returns */
 	PTD_TRANSFER_BACKWARD, /* a branch back within a function, taken or not */
 	PTD_TRANSFER_TAIL_CALL, /* between functions of no special kind */
-	PTD_TRANSFER_TO_THUNK, /* a call */
 	PTD_TRANSFER_WITHIN, /* a function, and forward */
+	/* These may lead to a function of a special kind. */
+	PTD_TRANSFER_TO_THUNK, /* a call */
 	PTD_TRANSFER_OTHER,
 };
 

@@ -71,6 +71,7 @@ struct ptd_listener {
 	/* Before the period at `all_from`, plain moves may go untold unless a symbol of theirs is marked. */
 	const bool *marks;
 	uint64_t all_from;
+	bool ignores_frames; /* plain calls, returns and loops may then be passed over */
 	/* If `on_move` only adds to a folding: that one. The tracker may then do so itself. */
 	struct ptd_folding *folding;
 };

@@ -251,10 +251,20 @@ PTD_ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t,
 	return h.transfer;
 }
 
+static const struct ptd_transfer *pass_over(const struct ptd_transfer *transfer,
+					    const struct ptd_transfer *end)
+{
+	while (transfer < end && transfer->kind >= PTD_TRANSFER_CALL && transfer->kind <= PTD_TRANSFER_WITHIN)
+		transfer++;
+	return transfer;
+}
+
 const struct ptd_transfer *ptd_track_quickly(struct ptd_tracker *t,
 					     const struct ptd_transfer *transfer,
 					     const struct ptd_transfer *end)
 {
+	if (t->listener.ignores_frames)
+		return pass_over(transfer, end);
 	if (!t->cpu.stack.frames.items)
 		return transfer;
 	return t->listener.folding ? take_all(t, t->listener.folding, transfer, end) :
