@@ -9,6 +9,7 @@
 
 struct ptd_waiting_text {
 	__typeof__(((struct ptd_out *)0)->text) text;
+	uint64_t part;
 	bool is_ready, is_last;
 };
 
@@ -81,18 +82,31 @@ static void write_part(struct ptd_turns *turns, struct ptd_waiting_text *part)
 	pthread_cond_broadcast(&turns->changed);
 }
 
+/* The place of the part whose turn it is, or NULL. */
+static struct ptd_waiting_text *find_next(const struct ptd_turns *turns)
+{
+	for (size_t i = 0; i < turns->window; i++)
+		if (turns->waiting[i].is_ready && turns->waiting[i].part == turns->written)
+			return &turns->waiting[i];
+	return NULL;
+}
+
 void ptd_turn_end(struct ptd_turn *turn, bool is_last)
 {
 	struct ptd_turns *turns = turn->turns;
-	struct ptd_waiting_text own = { turn->text->text, true, is_last }, *next;
+	struct ptd_waiting_text own = { turn->text->text, turn->part, true, is_last };
+	struct ptd_waiting_text *place = turns->waiting;
 
 	wait_within(turn, turns->window);
 	if (turn->part == turns->written) {
 		write_part(turns, &own);
-		while ((next = &turns->waiting[turns->written % turns->window])->is_ready)
-			write_part(turns, next);
+		while ((place = find_next(turns)))
+			write_part(turns, place);
 	} else {
-		PTD_SWAP(own, turns->waiting[turn->part % turns->window]);
+		/* The first that is free, so that few buffers go round, and stay in the CPU's cache. */
+		while (place->is_ready)
+			place++;
+		PTD_SWAP(own, *place);
 	}
 	pthread_mutex_unlock(&turns->lock);
 	turn->text->text = own.text;

@@ -16,7 +16,7 @@ struct ptd_turns {
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	struct ptd_waiting_text *waiting; /* that of part N is at N % window */
+	struct ptd_waiting_text *waiting; /* `window` places */
 	size_t window;
 	uint64_t written; /* parts */
 };
