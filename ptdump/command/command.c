@@ -37,6 +37,7 @@ static enum ptd_status get_capture(struct ptd_session *session, const struct ptd
 		.search = options->search,
 		.is_for_views = !outdir,
 		.check_all = options->query.view == PTD_VIEW_INFO,
+		.threads = options->threads,
 		.outdir = in_place || options->share ? NULL : outdir,
 	};
 

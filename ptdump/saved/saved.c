@@ -4,9 +4,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 
 #include "base/folder.h"
+#include "base/parts.h"
 #include "capture/files.h"
 #include "saved/store.h"
 #include "saved/sums.h"
@@ -18,6 +20,7 @@ struct loader {
 	int folder;
 	int stage; /* if a run was cut off while it moved a whole result up from there; or -1 */
 	struct ptd_contents contents;
+	pthread_mutex_t map_lock; /* rings are loaded on several threads */
 };
 
 static void loader_fini(struct loader *loader)
@@ -207,14 +210,20 @@ static enum ptd_status copy_ring(struct ptd_outdir *outdir, const struct ptd_rin
 	return ptd_outdir_finish(outdir, &file, err);
 }
 
-static enum ptd_status load_ring(const struct loader *loader, struct ptd_ring *ring,
+static enum ptd_status load_ring(void *ctx, size_t number, unsigned int thread,
 				 struct ptd_error *err)
 {
+	struct loader *loader = ctx;
+	struct ptd_ring *ring = &loader->capture->rings.items[number];
 	char name[sizeof("dump.") + sizeof(ring->name)];
 	PTD_AUTO(ptd_close_fd) int fd = -1;
 	enum ptd_status status;
 	uint64_t size;
 
+	(void)thread;
+	PTD_TRY(ptd_check_cancel(loader->host, err));
+	if (ptd_ring_failed(ring))
+		return PTD_OK;
 	snprintf(name, sizeof(name), "dump.%s", ring->name);
 	status = open_file(loader, name, &fd, &size, err);
 	if (status == PTD_OK && size > ring->length && !ring->sums)
@@ -225,7 +234,10 @@ static enum ptd_status load_ring(const struct loader *loader, struct ptd_ring *r
 	PTD_TRY(status);
 	if (size < ring->length)
 		shorten(ring, name, size);
-	PTD_TRY(ptd_capture_map(loader->capture, fd, ring->length, &ring->data, err));
+	pthread_mutex_lock(&loader->map_lock);
+	status = ptd_capture_map(loader->capture, fd, ring->length, &ring->data, err);
+	pthread_mutex_unlock(&loader->map_lock);
+	PTD_TRY(status);
 	if (has_changed(loader, name, fd))
 		return sift(ring, name, err);
 	/* With no checksums, this is the only damage since it was saved that can be seen here. */
@@ -275,10 +287,12 @@ static enum ptd_status load(struct loader *loader, struct ptd_error *err)
 	PTD_TRY(read_manifest(loader, err));
 	PTD_TRY(read_capture(loader, err));
 	drop_unwanted_rings(capture, loader->request);
+	PTD_TRY(ptd_parts_run(&(struct ptd_parts){ capture->rings.count,
+						   ptd_thread_count(loader->request->threads),
+						   load_ring, .ctx = loader },
+			      err));
 	ptd_vec_for_each(ring, &capture->rings) {
 		PTD_TRY(ptd_check_cancel(loader->host, err));
-		if (!ptd_ring_failed(ring))
-			PTD_TRY(load_ring(loader, ring, err));
 		if (outdir && !ptd_ring_failed(ring) && !ring->left_out)
 			PTD_TRY(copy_ring(outdir, ring, err));
 	}
@@ -291,7 +305,9 @@ enum ptd_status ptd_saved_load(struct ptd_capture *capture, const char *path,
 			       const struct ptd_capture_request *request,
 			       const struct ptd_host *host, struct ptd_error *err)
 {
-	PTD_AUTO(loader_fini) struct loader loader = { capture, request, host, .stage = -1 };
+	PTD_AUTO(loader_fini)
+	struct loader loader = { capture, request, host, .stage = -1,
+				 .map_lock = PTHREAD_MUTEX_INITIALIZER };
 	enum ptd_status status;
 
 	loader.folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -6,8 +6,8 @@
 #include "decode/flow/engine.h"
 
 #include <errno.h>
-#include <sched.h>
 
+#include "base/parts.h"
 #include "base/thread.h"
 #include "base/turns.h"
 
@@ -168,7 +168,7 @@ struct ptd_worker *ptd_engine_worker(struct ptd_engine *engine, unsigned int ind
 
 	if (!worker) {
 		worker = calloc(1, sizeof(*worker));
-		if (!worker || !ptd_walker_init(&worker->walker, &engine->history)) {
+		if (!worker || !ptd_walker_init(&worker->walker, engine->history)) {
 			free(worker);
 			return NULL;
 		}
@@ -241,20 +241,18 @@ enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capt
 				unsigned int threads, const struct ptd_host *host,
 				struct ptd_error *err)
 {
-	cpu_set_t cores;
-
-	if (!threads)
-		threads = sched_getaffinity(0, sizeof(cores), &cores) ? 1 : CPU_COUNT(&cores);
+	threads = ptd_thread_count(threads);
 	*engine = (struct ptd_engine){
 		.capture = capture,
 		.host = host,
+		.history = calloc(1, sizeof(*engine->history)),
 		.threads = threads,
 		.workers = calloc(threads, sizeof(void *)),
 		.gaps = calloc(capture->rings.count + 1, sizeof(*engine->gaps)),
 		.shown_gaps = calloc(capture->rings.count + 1, sizeof(*engine->shown_gaps)),
 	};
-	if (!ptd_history_init(&engine->history, capture) || !engine->workers || !engine->gaps ||
-	    !engine->shown_gaps)
+	if (!engine->history || !ptd_history_init(engine->history, capture) || !engine->workers ||
+	    !engine->gaps || !engine->shown_gaps)
 		return ptd_fail_memory(err);
 	return PTD_OK;
 }
@@ -282,6 +280,8 @@ void ptd_engine_fini(struct ptd_engine *engine)
 	free(engine->walked);
 	free(engine->gaps);
 	free(engine->shown_gaps);
-	ptd_history_fini(&engine->history);
+	if (engine->history)
+		ptd_history_fini(engine->history);
+	free(engine->history);
 	*engine = (struct ptd_engine){ 0 };
 }

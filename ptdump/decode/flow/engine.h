@@ -24,7 +24,7 @@ struct ptd_worker {
 struct ptd_engine {
 	const struct ptd_capture *capture;
 	const struct ptd_host *host;
-	struct ptd_history history;
+	struct ptd_history *history;
 	unsigned int threads;
 	struct ptd_worker **workers; /* made when first needed */
 	atomic_bool

@@ -131,7 +131,7 @@ enum ptd_status ptd_locate(struct ptd_engine *engine, const struct ptd_ring *rin
 
 	*location = (struct ptd_location){ .offset = ptd_period_by_bound(engine->capture, ring,
 									 bound) };
-	if (!ptd_walker_init(&walker, &engine->history))
+	if (!ptd_walker_init(&walker, engine->history))
 		return ptd_fail_memory(err);
 	ptd_walker_start(&walker, ring, location->offset);
 	/* The smallest batches tie steps to packets as closely as can be done. */

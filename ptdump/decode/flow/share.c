@@ -1,27 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives whole rings to threads. */
+/* Gives whole rings to threads, and lends each thread some of the engine's workers. */
 #include "decode/flow/share.h"
 
-#include "base/thread.h"
+#include "base/parts.h"
+
+struct sharer {
+	struct shared_work *work;
+	struct ptd_host host;
+	struct ptd_engine engine;
+	size_t part;
+};
 
 struct shared_work {
 	ptd_part_fn *fn;
 	void *ctx;
-	size_t count;
-	atomic_size_t next;
+	const struct ptd_host *host;
+	struct sharer *sharers;
 	struct ptd_out *warnings; /* of each part, with a NUL after each */
-};
-
-struct sharer {
-	struct shared_work *work;
-	const struct ptd_host *real_host;
-	struct ptd_host host;
-	struct ptd_engine engine;
-	unsigned int number;
-	pthread_t id;
-	size_t part;
-	enum ptd_status status;
-	struct ptd_error err;
 };
 
 static void keep_warning(void *ctx, const char *message)
@@ -41,89 +36,63 @@ static void show_progress(void *ctx, const char *what, uint64_t done, uint64_t t
 {
 	struct sharer *sharer = ctx;
 
-	if (!sharer->number)
-		ptd_progress(sharer->real_host, what, done, total);
+	if (sharer == sharer->work->sharers)
+		ptd_progress(sharer->work->host, what, done, total);
 }
 
-static void *take_parts(void *arg)
+static enum ptd_status run_part(void *ctx, size_t part, unsigned int thread, struct ptd_error *err)
 {
-	struct sharer *sharer = arg;
-	struct shared_work *work = sharer->work;
+	struct shared_work *work = ctx;
 
-	while (sharer->status == PTD_OK && (sharer->part = work->next++) < work->count)
-		sharer->status = work->fn(work->ctx, sharer->part, &sharer->engine, sharer->number,
-					  &sharer->err);
-	if (sharer->status != PTD_OK)
-		work->next = work->count;
-	return NULL;
+	work->sharers[thread].part = part;
+	return work->fn(work->ctx, part, &work->sharers[thread].engine, thread, err);
 }
 
-/* Gives @sharer, one of @count, its share of @engine's workers. False when memory is short. */
-static bool lend_workers(struct sharer *sharer, struct ptd_engine *engine, unsigned int count)
+static void lend_workers(struct shared_work *work, const struct ptd_engine *engine,
+			 unsigned int count)
 {
-	unsigned int first = sharer->number * engine->threads / count;
+	for (unsigned int i = 0; i < count; i++) {
+		struct sharer *sharer = &work->sharers[i];
+		unsigned int first = i * engine->threads / count;
 
-	sharer->real_host = engine->host;
-	sharer->host = (struct ptd_host){ keep_warning, show_progress, engine->host->cancel,
-					  sharer };
-	sharer->engine = *engine;
-	sharer->engine.host = &sharer->host;
-	sharer->engine.workers += first;
-	sharer->engine.threads = (sharer->number + 1) * engine->threads / count - first;
-	/* A worker keeps a pointer into the engine that made it. */
-	for (unsigned int i = 0; i < sharer->engine.threads; i++)
-		if (!ptd_engine_worker(engine, first + i))
-			return false;
-	return true;
-}
-
-static enum ptd_status run_threads(struct ptd_engine *engine, struct shared_work *work,
-				   unsigned int count, struct ptd_error *err)
-{
-	PTD_AUTO(ptd_free_ptr) struct sharer *sharers = calloc(count, sizeof(*sharers));
-	const struct sharer *first = sharers;
-	unsigned int started = 0;
-
-	for (; sharers && started < count; started++) {
-		struct sharer *sharer = &sharers[started];
-
-		*sharer = (struct sharer){ work, .number = started };
-		if (!lend_workers(sharer, engine, count) ||
-		    (started && !ptd_thread_start(&sharer->id, take_parts, sharer)))
-			break;
+		*sharer = (struct sharer){ work,
+					   { keep_warning, show_progress, engine->host->cancel,
+					     sharer },
+					   .engine = *engine };
+		sharer->engine.host = &sharer->host;
+		sharer->engine.workers += first;
+		sharer->engine.threads = (i + 1) * engine->threads / count - first;
 	}
-	if (!started)
+}
+
+static enum ptd_status run_threads(struct ptd_engine *engine, size_t count, ptd_part_fn *fn,
+				   void *ctx, struct ptd_error *err)
+{
+	unsigned int threads = PTD_MIN(engine->threads, count);
+	PTD_AUTO(ptd_free_ptr) struct sharer *sharers = calloc(threads, sizeof(*sharers));
+	PTD_AUTO(ptd_free_ptr) struct ptd_out *warnings = calloc(count, sizeof(*warnings));
+	struct shared_work work = { fn, ctx, engine->host, sharers, warnings };
+	struct ptd_parts parts = { count, threads, run_part, .ctx = &work };
+	enum ptd_status status;
+
+	if (!sharers || !warnings)
 		return ptd_fail_memory(err);
-	take_parts(sharers);
-	for (unsigned int i = 1; i < started; i++) {
-		pthread_join(sharers[i].id, NULL);
-		if (sharers[i].part < first->part)
-			first = &sharers[i];
+	lend_workers(&work, engine, threads);
+	status = ptd_parts_run(&parts, err);
+	for (size_t part = 0; part < count; part++) {
+		if (part <= parts.done)
+			give_warnings(engine->host, &warnings[part]);
+		ptd_out_fini(&warnings[part]);
 	}
-	for (size_t part = 0; part < work->count && part <= first->part; part++)
-		give_warnings(engine->host, &work->warnings[part]);
-	if (first->status != PTD_OK)
-		*err = first->err;
-	return first->status;
+	return status;
 }
 
 enum ptd_status ptd_engine_share(struct ptd_engine *engine, size_t count, ptd_part_fn *fn,
 				 void *ctx, struct ptd_error *err)
 {
-	struct shared_work work = { fn, ctx, .count = count };
-	enum ptd_status status;
-
-	if (engine->threads == 1 || count <= 1) {
-		for (size_t part = 0; part < count; part++)
-			PTD_TRY(fn(ctx, part, engine, 0, err));
-		return PTD_OK;
-	}
-	work.warnings = calloc(count, sizeof(*work.warnings));
-	if (!work.warnings)
-		return ptd_fail_memory(err);
-	status = run_threads(engine, &work, PTD_MIN(engine->threads, count), err);
+	if (engine->threads > 1 && count > 1)
+		return run_threads(engine, count, fn, ctx, err);
 	for (size_t part = 0; part < count; part++)
-		ptd_out_fini(&work.warnings[part]);
-	free(work.warnings);
-	return status;
+		PTD_TRY(fn(ctx, part, engine, 0, err));
+	return PTD_OK;
 }

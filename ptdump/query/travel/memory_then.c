@@ -54,7 +54,7 @@ static bool read_constant(const struct inquiry *inquiry, uint64_t address,
 			  struct ptd_graded_byte *byte)
 {
 	const struct ptd_question *question = inquiry->travel->question;
-	const struct ptd_history *history = &question->engine->history;
+	const struct ptd_history *history = question->engine->history;
 	uint64_t since = inquiry->now.when.since;
 	struct ptd_final_word word;
 
