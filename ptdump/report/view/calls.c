@@ -5,12 +5,16 @@
 #include "report/view/views.h"
 
 #define POSITION_EVERY 512 /* instructions */
-#define EDGE_BITS 14
+#define SLOT_BITS 16
+#define MAX_EDGES (1u << (SLOT_BITS - 2))
 #define STAMP_SIZE (sizeof(struct ptd_stamp) + PTD_POS_SIZE)
 #define EDGE_LINE_SIZE (STAMP_SIZE + PTD_CALL_START_SIZE + sizeof(struct ptd_edge_text))
 
+/* Those that are written together lie together, and so are more often in the CPU's cache. */
 struct edges {
-	struct ptd_edge_text by_hash[1u << EDGE_BITS];
+	struct ptd_edge_text all[MAX_EDGES]; /* the first is none */
+	uint16_t by_hash[(1u << SLOT_BITS) + MAX_EDGES];
+	size_t count;
 	uint64_t counts[1024]; /* "[+   N] ", once it has been written */
 };
 
@@ -34,22 +38,48 @@ static bool needs_position(const struct ptd_question *question, const struct ptd
 	       question->query->merge;
 }
 
+static inline bool is_edge_of(const struct ptd_edge_text *edge, const struct ptd_move *move)
+{
+	return edge->from == move->from.ip && edge->to == move->to.ip && edge->kind == move->kind;
+}
+
+static inline uint16_t *first_slot(struct edges *edges, const struct ptd_move *move)
+{
+	return &edges->by_hash[(move->from.ip + 3 * move->to.ip) * 0x9e3779b97f4a7c15ull >>
+			       (64 - SLOT_BITS)];
+}
+
+static const struct ptd_edge_text *get_edge(const struct ptd_capture *capture, struct edges *edges,
+					    const struct ptd_move *move)
+{
+	uint16_t *slot = first_slot(edges, move);
+
+	if (edges->count == MAX_EDGES - 1) {
+		memset(edges->by_hash, 0, sizeof(edges->by_hash));
+		edges->count = 0;
+	}
+	while (*slot && !is_edge_of(&edges->all[*slot], move))
+		slot++;
+	if (!*slot) {
+		*slot = ++edges->count;
+		ptd_edge_text_make(&edges->all[*slot], capture, move);
+	}
+	return &edges->all[*slot];
+}
+
 /* NULL unless that is all the rest of the line. Code with no name may have had one at another time. */
 static inline const struct ptd_edge_text *find_edge(const struct ptd_output *output,
 						    struct edges *edges,
 						    const struct ptd_call_line *line)
 {
 	const struct ptd_move *move = &line->move;
-	struct ptd_edge_text *edge = edges->by_hash +
-				     ((move->from.ip + 3 * move->to.ip) * 0x9e3779b97f4a7c15ull >>
-				      (64 - EDGE_BITS));
+	const struct ptd_edge_text *edge = &edges->all[*first_slot(edges, move)];
 
 	if (ptd_unlikely(move->kind > PTD_MOVE_JUMP || line->fold || !move->from.sym ||
 			 !move->to.sym))
 		return NULL;
-	if (ptd_unlikely(edge->from != move->from.ip || edge->to != move->to.ip ||
-			 edge->kind != move->kind))
-		ptd_edge_text_make(edge, output->question->capture, move);
+	if (ptd_unlikely(!is_edge_of(edge, move)))
+		edge = get_edge(output->question->capture, edges, move);
 	return edge->len ? edge : NULL;
 }
 
