@@ -122,9 +122,9 @@ static void finish_job(struct thread *thread)
 	bool out_of_memory;
 
 	pthread_mutex_lock(&run->lock);
-	out_of_memory = run->out_of_memory |= worker->out_of_memory ||
-					      worker->walker.out_of_memory ||
-					      worker->text.error == ENOMEM;
+	run->out_of_memory |= worker->out_of_memory || worker->walker.out_of_memory ||
+			      worker->text.error == ENOMEM;
+	out_of_memory = run->out_of_memory;
 	pthread_mutex_unlock(&run->lock);
 	if (out_of_memory)
 		worker->text.text.count = 0;
@@ -175,7 +175,7 @@ struct ptd_worker *ptd_engine_worker(struct ptd_engine *engine, unsigned int ind
 		worker->walker.blocks.walked = engine->walked;
 		engine->workers[index] = worker;
 	}
-	/* It has another in the engine that it is lent to. */
+	/* Its index differs from one engine to another that it is lent to. */
 	worker->index = index;
 	return worker;
 }

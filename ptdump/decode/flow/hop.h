@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A hop is a few blocks that always run together: some that need no packet, and then one that takes
- * a TNT bit. It is kept in a form that lets walk_quickly.c run any hop by the same instructions.
+ * A hop is a few blocks that always run together: some that need no packet, and then mostly one that
+ * takes a TNT bit. It is kept in a form that lets walk_quickly.c run any hop by the same instructions.
  */
 #ifndef PTD_DECODE_FLOW_HOP_H
 #define PTD_DECODE_FLOW_HOP_H
@@ -21,7 +21,7 @@ struct ptd_hop {
 	uint8_t transfer_count;
 };
 
-/* The hops that follow one, by the next bit. 0 stops the walk. */
+/* The hops that follow one, by the next bit. 0 stops the walk, and a return has PTD_HOP_RETURNS. */
 struct ptd_hop_links {
 	uint32_t next[2];
 };
@@ -42,11 +42,11 @@ static inline struct ptd_step *ptd_hop_block(const struct ptd_hops *hops, uint32
 	return hops->all.items[hop].steps[0];
 }
 
-/* Gives @block a hop that leads nowhere yet. The first one never does. False when memory is short. */
+/* Gives @block a hop that leads nowhere yet. Number 0 stands for none. False when memory is short. */
 bool ptd_hops_add(struct ptd_hops *hops, struct ptd_step *block);
 /* Brings the hop of @block up to date with the links between blocks. */
 void ptd_hops_link(struct ptd_hops *hops, struct ptd_step *block);
-/* Adds the instructions of the hops' `runs` to @tally, by symbol, and clears those. It may be NULL if there are none. */
+/* Turns `runs` into instructions by symbol, in @tally. That may be NULL if there are no runs. */
 void ptd_hops_tally(struct ptd_hops *hops, uint64_t *tally);
 /* Keeps only the first. */
 void ptd_hops_clear(struct ptd_hops *hops);

@@ -23,7 +23,7 @@ struct ptd_pending_time {
 };
 
 struct ptd_returns {
-	/* Those of the blocks to return to, from number 1 to `depth`. The first is 0, and the last is spare. */
+	/* The hops to return to, at 1 to `depth`. The one before them is 0, and the one after is spare. */
 	uint32_t hops[PTD_RETURN_STACK + 2];
 	unsigned int depth;
 	bool incomplete; /* the CPU's may hold calls that we did not see */

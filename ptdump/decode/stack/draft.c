@@ -41,7 +41,11 @@ void ptd_draft_make(struct ptd_draft *draft, const struct ptd_replay *replay,
 		return;
 	ptd_tracker_fini(&draft->tracker);
 	ptd_tracker_init(&draft->tracker, capture, replay->ring, flow->psb);
-	draft->tracker.listener = (struct ptd_listener){ .on_move = await_start, .ctx = draft, .wanted = PTD_MOVES(ENTER) | PTD_MOVES(SWITCH), .ignores_frames = true };
+	draft->tracker.listener = (struct ptd_listener){ .on_move = await_start,
+							 .ctx = draft,
+							 .wanted = PTD_MOVES(ENTER) |
+								   PTD_MOVES(SWITCH),
+							 .ignores_frames = true };
 	draft->folding = (struct ptd_folding){ .lines = draft->folding.lines };
 	draft->folding.lines.all.count = 0;
 	ptd_folding_borrow(&draft->folding, list);

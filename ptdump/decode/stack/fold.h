@@ -48,7 +48,7 @@ struct ptd_call_lines {
 
 /* The last fold that began at a branch. Its line may be gone since. */
 struct ptd_fold_slot {
-	uint64_t line; /* counted from the folding's `base` */
+	uint64_t line; /* its number, with the lines that have been taken */
 	uint64_t index; /* of its move */
 };
 

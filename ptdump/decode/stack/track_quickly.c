@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Nearly every transfer is a plain call, the return from one, a tail call or a loop. This takes those, with
+ * Nearly every transfer is a call, the return from one, a tail call or a loop. This takes those, with
  * the same effect as tracker.c, and with less to check.
  */
 #include "decode/stack/fold.h"
@@ -180,17 +180,17 @@ static const struct ptd_transfer *pass_thunks(const struct ptd_step **steps,
 		const struct ptd_step *block = steps[transfer->step - 1],
 				      *step = steps[transfer->step];
 
-		if (block->kind == PTD_STEP_CALL   ? !(block->flags & PTD_STEP_RETPOLINE) :
-		    block->kind == PTD_STEP_RETURN ? !in_retpoline :
-						     block->kind > PTD_STEP_JUMP_INDIRECT)
+		if (block->kind == PTD_STEP_CALL && (block->flags & PTD_STEP_RETPOLINE))
+			in_retpoline = true;
+		else if (block->kind == PTD_STEP_RETURN && in_retpoline)
+			in_retpoline = false;
+		else if (block->kind > PTD_STEP_CONDITIONAL &&
+			 block->kind != PTD_STEP_JUMP_INDIRECT)
 			return NULL;
-		if (block->kind == PTD_STEP_CALL || block->kind == PTD_STEP_RETURN)
-			in_retpoline = block->kind == PTD_STEP_CALL;
-		if (ptd_step_is_event(step))
+		if (ptd_step_is_event(step) || step->fn_kind > PTD_FN_THUNK)
 			return NULL;
-		if (step->fn_kind != PTD_FN_THUNK)
-			return in_retpoline || step->fn_kind || step->sym == block->sym ? NULL :
-											  transfer;
+		if (!step->fn_kind)
+			return in_retpoline || step->sym == block->sym ? NULL : transfer;
 	}
 	return NULL;
 }
@@ -254,7 +254,8 @@ PTD_ALWAYS_INLINE const struct ptd_transfer *take_all(struct ptd_tracker *t,
 static const struct ptd_transfer *pass_over(const struct ptd_transfer *transfer,
 					    const struct ptd_transfer *end)
 {
-	while (transfer < end && transfer->kind >= PTD_TRANSFER_CALL && transfer->kind <= PTD_TRANSFER_WITHIN)
+	while (transfer < end && transfer->kind >= PTD_TRANSFER_CALL &&
+	       transfer->kind <= PTD_TRANSFER_WITHIN)
 		transfer++;
 	return transfer;
 }

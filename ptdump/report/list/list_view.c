@@ -55,13 +55,15 @@ enum ptd_status ptd_list_view_show(const struct ptd_list_view *view,
 		.scratch_size = is_json ? ptd_json_scratch_size :
 					  sizeof(struct ptd_scratch) + view->cache_size,
 	};
-	struct ptd_ring_work work = { question->scopes.count,
-				      show_ring,
-				      &(struct list_run){ view, &listing },
-				      out,
-				      listing.count > FEW_ENTRIES,
-				      sizeof(listing),
-				      release_listing };
+	struct ptd_ring_work work = {
+		.count = question->scopes.count,
+		.run = show_ring,
+		.ctx = &(struct list_run){ view, &listing },
+		.out = out,
+		.may_be_long = listing.count > FEW_ENTRIES,
+		.kept_size = sizeof(listing),
+		.release = release_listing,
+	};
 
 	if (question->query->merge)
 		return ptd_merge_show(&listing, question, out, err);

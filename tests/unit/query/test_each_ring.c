@@ -55,8 +55,7 @@ static enum ptd_status run_job(const struct ptd_ring_job *job, struct ptd_error 
 static void check(unsigned int threads, size_t long_job, size_t first_failing)
 {
 	PTD_AUTO(trial_fini)
-	struct trial want = { 0 },
-		     got = { long_job, first_failing, .caller = pthread_self() };
+	struct trial want = { 0 }, got = { long_job, first_failing, .caller = pthread_self() };
 	const struct ptd_host host = { .warn = note_warning, .ctx = &got };
 	PTD_AUTO(ptd_engine_fini) struct ptd_engine engine = { 0 };
 	struct ptd_question question = { .capture = &scene, .engine = &engine };
