@@ -119,16 +119,37 @@ static void drop_altered_code(struct ptd_code *code, const uint8_t *bytes, uint6
 	}
 }
 
+struct capture_files {
+	const struct loader *loader;
+	const uint8_t *store, *code;
+	uint64_t size, code_size;
+	int code_fd;
+	bool code_has_changed;
+};
+
+/* Its two parts take about as long. */
+static enum ptd_status read_or_check(void *ctx, size_t part, unsigned int thread,
+				     struct ptd_error *err)
+{
+	struct capture_files *files = ctx;
+
+	(void)thread;
+	if (!part)
+		return ptd_store_read(files->loader->capture, files->store, files->size,
+				      files->code, files->code_size, err);
+	files->code_has_changed = has_changed(files->loader, PTD_CODE_FILE, files->code_fd);
+	return PTD_OK;
+}
+
 static enum ptd_status read_capture(const struct loader *loader, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_close_fd) int fd = -1, code_fd = -1;
 	struct ptd_capture *capture = loader->capture;
-	const uint8_t *store, *code;
-	uint64_t size, code_size;
+	struct capture_files files = { .loader = loader };
 	enum ptd_status status;
 
-	PTD_TRY(open_file(loader, PTD_CAPTURE_FILE, &fd, &size, err));
-	PTD_TRY(open_file(loader, PTD_CODE_FILE, &code_fd, &code_size, err));
+	PTD_TRY(open_file(loader, PTD_CAPTURE_FILE, &fd, &files.size, err));
+	PTD_TRY(open_file(loader, PTD_CODE_FILE, &code_fd, &files.code_size, err));
 	if (has_changed(loader, PTD_CAPTURE_FILE, fd))
 		return ptd_fail(
 			err, PTD_CORRUPT,
@@ -136,17 +157,20 @@ static enum ptd_status read_capture(const struct loader *loader, struct ptd_erro
 			loader->contents.is_altered ? PTD_MANIFEST_FILE
 				", and perhaps " PTD_CAPTURE_FILE "," :
 						      PTD_CAPTURE_FILE);
-	code_size = PTD_MIN(code_size, PTD_MAX_CODE_BYTES);
-	PTD_TRY(ptd_capture_map(capture, code_fd, code_size, &code, err));
-	PTD_TRY(ptd_capture_map(capture, fd, size, &store, err));
-	status = ptd_store_read(capture, store, size, code, code_size, err);
+	files.code_fd = code_fd;
+	files.code_size = PTD_MIN(files.code_size, PTD_MAX_CODE_BYTES);
+	PTD_TRY(ptd_capture_map(capture, code_fd, files.code_size, &files.code, err));
+	PTD_TRY(ptd_capture_map(capture, fd, files.size, &files.store, err));
+	status = ptd_parts_run(&(struct ptd_parts){ 2, ptd_thread_count(loader->request->threads),
+						    read_or_check, .ctx = &files },
+			       err);
 	if (status != PTD_OK)
 		return ptd_context(err, status, "cannot read " PTD_CAPTURE_FILE);
 	if (loader->contents.is_altered)
 		note_change(loader, PTD_MANIFEST_FILE);
-	if (has_changed(loader, PTD_CODE_FILE, code_fd)) {
+	if (files.code_has_changed) {
 		note_change(loader, PTD_CODE_FILE);
-		drop_altered_code(&capture->code, code, code_size);
+		drop_altered_code(&capture->code, files.code, files.code_size);
 	}
 	return PTD_OK;
 }
