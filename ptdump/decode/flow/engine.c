@@ -8,7 +8,6 @@
 #include <errno.h>
 
 #include "base/parts.h"
-#include "base/thread.h"
 #include "base/turns.h"
 
 /* Small enough for a core's own cache, and just under one of perf's default PSB periods. */
@@ -34,7 +33,6 @@ struct thread {
 	struct ptd_worker *worker;
 	struct ptd_turn job;
 	uint64_t next_period;
-	pthread_t id;
 };
 
 static bool has_stopped(const struct run *run)
@@ -131,7 +129,7 @@ static void finish_job(struct thread *thread)
 	ptd_turn_end(&thread->job, out_of_memory);
 }
 
-static void *work(void *arg)
+static void work(void *arg)
 {
 	struct thread *thread = arg;
 	const struct ptd_pass *pass = thread->run->pass;
@@ -159,7 +157,6 @@ static void *work(void *arg)
 		finish_job(thread);
 	}
 	ptd_hops_tally(&worker->walker.blocks.hops, worker->walker.tally);
-	return NULL;
 }
 
 struct ptd_worker *ptd_engine_worker(struct ptd_engine *engine, unsigned int index)
@@ -190,7 +187,7 @@ static unsigned int start_threads(struct run *run, struct thread *threads, unsig
 			.run = run, .worker = ptd_engine_worker(run->engine, started)
 		};
 		if (!threads[started].worker ||
-		    !ptd_thread_start(&threads[started].id, work, &threads[started]))
+		    !ptd_helper_run(&threads[started].worker->helper, work, &threads[started]))
 			break;
 	}
 	return started;
@@ -222,7 +219,7 @@ enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass 
 	count = start_threads(&run, threads, count);
 	work(&threads[0]);
 	for (unsigned int i = 1; i < count; i++)
-		pthread_join(threads[i].id, NULL);
+		ptd_helper_wait(&threads[i].worker->helper);
 	ptd_turns_fini(&run.turns);
 
 	ptd_progress(engine->host, NULL, 0, 0);
@@ -270,6 +267,7 @@ void ptd_engine_fini(struct ptd_engine *engine)
 
 		if (!worker)
 			continue;
+		ptd_helper_fini(&worker->helper);
 		for (size_t flow = 0; flow < PTD_MAX_FLOWS; flow++)
 			ptd_flow_fini(&worker->flows[flow]);
 		ptd_out_fini(&worker->text);

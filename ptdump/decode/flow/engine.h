@@ -3,6 +3,7 @@
 #ifndef PTD_DECODE_FLOW_ENGINE_H
 #define PTD_DECODE_FLOW_ENGINE_H
 
+#include "base/helper.h"
 #include "base/out.h"
 #include "decode/flow/walker.h"
 
@@ -16,6 +17,7 @@ struct ptd_worker {
 	size_t flow_count;
 	struct ptd_out text; /* reaches ptd_pass.out in the ring's order */
 	struct ptd_walker walker;
+	struct ptd_helper helper; /* runs it, unless it is the first */
 	bool out_of_memory; /* for the stages to set */
 	bool holds_pass; /* the flows are all of the last pass */
 };
