@@ -6,7 +6,7 @@
  */
 #include "query/each_ring.h"
 
-#include "base/turns.h"
+#include "base/threads/turns.h"
 #include "decode/flow/share.h"
 
 struct ring_run {

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "base/folder.h"
-#include "base/parts.h"
+#include "base/threads/parts.h"
 #include "capture/files.h"
 #include "saved/store.h"
 #include "saved/sums.h"

@@ -7,8 +7,8 @@
 
 #include <errno.h>
 
-#include "base/parts.h"
-#include "base/turns.h"
+#include "base/threads/parts.h"
+#include "base/threads/turns.h"
 
 /* Small enough for a core's own cache, and just under one of perf's default PSB periods. */
 #define JOB_BYTES (12u << 10)

@@ -3,7 +3,7 @@
 #ifndef PTD_DECODE_FLOW_ENGINE_H
 #define PTD_DECODE_FLOW_ENGINE_H
 
-#include "base/helper.h"
+#include "base/threads/helper.h"
 #include "base/out.h"
 #include "decode/flow/walker.h"
 

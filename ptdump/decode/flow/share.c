@@ -2,7 +2,7 @@
 /* Gives whole rings to threads, and lends each thread some of the engine's workers. */
 #include "decode/flow/share.h"
 
-#include "base/parts.h"
+#include "base/threads/parts.h"
 
 struct sharer {
 	struct shared_work *work;

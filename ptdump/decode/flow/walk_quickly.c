@@ -18,7 +18,7 @@ enum extra {
 };
 
 /* What is used at every hop, where the compiler can keep it in registers. */
-struct hurry {
+struct hopper {
 	struct ptd_walker *w;
 	enum extra extra;
 	struct ptd_hops hops;
@@ -30,7 +30,7 @@ struct hurry {
 };
 
 /* Runs the present hop, and goes on to @next. It writes as much as any hop has, and keeps what this one has. */
-PTD_ALWAYS_INLINE bool take_hop(struct hurry *h, uint32_t next)
+PTD_ALWAYS_INLINE bool take_hop(struct hopper *h, uint32_t next)
 {
 	const struct ptd_hop *hop = &h->hops.all.items[h->at];
 
@@ -57,7 +57,7 @@ PTD_ALWAYS_INLINE bool take_hop(struct hurry *h, uint32_t next)
 }
 
 /* False if it stopped before they ran out. */
-PTD_ALWAYS_INLINE bool take_bits(struct hurry *h, bool compresses)
+PTD_ALWAYS_INLINE bool take_bits(struct hopper *h, bool compresses)
 {
 	do {
 		uint32_t next = h->hops.links.items[h->at].next[h->queue.bits >> 63];
@@ -73,7 +73,7 @@ PTD_ALWAYS_INLINE bool take_bits(struct hurry *h, bool compresses)
 }
 
 /* Where a return to @ip leads, unless that needs a closer look. */
-PTD_ALWAYS_INLINE uint32_t find_landing(const struct hurry *h, uint64_t ip)
+PTD_ALWAYS_INLINE uint32_t find_landing(const struct hopper *h, uint64_t ip)
 {
 	uint32_t caller = h->w->returns.hops[h->depth];
 	const struct ptd_step *block;
@@ -85,7 +85,7 @@ PTD_ALWAYS_INLINE uint32_t find_landing(const struct hurry *h, uint64_t ip)
 }
 
 /* With no bits left: goes on through a return that was not compressed. */
-PTD_ALWAYS_INLINE bool take_tip(struct hurry *h)
+PTD_ALWAYS_INLINE bool take_tip(struct hopper *h)
 {
 	struct ptd_walker *w = h->w;
 	uint64_t offset = h->queue.next - w->ring->data, ip;
@@ -114,7 +114,7 @@ PTD_ALWAYS_INLINE void walk(struct ptd_walker *w, size_t most, enum extra extra)
 	struct ptd_packet_cursor *cursor = &w->reader.cursor;
 	const uint8_t *first = w->ring->data + cursor->offset;
 	struct ptd_flow *flow = w->flow;
-	struct hurry h = {
+	struct hopper h = {
 		.w = w,
 		.extra = extra,
 		.hops = w->blocks.hops,

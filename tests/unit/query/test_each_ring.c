@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "base/turns.h"
+#include "base/threads/turns.h"
 #include "query/each_ring.h"
 
 #define JOBS 24

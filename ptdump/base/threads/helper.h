@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A thread that stays, to run one function after another. Making a thread for each would take longer. */
-#ifndef PTD_BASE_HELPER_H
-#define PTD_BASE_HELPER_H
+#ifndef PTD_BASE_THREADS_HELPER_H
+#define PTD_BASE_THREADS_HELPER_H
 
 #include <pthread.h>
 #include <semaphore.h>

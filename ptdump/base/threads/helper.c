@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A thread that stays, to run one function after another. */
-#include "base/helper.h"
+#include "base/threads/helper.h"
 
-#include "base/thread.h"
+#include "base/threads/thread.h"
 
 /* A signal may cut the wait short. */
 static void wait_for(sem_t *semaphore)

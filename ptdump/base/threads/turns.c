@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A part that ends before its turn leaves its text, for the thread that ends the part before it. */
-#include "base/turns.h"
+#include "base/threads/turns.h"
 
 #include <errno.h>
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each thread takes the next part that is left. */
-#include "base/parts.h"
+#include "base/threads/parts.h"
 
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "base/thread.h"
+#include "base/threads/thread.h"
 
 struct part_taker {
 	const struct ptd_parts *parts;

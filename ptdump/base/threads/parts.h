@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Shares out work whose parts do not depend on each other. */
-#ifndef PTD_BASE_PARTS_H
-#define PTD_BASE_PARTS_H
+#ifndef PTD_BASE_THREADS_PARTS_H
+#define PTD_BASE_THREADS_PARTS_H
 
 #include "base/status.h"
 

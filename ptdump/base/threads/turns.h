@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Lets several threads write the numbered parts of one text, which comes out in their order. */
-#ifndef PTD_BASE_TURNS_H
-#define PTD_BASE_TURNS_H
+#ifndef PTD_BASE_THREADS_TURNS_H
+#define PTD_BASE_THREADS_TURNS_H
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Starts threads. */
-#ifndef PTD_BASE_THREAD_H
-#define PTD_BASE_THREAD_H
+#ifndef PTD_BASE_THREADS_THREAD_H
+#define PTD_BASE_THREADS_THREAD_H
 
 #include <errno.h>
 #include <pthread.h>
