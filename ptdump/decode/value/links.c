@@ -28,7 +28,8 @@
 /* One word, at an offset from a number that may be unknown. */
 struct ptd_link_slot {
 	uint64_t word;
-	uint32_t base, epoch;
+	uint32_t base;
+	uint16_t place; /* in `by_hash` */
 	bool is_split; /* otherwise the first of `next` stands for all */
 	uint32_t next[PTD_WORD]; /* the next access to each byte */
 };
@@ -69,7 +70,6 @@ static struct ptd_link_state *state_at(const struct round *r, uint32_t number)
 
 static void forget_slots(struct ptd_links *links)
 {
-	links->epoch++;
 	links->used.count = 0;
 }
 
@@ -78,11 +78,16 @@ static struct ptd_link_slot *get_slot(struct ptd_links *links, uint32_t base, ui
 	size_t i = (word + ((uint64_t)base << 40)) * 0x9e3779b97f4a7c15ull >> (64 - SLOT_BITS);
 	struct ptd_link_slot *slot;
 
-	for (; (slot = &links->slots[i])->epoch == links->epoch; i = (i + 1) % (1u << SLOT_BITS))
+	for (; links->by_hash[i] < links->used.count; i = (i + 1) % (1u << SLOT_BITS)) {
+		slot = &links->used.items[links->by_hash[i]];
+		if (slot->place != i)
+			break;
 		if (slot->word == word && slot->base == base)
 			return slot;
-	*slot = (struct ptd_link_slot){ word, base, .epoch = links->epoch };
-	links->used.items[links->used.count++] = i;
+	}
+	links->by_hash[i] = links->used.count;
+	slot = &links->used.items[links->used.count++];
+	*slot = (struct ptd_link_slot){ word, base, .place = i };
 	return slot;
 }
 
@@ -367,9 +372,9 @@ void ptd_links_assume(struct ptd_links *links, struct ptd_model *model,
 {
 	struct ptd_net *net = &model->net;
 
-	links->slots = links->slots ?: calloc(1u << SLOT_BITS, sizeof(*links->slots));
+	links->by_hash = links->by_hash ?: calloc(1u << SLOT_BITS, sizeof(*links->by_hash));
 	links->states.count = links->used.count = 0;
-	net->out_of_memory |= !links->slots || !ptd_vec_reserve(&links->used, MAX_USED_SLOTS) ||
+	net->out_of_memory |= !links->by_hash || !ptd_vec_reserve(&links->used, MAX_USED_SLOTS) ||
 			      !ptd_vec_reserve(&links->states, model->accesses.count);
 	if (net->out_of_memory)
 		return;
@@ -400,8 +405,7 @@ void ptd_links_carry(struct ptd_links *links, struct ptd_model *model, size_t fi
 	scan(&r, first);
 	carry->signs = links->trust.signs;
 	carry->is_closed = r.is_closed || model->is_after_gap;
-	ptd_vec_for_each(used, &links->used) {
-		const struct ptd_link_slot *slot = &links->slots[*used];
+	ptd_vec_for_each(slot, &links->used) {
 		struct ptd_carried_word word = { 0 };
 
 		for (unsigned int i = 0; !slot->base && i < PTD_WORD; i++) {
@@ -456,7 +460,7 @@ void ptd_links_read_constants(struct ptd_model *model, struct ptd_final_memory *
 
 void ptd_links_fini(struct ptd_links *links)
 {
-	free(links->slots);
+	free(links->by_hash);
 	ptd_vec_fini(&links->used);
 	ptd_vec_fini(&links->states);
 	ptd_vec_fini(&links->found);

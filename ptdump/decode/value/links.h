@@ -10,10 +10,9 @@
 
 /* Room that is kept from one window to the next. Starts zeroed. */
 struct ptd_links {
-	struct ptd_link_slot *slots;
-	uint32_t epoch;
+	uint16_t *by_hash; /* numbers in `used`. Those of forgotten slots are left there */
 	struct ptd_trust trust;
-	PTD_VEC(uint32_t) used;
+	PTD_VEC(struct ptd_link_slot) used;
 	PTD_VEC(struct ptd_link_state) states;
 	PTD_VEC(struct ptd_link) found;
 };
