@@ -30,6 +30,7 @@ static enum ptd_status get_capture(struct ptd_session *session, const struct ptd
 						  options->query.view == PTD_VIEW_TASKS ||
 						  options->query.view == PTD_VIEW_ORIGIN));
 	bool is_log = options->query.view == PTD_VIEW_LOG;
+	struct ptd_dump *dump = session->source.dump;
 	struct ptd_capture_request request = {
 		.cpus = (options->has_cpus && !needs_all) || is_log ? &options->cpus : NULL,
 		.with_panic_cpu = options->panic_cpu,
@@ -45,7 +46,11 @@ static enum ptd_status get_capture(struct ptd_session *session, const struct ptd
 		return ptd_fail(
 			err, PTD_USAGE,
 			"--share needs a new or empty folder, so that nothing else is sent with it");
-	return ptd_session_load(session, &request, host, err);
+	PTD_TRY(ptd_session_load(session, &request, host, err));
+	/* They take 5 MB, which a capture kernel can ill spare, and only -A still wants them. */
+	if (dump && dump->shed_types && !options->query.arguments)
+		dump->shed_types(dump);
+	return PTD_OK;
 }
 
 /* Settles -c. CPUs in a range may lack a trace, as long as one has it. */

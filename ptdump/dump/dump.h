@@ -48,6 +48,8 @@ struct ptd_dump {
 	/* Fills a zeroed @prototype, for a function of the kernel proper. NULL if none can be had. */
 	bool (*prototype)(struct ptd_dump *dump, const char *function,
 			  struct ptd_prototype *prototype);
+	/* May be NULL. Frees the types if they can be read again, as they are when next needed. */
+	void (*shed_types)(struct ptd_dump *dump);
 
 	/*
 	 * NULL unless the kernel is running. The logger's rings keep still between the first two,

@@ -64,6 +64,8 @@ static enum ptd_status answer(struct ptd_dump *dump, char *question, struct ptd_
 		*member++ = '\0';
 		if (dump->no_types)
 			return ptd_fail(err, PTD_MISSING, "%s", dump->no_types);
+		/* So that they are read again, and must come out the same. */
+		dump->shed_types(dump);
 		printf("%s.%s %ld %ld %ld\n", question, member, dump->struct_size(dump, question),
 		       dump->member_offset(dump, question, member),
 		       dump->member_size(dump, question, member));

@@ -24,7 +24,8 @@ struct file_dump {
 	struct ptd_running running;
 	struct ptd_paging paging;
 	struct ptd_symtab symtab;
-	struct ptd_types *types;
+	struct ptd_types *types; /* see types_of() */
+	bool has_btf; /* the types are the dump's own */
 	const char *info; /* VMCOREINFO */
 	size_t info_len;
 	char found_info[PTD_PAGE_SIZE];
@@ -69,9 +70,32 @@ static enum ptd_status each_symbol(struct ptd_dump *dump, ptd_symbol_fn fn, void
 	return ptd_symtab_each(&file_of(dump)->symtab, fn, ctx, err);
 }
 
+/* NULL if there are none. */
+static struct ptd_types *types_of(struct ptd_dump *dump)
+{
+	struct file_dump *self = file_of(dump);
+
+	if (self->has_btf && !self->types &&
+	    ptd_types_from_dump(&self->types, dump, &self->no_types) != PTD_OK) {
+		self->has_btf = false;
+		dump->own_failure = self->no_types.message;
+	}
+	return self->types;
+}
+
+static void shed_types(struct ptd_dump *dump)
+{
+	struct file_dump *self = file_of(dump);
+
+	if (!self->has_btf || !self->types)
+		return;
+	self->types->free(self->types);
+	self->types = NULL;
+}
+
 static struct ptd_member describe(struct ptd_dump *dump, const char *type, const char *member)
 {
-	struct ptd_types *types = file_of(dump)->types;
+	struct ptd_types *types = types_of(dump);
 	struct ptd_member found;
 
 	if (types && types->find(types, type, member, &found))
@@ -96,7 +120,7 @@ static long member_size(struct ptd_dump *dump, const char *type, const char *mem
 
 static bool prototype(struct ptd_dump *dump, const char *function, struct ptd_prototype *found)
 {
-	struct ptd_types *types = file_of(dump)->types;
+	struct ptd_types *types = types_of(dump);
 
 	return types && types->prototype && types->prototype(types, function, found);
 }
@@ -140,6 +164,7 @@ static const struct ptd_dump operations = {
 	.member_offset = member_offset,
 	.member_size = member_size,
 	.prototype = prototype,
+	.shed_types = shed_types,
 	.vmcoreinfo = vmcoreinfo,
 	.last_ip = last_ip,
 };
@@ -277,6 +302,7 @@ static enum ptd_status load_types(struct file_dump *self, const struct ptd_vmlin
 	struct ptd_error *why = &self->no_types;
 	enum ptd_status status = ptd_types_from_dump(&self->types, &self->dump, why);
 
+	self->has_btf = status == PTD_OK;
 	if (status != PTD_OK && status != PTD_SYSTEM && vmlinux) {
 		enum ptd_status other = ptd_vmlinux_types(vmlinux, &self->types, why);
 
