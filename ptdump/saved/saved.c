@@ -20,6 +20,7 @@ struct loader {
 	int folder;
 	int stage; /* if a run was cut off while it moved a whole result up from there; or -1 */
 	struct ptd_contents contents;
+	struct ptd_crew crew;
 	pthread_mutex_t map_lock; /* rings are loaded on several threads */
 };
 
@@ -28,6 +29,7 @@ static void loader_fini(struct loader *loader)
 	ptd_close_fd(&loader->folder);
 	ptd_close_fd(&loader->stage);
 	ptd_contents_fini(&loader->contents);
+	ptd_crew_fini(&loader->crew);
 }
 
 static void write_code(const struct ptd_capture *capture, const atomic_bool *walked,
@@ -141,7 +143,7 @@ static enum ptd_status read_or_check(void *ctx, size_t part, unsigned int thread
 	return PTD_OK;
 }
 
-static enum ptd_status read_capture(const struct loader *loader, struct ptd_error *err)
+static enum ptd_status read_capture(struct loader *loader, struct ptd_error *err)
 {
 	PTD_AUTO(ptd_close_fd) int fd = -1, code_fd = -1;
 	struct ptd_capture *capture = loader->capture;
@@ -163,7 +165,7 @@ static enum ptd_status read_capture(const struct loader *loader, struct ptd_erro
 	PTD_TRY(ptd_capture_map(capture, fd, files.size, &files.store, err));
 	status = ptd_parts_run(&(struct ptd_parts){ 2, ptd_thread_count(loader->request->threads),
 						    read_or_check, .ctx = &files },
-			       err);
+			       &loader->crew, err);
 	if (status != PTD_OK)
 		return ptd_context(err, status, "cannot read " PTD_CAPTURE_FILE);
 	if (loader->contents.is_altered)
@@ -314,7 +316,7 @@ static enum ptd_status load(struct loader *loader, struct ptd_error *err)
 	PTD_TRY(ptd_parts_run(&(struct ptd_parts){ capture->rings.count,
 						   ptd_thread_count(loader->request->threads),
 						   load_ring, .ctx = loader },
-			      err));
+			      &loader->crew, err));
 	ptd_vec_for_each(ring, &capture->rings) {
 		PTD_TRY(ptd_check_cancel(loader->host, err));
 		if (outdir && !ptd_ring_failed(ring) && !ring->left_out)
@@ -330,7 +332,11 @@ enum ptd_status ptd_saved_load(struct ptd_capture *capture, const char *path,
 			       const struct ptd_host *host, struct ptd_error *err)
 {
 	PTD_AUTO(loader_fini)
-	struct loader loader = { capture, request, host, .stage = -1,
+	struct loader loader = { capture,
+				 request,
+				 host,
+				 .stage = -1,
+				 .crew = PTD_CREW_INIT,
 				 .map_lock = PTHREAD_MUTEX_INITIALIZER };
 	enum ptd_status status;
 

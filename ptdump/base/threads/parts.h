@@ -4,6 +4,7 @@
 #define PTD_BASE_THREADS_PARTS_H
 
 #include "base/status.h"
+#include "base/threads/crew.h"
 
 struct ptd_parts {
 	size_t count;
@@ -15,9 +16,7 @@ struct ptd_parts {
 };
 
 /* They begin in order, and none begins after a failure. The error is that of the first that fails. */
-enum ptd_status ptd_parts_run(struct ptd_parts *parts, struct ptd_error *err);
-
-/* How many threads to use when asked for @threads, which may be 0 for one per core. */
-unsigned int ptd_thread_count(unsigned int threads);
+enum ptd_status ptd_parts_run(struct ptd_parts *parts, struct ptd_crew *crew,
+			      struct ptd_error *err);
 
 #endif

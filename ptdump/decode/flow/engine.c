@@ -7,7 +7,6 @@
 
 #include <errno.h>
 
-#include "base/threads/parts.h"
 #include "base/threads/turns.h"
 
 /* Small enough for a core's own cache, and just under one of perf's default PSB periods. */
@@ -129,32 +128,33 @@ static void finish_job(struct thread *thread)
 	ptd_turn_end(&thread->job, out_of_memory);
 }
 
-static void work(void *arg)
+static void work(void *ctx, unsigned int index)
 {
-	struct thread *thread = arg;
-	const struct ptd_pass *pass = thread->run->pass;
-	struct ptd_worker *worker = thread->worker;
+	struct run *run = ctx;
+	const struct ptd_pass *pass = run->pass;
+	struct ptd_worker *worker = run->engine->workers[index];
+	struct thread thread = { run, .worker = worker };
 
 	worker->walker.makes_transfers = pass->follow;
 	worker->walker.tally = pass->get_tally ? pass->get_tally(pass->ctx, worker) : NULL;
-	while (take_job(thread)) {
+	while (take_job(&thread)) {
 		bool is_last = false, is_first = worker->start == pass->first;
 
 		if (!worker->index)
-			ptd_progress(thread->run->engine->host, "decoding",
-				     worker->start - pass->first, thread->run->end - pass->first);
+			ptd_progress(run->engine->host, "decoding", worker->start - pass->first,
+				     run->end - pass->first);
 		worker->walker.mode = PTD_WALK_DONE;
 		ptd_blocks_trim(&worker->walker.blocks, worker->walker.tally);
 		while (!is_last) {
-			is_last = gather(thread) || worker->text.error;
-			worker->holds_pass = is_first && is_last && worker->end >= thread->run->end;
+			is_last = gather(&thread) || worker->text.error;
+			worker->holds_pass = is_first && is_last && worker->end >= run->end;
 			is_first = false;
-			if (pass->draft && thread->run->has_threads)
+			if (pass->draft && run->has_threads)
 				pass->draft(pass->ctx, worker);
-			if (follow(thread, &is_last) && pass->render)
+			if (follow(&thread, &is_last) && pass->render)
 				pass->render(pass->ctx, worker);
 		}
-		finish_job(thread);
+		finish_job(&thread);
 	}
 	ptd_hops_tally(&worker->walker.blocks.hops, worker->walker.tally);
 }
@@ -177,20 +177,14 @@ struct ptd_worker *ptd_engine_worker(struct ptd_engine *engine, unsigned int ind
 	return worker;
 }
 
-/* Starts what it can of threads 1 to @count - 1. */
-static unsigned int start_threads(struct run *run, struct thread *threads, unsigned int count)
+/* Returns how many of the first @count could be made. */
+static unsigned int make_workers(struct ptd_engine *engine, unsigned int count)
 {
-	unsigned int started = 1;
+	unsigned int made = 0;
 
-	for (; started < count; started++) {
-		threads[started] = (struct thread){
-			.run = run, .worker = ptd_engine_worker(run->engine, started)
-		};
-		if (!threads[started].worker ||
-		    !ptd_helper_run(&threads[started].worker->helper, work, &threads[started]))
-			break;
-	}
-	return started;
+	while (made < count && ptd_engine_worker(engine, made))
+		made++;
+	return made;
 }
 
 enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass *pass,
@@ -198,8 +192,7 @@ enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass 
 {
 	uint64_t end = pass->last < pass->ring->length ? pass->last + 1 : pass->ring->length;
 	uint64_t jobs = end > pass->first ? (end - pass->first) / JOB_BYTES + 1 : 1;
-	unsigned int count = PTD_MIN(engine->threads, jobs);
-	PTD_AUTO(ptd_free_ptr) struct thread *threads = calloc(count, sizeof(*threads));
+	unsigned int count = make_workers(engine, PTD_MIN(engine->threads, jobs));
 	struct run run = {
 		.engine = engine,
 		.pass = pass,
@@ -211,15 +204,10 @@ enum ptd_status ptd_engine_run(struct ptd_engine *engine, const struct ptd_pass 
 		.next_offset = pass->first,
 	};
 
-	if (!threads || !ptd_engine_worker(engine, 0) ||
-	    !ptd_turns_init(&run.turns, pass->out, count))
+	if (!count || !ptd_turns_init(&run.turns, pass->out, count))
 		return ptd_fail_memory(err);
 	engine->workers[0]->holds_pass = false;
-	threads[0] = (struct thread){ .run = &run, .worker = engine->workers[0] };
-	count = start_threads(&run, threads, count);
-	work(&threads[0]);
-	for (unsigned int i = 1; i < count; i++)
-		ptd_helper_wait(&threads[i].worker->helper);
+	ptd_crew_run(engine->crew, count, work, &run);
 	ptd_turns_fini(&run.turns);
 
 	ptd_progress(engine->host, NULL, 0, 0);
@@ -244,12 +232,15 @@ enum ptd_status ptd_engine_init(struct ptd_engine *engine, const struct ptd_capt
 		.host = host,
 		.history = calloc(1, sizeof(*engine->history)),
 		.threads = threads,
+		.crew = malloc(sizeof(*engine->crew)),
 		.workers = calloc(threads, sizeof(void *)),
 		.gaps = calloc(capture->rings.count + 1, sizeof(*engine->gaps)),
 		.shown_gaps = calloc(capture->rings.count + 1, sizeof(*engine->shown_gaps)),
 	};
-	if (!engine->history || !ptd_history_init(engine->history, capture) || !engine->workers ||
-	    !engine->gaps || !engine->shown_gaps)
+	if (engine->crew)
+		*engine->crew = PTD_CREW_INIT;
+	if (!engine->history || !ptd_history_init(engine->history, capture) || !engine->crew ||
+	    !engine->workers || !engine->gaps || !engine->shown_gaps)
 		return ptd_fail_memory(err);
 	return PTD_OK;
 }
@@ -267,13 +258,15 @@ void ptd_engine_fini(struct ptd_engine *engine)
 
 		if (!worker)
 			continue;
-		ptd_helper_fini(&worker->helper);
 		for (size_t flow = 0; flow < PTD_MAX_FLOWS; flow++)
 			ptd_flow_fini(&worker->flows[flow]);
 		ptd_out_fini(&worker->text);
 		ptd_walker_fini(&worker->walker);
 		free(worker);
 	}
+	if (engine->crew)
+		ptd_crew_fini(engine->crew);
+	free(engine->crew);
 	free(engine->workers);
 	free(engine->walked);
 	free(engine->gaps);

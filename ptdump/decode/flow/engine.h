@@ -3,8 +3,8 @@
 #ifndef PTD_DECODE_FLOW_ENGINE_H
 #define PTD_DECODE_FLOW_ENGINE_H
 
-#include "base/threads/helper.h"
 #include "base/out.h"
+#include "base/threads/crew.h"
 #include "decode/flow/walker.h"
 
 #define PTD_MAX_FLOWS 16
@@ -17,7 +17,6 @@ struct ptd_worker {
 	size_t flow_count;
 	struct ptd_out text; /* reaches ptd_pass.out in the ring's order */
 	struct ptd_walker walker;
-	struct ptd_helper helper; /* runs it, unless it is the first */
 	bool out_of_memory; /* for the stages to set */
 	bool holds_pass; /* the flows are all of the last pass */
 };
@@ -28,6 +27,7 @@ struct ptd_engine {
 	const struct ptd_host *host;
 	struct ptd_history *history;
 	unsigned int threads;
+	struct ptd_crew *crew;
 	struct ptd_worker **workers; /* made when first needed */
 	atomic_bool
 		*walked; /* if ptd_engine_note_pages() was called: the code pages that were read */

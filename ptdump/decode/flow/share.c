@@ -78,7 +78,7 @@ static enum ptd_status run_threads(struct ptd_engine *engine, size_t count, ptd_
 	if (!sharers || !warnings)
 		return ptd_fail_memory(err);
 	lend_workers(&work, engine, threads);
-	status = ptd_parts_run(&parts, err);
+	status = ptd_parts_run(&parts, engine->crew, err);
 	for (size_t part = 0; part < count; part++) {
 		if (part <= parts.done)
 			give_warnings(engine->host, &warnings[part]);
