@@ -124,6 +124,12 @@ static inline bool ptd_ring_failed(const struct ptd_ring *ring)
 	return ring->failure.kind;
 }
 
+/* Whether a return may be a mere TNT bit. */
+static inline bool ptd_ring_may_compress(const struct ptd_ring *ring)
+{
+	return !ring->has_ctl || !(ring->ctl & PTD_CTL_DIS_RETC);
+}
+
 /* Finds the holes from @start to @end, and adds them with ptd_ring_add_hole(). */
 typedef bool (*ptd_hole_finder)(struct ptd_ring *ring, uint64_t start, uint64_t end);
 

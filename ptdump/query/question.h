@@ -37,6 +37,12 @@ static inline struct ptd_scope ptd_scope_whole(const struct ptd_ring *ring)
 	return (struct ptd_scope){ .ring = ring, .end = PTD_NO_BOUND, .last = ring->length };
 }
 
+/* With -p: whether the task never ran in this ring. */
+static inline bool ptd_scope_lacks_task(const struct ptd_scope *scope)
+{
+	return scope->by_task && !scope->ranges.count;
+}
+
 struct ptd_question {
 	const struct ptd_capture *capture;
 	const struct ptd_query *query;

@@ -2,6 +2,8 @@
 /* Makes hops of blocks that the walker has linked. */
 #include "decode/flow/hop.h"
 
+#include "decode/flow/transfer_kind.h"
+
 bool ptd_hops_add(struct ptd_hops *hops, struct ptd_step *block)
 {
 	block->hop = hops->all.count;

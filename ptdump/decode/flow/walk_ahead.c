@@ -123,10 +123,9 @@ static int follow_tip(struct path_search *s, struct state state)
 
 static int follow_return(struct path_search *s, struct state state)
 {
-	const struct ptd_ring *ring = s->w->ring;
 	struct ptd_step *back = pop(s, &state);
 
-	if (!state.bit_count || (ring->has_ctl && (ring->ctl & PTD_CTL_DIS_RETC)))
+	if (!state.bit_count || !ptd_ring_may_compress(s->w->ring))
 		return follow_tip(s, state);
 	if (!(state.bits >> --state.bit_count & 1))
 		return DEAD;

@@ -140,7 +140,7 @@ static void run_return(struct ptd_walker *w, struct ptd_step *block)
 	struct ptd_step *caller = pop_return(w);
 
 	ptd_walk_add(w, block);
-	if (!w->bit_count || (w->ring->has_ctl && (w->ring->ctl & PTD_CTL_DIS_RETC))) {
+	if (!w->bit_count || !ptd_ring_may_compress(w->ring)) {
 		take_tip(w, false, caller);
 	} else if (!(w->bits >> --w->bit_count & 1) || (!caller && !w->returns.incomplete)) {
 		ptd_walk_withdraw(w, PTD_GAP_MISMATCH);

@@ -110,7 +110,7 @@ PTD_ALWAYS_INLINE bool take_tip(struct hopper *h)
 
 PTD_ALWAYS_INLINE void walk(struct ptd_walker *w, size_t most, enum extra extra)
 {
-	bool compresses = !w->ring->has_ctl || !(w->ring->ctl & PTD_CTL_DIS_RETC);
+	bool compresses = ptd_ring_may_compress(w->ring);
 	struct ptd_packet_cursor *cursor = &w->reader.cursor;
 	const uint8_t *first = w->ring->data + cursor->offset;
 	struct ptd_flow *flow = w->flow;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds the walker's steps, gaps and times to a flow, and takes back those that prove wrong. */
+#include "decode/flow/transfer_kind.h"
 #include "decode/flow/walk.h"
 
 struct ptd_step *ptd_walk_own_step(struct ptd_walker *w)

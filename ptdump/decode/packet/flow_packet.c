@@ -4,8 +4,6 @@
 
 #include "decode/packet/quick_packets.h"
 
-#include <string.h>
-
 #define TNT64_BITS 47
 
 static enum ptd_flow_packet_kind read_packet(struct ptd_flow_reader *reader, struct ptd_packet *raw)
@@ -207,14 +205,18 @@ void ptd_flow_reader_next(struct ptd_flow_reader *reader)
 		struct ptd_packet raw;
 		size_t size;
 
-		/* Most of a trace is one-byte TNT and PAD, too simple to be worth a library call. */
-		if (!(byte & 1) && byte != 2) {
+		if (byte == PTD_PAD) {
 			cursor->offset++;
-			packet->kind = byte ? PTD_FLOW_TNT : PTD_FLOW_NONE;
-			packet->bits = byte >> 1;
-			packet->bit_count = 30 - __builtin_clz(byte | 2);
-			packet->full = packet->bit_count == PTD_TNT8_BITS;
+			packet->kind = PTD_FLOW_NONE;
 			continue;
+		}
+		if (ptd_is_tnt8(byte)) {
+			cursor->offset++;
+			packet->kind = PTD_FLOW_TNT;
+			packet->bits = byte >> 1;
+			packet->bit_count = ptd_tnt8_count(byte);
+			packet->full = packet->bit_count == PTD_TNT8_BITS;
+			return;
 		}
 		size = ptd_near_tip(cursor, cursor->offset, &packet->ip);
 		if (size) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One-byte TNTs and near TIPs are most of any trace, and too simple to be worth a library call each. */
+/* One-byte TNTs, PADs and near TIPs are most of any trace, and too simple to be worth a library call each. */
 #ifndef PTD_DECODE_PACKET_QUICK_PACKETS_H
 #define PTD_DECODE_PACKET_QUICK_PACKETS_H
 
@@ -7,6 +7,7 @@
 
 #include "decode/packet/flow_packet.h"
 
+#define PTD_PAD 0x00
 #define PTD_TIP_16 0x2d
 #define PTD_TIP_32 0x4d
 #define PTD_NO_TNT_BITS (1ull << 63)

@@ -3,6 +3,7 @@
  * Nearly every transfer is a call, the return from one, a tail call or a loop. This takes those, with
  * the same effect as tracker.c, and with less to check.
  */
+#include "decode/flow/transfer_kind.h"
 #include "decode/stack/fold.h"
 #include "decode/stack/track.h"
 

@@ -148,7 +148,7 @@ enum ptd_status ptd_lister_start(struct ptd_lister *lister, struct ptd_error *er
 	lister->to = scope->last + 1;
 	if (listing->source->narrow)
 		PTD_TRY(listing->source->narrow(lister, err));
-	lister->is_done = lister->from >= lister->to || (scope->by_task && !scope->ranges.count);
+	lister->is_done = lister->from >= lister->to || ptd_scope_lacks_task(scope);
 	if (lister->is_done)
 		return PTD_OK;
 	lister->skips = calloc(threads, sizeof(*lister->skips));

@@ -56,21 +56,16 @@ static void write_stack(struct ptd_out *out, const struct ptd_question *question
 		ptd_backtrace_write(out, question, trace, question->query->count ?: PTD_COUNT_ALL);
 }
 
-static bool is_shown(const struct ptd_scope *scope)
-{
-	return !scope->by_task || scope->ranges.count;
-}
-
 static enum ptd_status show_ring(const struct ptd_ring_job *job, struct ptd_error *err)
 {
 	const struct ptd_question *question = job->question;
 	const struct ptd_scope *scope = ptd_job_scope(job), *first = question->scopes.items;
 	PTD_AUTO(ptd_cursor_fini) struct ptd_cursor cursor = { 0 };
 
-	if (!is_shown(scope))
+	if (ptd_scope_lacks_task(scope))
 		return PTD_OK;
 	PTD_TRY(ptd_scope_seek_end(question, scope, &cursor, err));
-	while (!is_shown(first))
+	while (ptd_scope_lacks_task(first))
 		first++;
 	if (scope != first && !question->query->json)
 		ptd_out_puts(job->out, "\n");
