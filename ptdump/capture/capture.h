@@ -113,7 +113,7 @@ struct ptd_capture_request {
 	bool with_panic_cpu; /* that one too */
 	bool may_lack_trace; /* a dump that gives no ring is then no error */
 	bool search; /* as a last resort, search all memory for rings */
-	bool is_for_views; /* it will not be saved or exported, so its code may stay packed */
+	bool is_for_views; /* it will not be saved or exported, so its code may stay in the dump */
 	bool check_all; /* of a saved folder, check the files that decoding does not read too */
 	unsigned int threads; /* to check a saved folder with; 0 for one per core */
 	/* Where each dump.N goes. With NULL they go to unlinked temporary files. */

@@ -3,39 +3,47 @@
 #include "capture/code.h"
 #include "capture/files.h"
 
+#include <errno.h>
 #include <string.h>
 
 void ptd_code_fini(struct ptd_code *code)
 {
 	ptd_vec_fini(&code->pages);
-	if (code->packed) {
-		ptd_vec_fini(&code->packed->pages);
-		free(code->packed->room);
+	if (code->lazy) {
+		ptd_vec_for_each(page, &code->lazy->pages)
+			free(page->bytes);
+		ptd_vec_fini(&code->lazy->pages);
 	}
-	free(code->packed);
+	free(code->lazy);
 }
 
-static const uint8_t *expand(struct ptd_packed_code *packed, size_t number)
+static void fetch(struct ptd_lazy_code *lazy, struct ptd_lazy_page *page)
 {
-	struct ptd_packed_code_page *page = &packed->pages.items[number];
-	uint8_t *room = packed->room[number];
+	uint8_t *bytes = malloc(PTD_PAGE_SIZE);
 
-	if (page->state == PTD_PAGE_PACKED) {
-		pthread_mutex_lock(&packed->lock);
-		if (page->state == PTD_PAGE_PACKED)
-			page->state = packed->expand(page->method, packed->file + page->offset,
-						     page->size, room) &&
-						      !ptd_is_zero(room, PTD_PAGE_SIZE) ?
-					      PTD_PAGE_EXPANDED :
-					      PTD_PAGE_LOST;
-		pthread_mutex_unlock(&packed->lock);
-	}
-	return page->state == PTD_PAGE_EXPANDED ? room : NULL;
+	errno = 0;
+	if (!bytes || !lazy->fetch(&page->stored, bytes))
+		lazy->out_of_memory |= !bytes || errno == ENOMEM;
+	else if (!ptd_is_zero(bytes, PTD_PAGE_SIZE))
+		PTD_SWAP(page->bytes, bytes);
+	free(bytes);
+	page->was_tried = true;
 }
 
 static const uint8_t *bytes_of(const struct ptd_code *code, const struct ptd_code_page *page)
 {
-	return page->packed ? expand(code->packed, page->packed - 1) : page->bytes;
+	struct ptd_lazy_page *lazy_page;
+
+	if (!page->lazy)
+		return page->bytes;
+	lazy_page = &code->lazy->pages.items[page->lazy - 1];
+	if (!lazy_page->was_tried) {
+		pthread_mutex_lock(&code->lazy->lock);
+		if (!lazy_page->was_tried)
+			fetch(code->lazy, lazy_page);
+		pthread_mutex_unlock(&code->lazy->lock);
+	}
+	return lazy_page->bytes;
 }
 
 static struct ptd_code_page *find_page(const struct ptd_code *code, uint64_t addr)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's executable pages as they were at the crash, kept in a file. */
+/* The kernel's executable pages as they were at the crash, kept in a file or left in the dump. */
 #ifndef PTD_CAPTURE_CODE_H
 #define PTD_CAPTURE_CODE_H
 
@@ -21,33 +21,35 @@ struct ptd_code_page {
 	uint64_t addr;
 	const uint8_t *bytes; /* or NULL */
 	enum ptd_code_lack lack; /* counts only without bytes */
-	uint32_t packed; /* its number among the packed pages, from 1; or 0 */
+	uint32_t lazy; /* its number among the lazy pages, from 1; or 0 */
 };
 
-/* Most code never ran, so a page that the dump has compressed is expanded only when it is read. */
-struct ptd_packed_code_page {
-	uint64_t offset;
-	uint32_t size, method;
-	_Atomic enum {
-		PTD_PAGE_PACKED,
-		PTD_PAGE_EXPANDED,
-		PTD_PAGE_LOST,
-	} state;
+/* Most code never ran, so a page is fetched from the dump only when it is read. */
+struct ptd_lazy_page {
+	struct ptd_stored_page stored;
+	atomic_bool was_tried;
+	uint8_t *bytes; /* after that; NULL if it is lost */
 };
 
-struct ptd_packed_code {
-	PTD_VEC(struct ptd_packed_code_page) pages;
-	const uint8_t *file;
-	ptd_expand_fn *expand;
-	uint8_t (*room)[PTD_PAGE_SIZE]; /* for each */
+/* It needs the dump to stay open. */
+struct ptd_lazy_code {
+	PTD_VEC(struct ptd_lazy_page) pages;
+	ptd_fetch_fn *fetch;
 	pthread_mutex_t lock;
+	atomic_bool out_of_memory;
 };
 
 struct ptd_code {
 	PTD_VEC(struct ptd_code_page) pages; /* by address */
 	const uint8_t *sums; /* of code.bin: see sums.h. Otherwise NULL */
-	struct ptd_packed_code *packed; /* NULL in a capture that may be saved */
+	struct ptd_lazy_code *lazy; /* NULL in a capture that may be saved */
 };
+
+/* Whether a page has seemed lost only for want of memory. No answer may be given after that. */
+static inline bool ptd_code_is_out_of_memory(const struct ptd_code *code)
+{
+	return code->lazy && code->lazy->out_of_memory;
+}
 
 void ptd_code_fini(struct ptd_code *code);
 

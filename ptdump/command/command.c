@@ -30,7 +30,6 @@ static enum ptd_status get_capture(struct ptd_session *session, const struct ptd
 						  options->query.view == PTD_VIEW_TASKS ||
 						  options->query.view == PTD_VIEW_ORIGIN));
 	bool is_log = options->query.view == PTD_VIEW_LOG;
-	struct ptd_dump *dump = session->source.dump;
 	struct ptd_capture_request request = {
 		.cpus = (options->has_cpus && !needs_all) || is_log ? &options->cpus : NULL,
 		.with_panic_cpu = options->panic_cpu,
@@ -46,11 +45,16 @@ static enum ptd_status get_capture(struct ptd_session *session, const struct ptd
 		return ptd_fail(
 			err, PTD_USAGE,
 			"--share needs a new or empty folder, so that nothing else is sent with it");
-	PTD_TRY(ptd_session_load(session, &request, host, err));
-	/* They take 5 MB, which a capture kernel can ill spare, and only -A still wants them. */
-	if (dump && dump->shed_types && !options->query.arguments)
-		dump->shed_types(dump);
-	return PTD_OK;
+	return ptd_session_load(session, &request, host, err);
+}
+
+/* The capture has what most questions need of them, and a capture kernel can ill spare 10 MB. */
+static void shed_names(const struct ptd_query *query, struct ptd_final_memory *memory)
+{
+	if (!memory->dump || !memory->dump->shed_names || ptd_query_is_of_values(query))
+		return;
+	ptd_final_memory_prepare(memory);
+	memory->dump->shed_names(memory->dump);
 }
 
 /* Settles -c. CPUs in a range may lack a trace, as long as one has it. */
@@ -107,6 +111,8 @@ static enum ptd_status show_view(struct ptd_question *question, const struct ptd
 		PTD_TRY(ptd_question_prepare(question, cpus, err));
 	status = ptd_values_verdict(question->values, ptd_view_function(view)(question, out, err),
 				    err);
+	if (ptd_code_is_out_of_memory(&question->capture->code))
+		return ptd_fail_memory(err);
 	return status == PTD_OK ? ptd_out_flush(out, err) : status;
 }
 
@@ -139,6 +145,7 @@ static enum ptd_status run(const struct ptd_options *options, struct ptd_session
 	const struct ptd_cpuset *cpus = options->has_cpus ? &chosen : NULL;
 
 	PTD_TRY(get_capture(session, options, outdir, host, err));
+	shed_names(&options->query, &values.memory);
 	if (cpus)
 		PTD_TRY(choose_cpus(&chosen, options, capture, host, err));
 	if (options->share)

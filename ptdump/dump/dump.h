@@ -12,14 +12,15 @@
 typedef enum ptd_status (*ptd_symbol_fn)(void *ctx, uint64_t addr, char type, const char *name,
 					 struct ptd_error *err);
 
-/* A page as a file has it, compressed. */
-struct ptd_packed_page {
-	uint8_t bytes[PTD_PAGE_SIZE];
+/* Where a file has a page, which may be compressed. */
+struct ptd_stored_page {
+	const struct ptd_input *input;
+	uint64_t offset;
 	uint32_t size, method;
 };
 
-/* Any thread may call it, and it needs no dump. False unless the bytes make exactly one page. */
-typedef bool ptd_expand_fn(uint32_t method, const uint8_t *bytes, size_t size, uint8_t *page);
+/* Any thread may call it, while the dump is open. False unless the bytes make exactly one page. */
+typedef bool ptd_fetch_fn(const struct ptd_stored_page *stored, uint8_t *page);
 
 /*
  * Main thread only. No call prints, exits or jumps out. Everything returned is the dump's word, and
@@ -29,9 +30,9 @@ struct ptd_dump {
 	/* False unless every byte is in the dump. An excluded page fails wherever that is known. */
 	bool (*read_virt)(struct ptd_dump *dump, uint64_t va, void *dst, size_t len);
 	bool (*read_phys)(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len);
-	/* Both may be NULL. The first is false unless the page is there, and compressed. */
-	bool (*read_packed)(struct ptd_dump *dump, uint64_t pa, struct ptd_packed_page *page);
-	ptd_expand_fn *expand;
+	/* Both NULL unless pages can be read later, on any thread. Some may still need read_phys(). */
+	bool (*locate)(struct ptd_dump *dump, uint64_t pa, struct ptd_stored_page *stored);
+	ptd_fetch_fn *fetch;
 	/* A symbol of the kernel proper, relocated. A per-CPU one gives its offset. */
 	bool (*symbol)(struct ptd_dump *dump, const char *name, uint64_t *addr);
 	/* Every symbol of the kernel proper; among aliases, the one the kernel prints is first. */
@@ -48,8 +49,8 @@ struct ptd_dump {
 	/* Fills a zeroed @prototype, for a function of the kernel proper. NULL if none can be had. */
 	bool (*prototype)(struct ptd_dump *dump, const char *function,
 			  struct ptd_prototype *prototype);
-	/* May be NULL. Frees the types if they can be read again, as they are when next needed. */
-	void (*shed_types)(struct ptd_dump *dump);
+	/* May be NULL. Frees the symbols and types that can be read again, as they are if needed. */
+	void (*shed_names)(struct ptd_dump *dump);
 
 	/*
 	 * NULL unless the kernel is running. The logger's rings keep still between the first two,

@@ -4,6 +4,7 @@
  * file without its header, so that a few short records can make a large dump.
  */
 #include "dump/file/page.h"
+#include "dump/format/layout.h"
 #include "harness.h"
 
 #define FLAT_HEADER_BYTES 4096
@@ -37,8 +38,11 @@ static void check_pages(const struct ptd_layout *layout, const struct ptd_input 
 			continue;
 		fuzz_require(place.data.size <= sizeof(bytes) &&
 			     ptd_input_read(input, place.data.offset, bytes, place.data.size));
-		fuzz_require(ptd_page_read(input, &place, bytes) ||
-			     layout->format == PTD_FORMAT_KDUMP);
+		fuzz_require(
+			ptd_page_fetch(&(struct ptd_stored_page){ input, place.data.offset,
+								  place.data.size, place.flags },
+				       bytes) ||
+			layout->format == PTD_FORMAT_KDUMP);
 	}
 }
 

@@ -64,8 +64,6 @@ static enum ptd_status answer(struct ptd_dump *dump, char *question, struct ptd_
 		*member++ = '\0';
 		if (dump->no_types)
 			return ptd_fail(err, PTD_MISSING, "%s", dump->no_types);
-		/* So that they are read again, and must come out the same. */
-		dump->shed_types(dump);
 		printf("%s.%s %ld %ld %ld\n", question, member, dump->struct_size(dump, question),
 		       dump->member_offset(dump, question, member),
 		       dump->member_size(dump, question, member));
@@ -99,6 +97,8 @@ static enum ptd_status run(int argc, char **argv, struct ptd_error *err)
 	if (getenv("VMLINUX"))
 		PTD_TRY(ptd_vmlinux_open(&vmlinux, getenv("VMLINUX"), &host, err));
 	PTD_TRY(ptd_dump_file_open(&dump, (const char *const *)argv + 1, 1, vmlinux, &host, err));
+	/* So that what tests compare has been read a second time. */
+	dump->shed_names(dump);
 	for (int i = 2; i < argc; i++)
 		PTD_TRY(answer(dump, argv[i], err));
 	return PTD_OK;

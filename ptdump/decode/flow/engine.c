@@ -120,7 +120,8 @@ static void finish_job(struct thread *thread)
 
 	pthread_mutex_lock(&run->lock);
 	run->out_of_memory |= worker->out_of_memory || worker->walker.out_of_memory ||
-			      worker->text.error == ENOMEM;
+			      worker->text.error == ENOMEM ||
+			      ptd_code_is_out_of_memory(&run->engine->capture->code);
 	out_of_memory = run->out_of_memory;
 	pthread_mutex_unlock(&run->lock);
 	if (out_of_memory)

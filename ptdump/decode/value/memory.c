@@ -6,7 +6,7 @@
 
 #define MAX_CACHED_WORDS (1u << 18)
 
-static void get_ready(struct ptd_final_memory *memory)
+void ptd_final_memory_prepare(struct ptd_final_memory *memory)
 {
 	struct ptd_dump *dump = memory->dump;
 	struct ptd_error ignored;
@@ -23,7 +23,7 @@ static void get_ready(struct ptd_final_memory *memory)
 bool ptd_final_is_rodata(struct ptd_final_memory *memory, uint64_t addr)
 {
 	if (!memory->is_ready)
-		get_ready(memory);
+		ptd_final_memory_prepare(memory);
 	return addr >= memory->rodata && addr < memory->rodata_end;
 }
 

@@ -24,6 +24,8 @@ struct ptd_final_memory {
 	bool out_of_memory;
 };
 
+/* Looks up all the symbols that it needs. Otherwise that is done on first use. */
+void ptd_final_memory_prepare(struct ptd_final_memory *memory);
 /* Whether it is in the kernel's .rodata, which has what is written only during boot too. */
 bool ptd_final_is_rodata(struct ptd_final_memory *memory, uint64_t addr);
 /* The aligned word that holds @addr. */

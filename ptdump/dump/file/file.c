@@ -24,8 +24,9 @@ struct file_dump {
 	struct ptd_running running;
 	struct ptd_paging paging;
 	struct ptd_symtab symtab;
-	struct ptd_types *types; /* see types_of() */
-	bool has_btf; /* the types are the dump's own */
+	struct ptd_types *types;
+	/* They came from the dump itself, so they may be shed. See symtab_of() and types_of(). */
+	bool has_kallsyms, has_btf;
 	const char *info; /* VMCOREINFO */
 	size_t info_len;
 	char found_info[PTD_PAGE_SIZE];
@@ -37,9 +38,9 @@ static struct file_dump *file_of(struct ptd_dump *dump)
 	return (struct file_dump *)dump;
 }
 
-static bool read_packed(struct ptd_dump *dump, uint64_t pa, struct ptd_packed_page *page)
+static bool locate(struct ptd_dump *dump, uint64_t pa, struct ptd_stored_page *stored)
 {
-	return ptd_memory_read_packed(&file_of(dump)->memory, pa / PTD_PAGE_SIZE, page);
+	return ptd_memory_locate(&file_of(dump)->memory, pa / PTD_PAGE_SIZE, stored);
 }
 
 static bool read_phys(struct ptd_dump *dump, uint64_t pa, void *dst, size_t len)
@@ -58,16 +59,19 @@ static bool read_virt(struct ptd_dump *dump, uint64_t va, void *dst, size_t len)
 	return ptd_paging_read(&file_of(dump)->paging, va, dst, len);
 }
 
-static bool symbol(struct ptd_dump *dump, const char *name, uint64_t *addr)
+static const struct ptd_symtab *symtab_of(struct ptd_dump *dump)
 {
-	return ptd_symtab_address(&file_of(dump)->symtab, name, addr) ||
-	       ptd_vmcoreinfo_symbol(dump, name, addr);
-}
+	struct file_dump *self = file_of(dump);
 
-static enum ptd_status each_symbol(struct ptd_dump *dump, ptd_symbol_fn fn, void *ctx,
-				   struct ptd_error *err)
-{
-	return ptd_symtab_each(&file_of(dump)->symtab, fn, ctx, err);
+	if (self->has_kallsyms && !self->symtab.entries.count) {
+		/* Reading it looks up symbols. */
+		self->has_kallsyms = false;
+		if (ptd_kallsyms_load(&self->symtab, dump, &self->no_symbols) == PTD_OK)
+			self->has_kallsyms = true;
+		else
+			dump->own_failure = self->no_symbols.message;
+	}
+	return &self->symtab;
 }
 
 /* NULL if there are none. */
@@ -83,14 +87,28 @@ static struct ptd_types *types_of(struct ptd_dump *dump)
 	return self->types;
 }
 
-static void shed_types(struct ptd_dump *dump)
+static void shed_names(struct ptd_dump *dump)
 {
 	struct file_dump *self = file_of(dump);
 
-	if (!self->has_btf || !self->types)
-		return;
-	self->types->free(self->types);
-	self->types = NULL;
+	if (self->has_kallsyms)
+		ptd_symtab_fini(&self->symtab);
+	if (self->has_btf && self->types) {
+		self->types->free(self->types);
+		self->types = NULL;
+	}
+}
+
+static bool symbol(struct ptd_dump *dump, const char *name, uint64_t *addr)
+{
+	return ptd_symtab_address(symtab_of(dump), name, addr) ||
+	       ptd_vmcoreinfo_symbol(dump, name, addr);
+}
+
+static enum ptd_status each_symbol(struct ptd_dump *dump, ptd_symbol_fn fn, void *ctx,
+				   struct ptd_error *err)
+{
+	return ptd_symtab_each(symtab_of(dump), fn, ctx, err);
 }
 
 static struct ptd_member describe(struct ptd_dump *dump, const char *type, const char *member)
@@ -156,15 +174,13 @@ static enum ptd_status resume_logger(struct ptd_dump *dump, struct ptd_error *er
 static const struct ptd_dump operations = {
 	.read_virt = read_virt,
 	.read_phys = read_phys,
-	.read_packed = read_packed,
-	.expand = ptd_page_expand,
 	.symbol = symbol,
 	.each_symbol = each_symbol,
 	.struct_size = struct_size,
 	.member_offset = member_offset,
 	.member_size = member_size,
 	.prototype = prototype,
-	.shed_types = shed_types,
+	.shed_names = shed_names,
 	.vmcoreinfo = vmcoreinfo,
 	.last_ip = last_ip,
 };
@@ -273,6 +289,7 @@ static enum ptd_status settle_symbols(struct file_dump *self, enum ptd_status st
 	struct ptd_error *why = &self->no_symbols;
 	uint64_t stext;
 
+	self->has_kallsyms = status == PTD_OK;
 	/* Without CONFIG_KALLSYMS_ALL, kallsyms has no variables. */
 	if (!ptd_symtab_find(&self->symtab, "init_task") && vmlinux &&
 	    ptd_vmcoreinfo_symbol(&self->dump, "_stext", &stext)) {
@@ -282,6 +299,7 @@ static enum ptd_status settle_symbols(struct file_dump *self, enum ptd_status st
 		if (other == PTD_OK) {
 			ptd_symtab_fini(&self->symtab);
 			self->symtab = full;
+			self->has_kallsyms = false;
 		}
 		if (other == PTD_OK || other == PTD_SYSTEM)
 			status = other;
@@ -330,6 +348,9 @@ static enum ptd_status load(struct file_dump *self, const char *const *paths, si
 		self->dump.pause = pause_logger;
 		self->dump.resume = resume_logger;
 		self->dump.refresh = refresh;
+	} else {
+		self->dump.locate = locate;
+		self->dump.fetch = ptd_page_fetch;
 	}
 	PTD_TRY(ptd_memory_open(&self->memory, paths, count, host, err));
 	status = find_kernel(self, host, err);

@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "dump/file/page.h"
-
 /*
  * Each page may go in any place of one set, so that a few pages that are read in turn, as tables
  * and what they map are, never evict each other. The number of sets is prime, for round strides.
@@ -205,13 +203,12 @@ bool ptd_memory_read(struct ptd_memory *memory, uint64_t pa, void *dst, size_t l
 	return true;
 }
 
-bool ptd_memory_read_packed(struct ptd_memory *memory, uint64_t pfn, struct ptd_packed_page *page)
+bool ptd_memory_locate(const struct ptd_memory *memory, uint64_t pfn,
+		       struct ptd_stored_page *stored)
 {
-	struct ptd_page_place place;
-
 	ptd_vec_for_each(part, &memory->parts)
-		if (ptd_layout_find(&part->layout, &part->input, pfn, &place))
-			return ptd_page_read_packed(&part->input, &place, page);
+		if (ptd_part_locate(part, pfn, stored))
+			return true;
 	return false;
 }
 

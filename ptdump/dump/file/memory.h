@@ -27,7 +27,8 @@ void ptd_memory_forget(struct ptd_memory *memory);
 bool ptd_memory_place_hole(struct ptd_memory *memory, uint64_t low_bytes);
 
 bool ptd_memory_read(struct ptd_memory *memory, uint64_t pa, void *dst, size_t len);
-bool ptd_memory_read_packed(struct ptd_memory *memory, uint64_t pfn, struct ptd_packed_page *page);
+bool ptd_memory_locate(const struct ptd_memory *memory, uint64_t pfn,
+		       struct ptd_stored_page *stored);
 /* The first page frame from @pfn on that may be in the dump, or else PTD_MAX_PFN. */
 uint64_t ptd_memory_next(const struct ptd_memory *memory, uint64_t pfn);
 

@@ -7,6 +7,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "dump/format/input.h"
+
 /* The flags of a page's descriptor. */
 #define PLAIN 0
 #define ZLIB 0x1
@@ -36,28 +38,13 @@ static size_t expand(uint32_t flags, const uint8_t *bytes, size_t size, uint8_t 
 	}
 }
 
-bool ptd_page_expand(uint32_t method, const uint8_t *bytes, size_t size, uint8_t *page)
+bool ptd_page_fetch(const struct ptd_stored_page *stored, uint8_t *page)
 {
-	return expand(method, bytes, size, page) == PTD_PAGE_SIZE;
-}
+	uint8_t packed[PTD_PAGE_SIZE];
 
-bool ptd_page_read_packed(const struct ptd_input *input, const struct ptd_page_place *place,
-			  struct ptd_packed_page *page)
-{
-	page->size = place->data.size;
-	page->method = place->flags;
-	return place->flags != PLAIN &&
-	       ptd_input_read(input, place->data.offset, page->bytes, page->size);
-}
-
-bool ptd_page_read(const struct ptd_input *input, const struct ptd_page_place *place,
-		   uint8_t page[PTD_PAGE_SIZE])
-{
-	struct ptd_packed_page packed;
-
-	if (place->flags == PLAIN)
-		return place->data.size == PTD_PAGE_SIZE &&
-		       ptd_input_read(input, place->data.offset, page, PTD_PAGE_SIZE);
-	return ptd_page_read_packed(input, place, &packed) &&
-	       ptd_page_expand(packed.method, packed.bytes, packed.size, page);
+	if (stored->method == PLAIN)
+		return stored->size == PTD_PAGE_SIZE &&
+		       ptd_input_read(stored->input, stored->offset, page, PTD_PAGE_SIZE);
+	return ptd_input_read(stored->input, stored->offset, packed, stored->size) &&
+	       expand(stored->method, packed, stored->size, page) == PTD_PAGE_SIZE;
 }

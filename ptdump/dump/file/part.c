@@ -29,12 +29,22 @@ void ptd_part_fini(struct ptd_part *part)
 	ptd_input_fini(&part->input);
 }
 
-bool ptd_part_read(struct ptd_part *part, uint64_t pfn, uint8_t page[PTD_PAGE_SIZE])
+bool ptd_part_locate(const struct ptd_part *part, uint64_t pfn, struct ptd_stored_page *stored)
 {
 	struct ptd_page_place place;
 
+	if (!ptd_layout_find(&part->layout, &part->input, pfn, &place))
+		return false;
+	*stored = (struct ptd_stored_page){ &part->input, place.data.offset, place.data.size,
+					    place.flags };
+	return true;
+}
+
+bool ptd_part_read(struct ptd_part *part, uint64_t pfn, uint8_t page[PTD_PAGE_SIZE])
+{
+	struct ptd_stored_page stored;
+
 	if (part->foreign)
 		return ptd_foreign_read(part->foreign, pfn, page);
-	return ptd_layout_find(&part->layout, &part->input, pfn, &place) &&
-	       ptd_page_read(&part->input, &place, page);
+	return ptd_part_locate(part, pfn, &stored) && ptd_page_fetch(&stored, page);
 }

@@ -18,5 +18,7 @@ void ptd_part_fini(struct ptd_part *part);
 
 /* False when the file does not hold that page, whole. */
 bool ptd_part_read(struct ptd_part *part, uint64_t pfn, uint8_t page[PTD_PAGE_SIZE]);
+/* Finds it without reading it. Always false in a format that only libkdumpfile reads. */
+bool ptd_part_locate(const struct ptd_part *part, uint64_t pfn, struct ptd_stored_page *stored);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Streams the kernel's executable pages into a file. */
+/* Streams the kernel's executable pages into a file, or notes where the dump has them. */
 #include "base/out.h"
 #include "capture/files.h"
 #include "dump/paging.h"
@@ -19,20 +19,17 @@ struct copy {
 /* Stands for a page's bytes until the file is mapped. */
 static const uint8_t in_file;
 
-static bool add_packed(struct copy *copy, struct ptd_code_page *page, uint64_t source)
+static bool add_lazily(struct copy *copy, struct ptd_code_page *page, uint64_t source)
 {
-	struct ptd_packed_code *packed = copy->kernel->capture->code.packed;
+	struct ptd_lazy_code *lazy = copy->kernel->capture->code.lazy;
 	struct ptd_dump *dump = copy->kernel->dump;
-	struct ptd_packed_page read;
+	struct ptd_stored_page stored;
 
-	if (!packed || !source || source >> 52 || source % PTD_PAGE_SIZE ||
-	    !dump->read_packed(dump, source, &read) ||
-	    !ptd_vec_push(&packed->pages, (struct ptd_packed_code_page){ copy->stored, read.size,
-									 .method = read.method }))
+	if (!lazy || !source || source >> 52 || source % PTD_PAGE_SIZE ||
+	    !dump->locate(dump, source, &stored) ||
+	    !ptd_vec_push(&lazy->pages, (struct ptd_lazy_page){ .stored = stored }))
 		return false;
-	ptd_out_write(&copy->out, read.bytes, read.size);
-	copy->stored += read.size;
-	page->packed = packed->pages.count;
+	page->lazy = lazy->pages.count;
 	return true;
 }
 
@@ -50,7 +47,7 @@ static enum ptd_status add_page(struct copy *copy, uint64_t addr, uint64_t sourc
 	if (code->pages.count >= PTD_MAX_CODE_BYTES / PTD_PAGE_SIZE)
 		return ptd_fail(err, PTD_LIMIT, "there is more than the limit of %llu GiB",
 				PTD_MAX_CODE_BYTES >> 30);
-	if (!add_packed(copy, &page, source) && ptd_kernel_page(copy->kernel, source, bytes) &&
+	if (!add_lazily(copy, &page, source) && ptd_kernel_page(copy->kernel, source, bytes) &&
 	    !ptd_is_zero(bytes, sizeof(bytes))) {
 		ptd_out_write(&copy->out, bytes, sizeof(bytes));
 		copy->stored += sizeof(bytes);
@@ -61,12 +58,12 @@ static enum ptd_status add_page(struct copy *copy, uint64_t addr, uint64_t sourc
 	return ptd_vec_push(&code->pages, page) ? PTD_OK : ptd_fail_memory(err);
 }
 
-/* Its physical address, if a packed page can be had by that. Otherwise @va. */
+/* Its physical address, if a lazy page can be had by that. Otherwise @va. */
 static uint64_t find_frame(const struct copy *copy, uint64_t va)
 {
 	uint64_t pa;
 
-	return copy->kernel->capture->code.packed && copy->paging.dump &&
+	return copy->kernel->capture->code.lazy && copy->paging.dump &&
 			       ptd_paging_translate(&copy->paging, va, &pa) && pa ?
 		       pa :
 		       va;
@@ -119,24 +116,14 @@ static enum ptd_status copy_pages(struct copy *copy, struct ptd_error *err)
 }
 
 /* The file has the pages in their order. */
-static enum ptd_status find_bytes(struct ptd_code *code, const uint8_t *file, struct ptd_error *err)
+static void find_bytes(struct ptd_code *code, const uint8_t *bytes)
 {
-	struct ptd_packed_code *packed = code->packed;
-	const uint8_t *bytes = file;
-
 	ptd_vec_for_each(page, &code->pages) {
 		if (page->bytes) {
 			page->bytes = bytes;
 			bytes += PTD_PAGE_SIZE;
-		} else if (page->packed && packed) {
-			bytes += packed->pages.items[page->packed - 1].size;
 		}
 	}
-	if (!packed)
-		return PTD_OK;
-	packed->file = file;
-	packed->room = calloc(packed->pages.count + 1, sizeof(*packed->room));
-	return packed->room ? PTD_OK : ptd_fail_memory(err);
 }
 
 enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *err)
@@ -147,12 +134,12 @@ enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *er
 	enum ptd_status status;
 	const uint8_t *bytes;
 
-	if (kernel->request->is_for_views && kernel->dump->read_packed) {
-		code->packed = malloc(sizeof(*code->packed));
-		if (!code->packed)
+	if (kernel->request->is_for_views && kernel->dump->locate) {
+		code->lazy = malloc(sizeof(*code->lazy));
+		if (!code->lazy)
 			return ptd_fail_memory(err);
-		*code->packed = (struct ptd_packed_code){ .expand = kernel->dump->expand,
-							  .lock = PTHREAD_MUTEX_INITIALIZER };
+		*code->lazy = (struct ptd_lazy_code){ .fetch = kernel->dump->fetch,
+						      .lock = PTHREAD_MUTEX_INITIALIZER };
 	}
 	PTD_TRY(ptd_outdir_temp_file(kernel->request->outdir, &fd, err));
 	ptd_out_init(&copy.out, fd,
@@ -162,5 +149,6 @@ enum ptd_status ptd_extract_code(struct ptd_kernel *kernel, struct ptd_error *er
 	ptd_out_fini(&copy.out);
 	PTD_TRY(status);
 	PTD_TRY(ptd_capture_map(kernel->capture, fd, copy.stored, &bytes, err));
-	return find_bytes(code, bytes, err);
+	find_bytes(code, bytes);
+	return PTD_OK;
 }

@@ -52,9 +52,10 @@ setup() {
 	done
 	((failures > 2))
 	use_shared_dump linux-6.12-sysrq
-	for mib in 1 3 5; do
-		run -1 --separate-stderr prlimit --fsize=$((mib << 20)) "$PROGRAM" "$VMCORE"
-		[[ $stderr == *TMPDIR* && $stderr != *warning* ]] || fail "$mib: $stderr"
+	# Its rings have 512 KiB each.
+	for kib in 100 300 500; do
+		run -1 --separate-stderr prlimit --fsize=$((kib << 10)) "$PROGRAM" "$VMCORE"
+		[[ $stderr == *TMPDIR* && $stderr != *warning* ]] || fail "$kib: $stderr"
 	done
 }
 

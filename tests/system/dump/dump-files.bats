@@ -19,7 +19,7 @@ setup() {
 }
 
 # same_result ARGUMENT...: every file of OUTDIR is the same as from /proc/vmcore.
-# There is no warning but WARNING.
+# So is a view, which leaves the code in the dump. There is no warning but WARNING.
 same_result() {
 	rm -rf out
 	run -0 --separate-stderr "$PROGRAM" "$@" out
@@ -27,6 +27,8 @@ same_result() {
 	[[ $stderr == ${WARNING-} ]] || fail "$*: $stderr"
 	same_rings out
 	diff -r "$BATS_FILE_TMPDIR/reference" out
+	"$PROGRAM" -v insns -n 20000 out >insns
+	"$PROGRAM" -v insns -n 20000 "$@" 2>/dev/null | cmp - insns
 }
 
 # without_kallsyms FILE: a dump in which neither VMCOREINFO nor a search finds it.
@@ -234,6 +236,13 @@ without_kallsyms() {
 		flat 16 24 $(seq -s ' ' 4096 4 4108)
 		elf-filtered 16 32 36 54 56 $(seq -s ' ' 64 4 164)
 	EOF
+}
+
+@test "a view needs no temporary space for the kernel's code" {
+	# That is room for a ring. The code has over 5 MiB, even compressed.
+	for form in proc-vmcore lzo; do
+		run -0 prlimit --fsize=$((1 << 20)) "$PROGRAM" "$DUMP/$form"
+	done
 }
 
 @test "the dump is never written" {
