@@ -27,8 +27,8 @@ same_result() {
 	[[ $stderr == ${WARNING-} ]] || fail "$*: $stderr"
 	same_rings out
 	diff -r "$BATS_FILE_TMPDIR/reference" out
-	"$PROGRAM" -v insns -n 20000 out >insns
-	"$PROGRAM" -v insns -n 20000 "$@" 2>/dev/null | cmp - insns
+	"$PROGRAM" -v insns -n 20000 out >from-saved
+	"$PROGRAM" -v insns -n 20000 "$@" 2>/dev/null | cmp - from-saved
 }
 
 # without_kallsyms FILE: a dump in which neither VMCOREINFO nor a search finds it.
