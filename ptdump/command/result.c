@@ -231,10 +231,27 @@ static bool has_only_holes(const struct ptd_ring *ring)
 	return has_one && !ring->notes.count && !ptd_ring_failed(ring);
 }
 
+/* A view marks only the first hole of a period, and that may be one that is no damage. */
+static bool shows_gap_over_damage(const struct ptd_question *question, const struct ptd_ring *ring)
+{
+	uint32_t shown = ptd_question_shown_gaps(question, ring);
+
+	for (size_t i = 1; i < ring->holes.count; i++) {
+		const struct ptd_hole *hole = &ring->holes.items[i], *before = hole - 1;
+
+		if (ptd_hole_is_damage(hole) && !ptd_hole_is_damage(before) &&
+		    (shown >> ptd_gap_of_hole(before) & 1) &&
+		    ptd_next_psb(ring, before->offset) > hole->offset)
+			return true;
+	}
+	return false;
+}
+
 /* A view that goes back to the ring's start may also lack what lies before its first PSB. */
 static bool is_spared(const struct ptd_question *question, const struct ptd_scope *scope)
 {
 	return is_slice(question) && has_only_holes(scope->ring) &&
+	       !shows_gap_over_damage(question, scope->ring) &&
 	       (scope->first || question->query->count != PTD_COUNT_ALL ||
 		scope->ring->holes.items[0].offset > ptd_next_psb(scope->ring, 0));
 }

@@ -359,6 +359,21 @@ SCENE(trace_that_no_later_psb_dates_is_marked)
 	expect(flow(""), "f f f <doubt>");
 }
 
+SCENE(a_loss_among_bytes_in_doubt_is_still_damage)
+{
+	code("f: jz f");
+	packets("psb f; tnt TT; missing 8");
+	ptd_vec_last(&cpu(0)->holes)->cause = PTD_HOLE_DOUBT;
+	packets("missing 8");
+	cpu(0)->damaged = true;
+	expect(flow(""), "f f <doubt>");
+	assert_true(was_partial());
+	/* Unless the view does not reach it. */
+	packets("psb f; tnt TTTT; psb f; tnt TTTT");
+	expect(flow("-n 2"), "f f");
+	assert_false(was_partial());
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -401,6 +416,7 @@ int main(void)
 		scene_test(a_branch_into_an_instruction_is_marked),
 		scene_test(old_trace_that_the_timing_took_for_new_is_left_in_doubt),
 		scene_test(trace_that_no_later_psb_dates_is_marked),
+		scene_test(a_loss_among_bytes_in_doubt_is_still_damage),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
